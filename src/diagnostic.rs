@@ -1,0 +1,247 @@
+//! Located problems as data.
+//!
+//! Every layer reports through [`Diagnostic`]; only the command line prints one.
+
+use std::fmt;
+
+use ustr::Ustr;
+
+/// A place in an authored file. Lines and columns count from 1; 0 means unknown.
+///
+/// The file name is interned, so an origin is as cheap to copy as a pair of integers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Origin {
+    pub file: Option<Ustr>,
+    pub line: u32,
+    pub column: u32,
+}
+
+impl Origin {
+    /// The origin of a value that parbake made up.
+    pub const NONE: Self = Self { file: None, line: 0, column: 0 };
+
+    pub fn new(file: Ustr, line: u32, column: u32) -> Self {
+        Self { file: Some(file), line, column }
+    }
+
+    /// A file as a whole.
+    pub fn of_file(file: &str) -> Self {
+        Self::new(Ustr::from(file), 0, 0)
+    }
+
+    pub fn file_name(self) -> Option<&'static str> {
+        self.file.map(|file| file.as_str())
+    }
+
+    /// This origin if it is known, else `fallback`.
+    pub fn or(self, fallback: Self) -> Self {
+        if self.file.is_some() { self } else { fallback }
+    }
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self.file, self.line) {
+            (None, _) => f.write_str("(generated)"),
+            (Some(file), 0) => write!(f, "{file}"),
+            (Some(file), line) => write!(f, "{file}:{line}"),
+        }
+    }
+}
+
+/// How much a [`Diagnostic`] matters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Severity {
+    /// The render goes on.
+    Warning,
+    /// The input is valid, but a value that it needs does not exist yet.
+    Waiting,
+    /// The input is invalid, or an operation failed.
+    Error,
+}
+
+/// One problem: what happened, where, and what to try.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Diagnostic(pub(crate) Box<Details>);
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Details {
+    pub severity: Severity,
+    pub code: &'static str,
+    pub message: String,
+    pub origin: Origin,
+    pub notes: Vec<Note>,
+    pub hint: Option<String>,
+}
+
+/// A related fact, such as a caller or another match.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Note {
+    pub origin: Origin,
+    pub text: String,
+}
+
+/// The result of a step that reports all of its problems at once.
+pub(crate) type Checked<T> = Result<T, Vec<Diagnostic>>;
+
+impl Diagnostic {
+    pub(crate) fn new(severity: Severity, code: &'static str, origin: Origin, message: impl Into<String>) -> Self {
+        let message = message.into();
+        Self(Box::new(Details { severity, code, message, origin, notes: Vec::new(), hint: None }))
+    }
+
+    pub(crate) fn error(code: &'static str, origin: Origin, message: impl Into<String>) -> Self {
+        Self::new(Severity::Error, code, origin, message)
+    }
+
+    pub(crate) fn waiting(code: &'static str, origin: Origin, message: impl Into<String>) -> Self {
+        Self::new(Severity::Waiting, code, origin, message)
+    }
+
+    pub(crate) fn warning(code: &'static str, origin: Origin, message: impl Into<String>) -> Self {
+        Self::new(Severity::Warning, code, origin, message)
+    }
+
+    #[must_use]
+    pub(crate) fn with_hint(mut self, hint: impl Into<String>) -> Self {
+        self.0.hint = Some(hint.into());
+        self
+    }
+
+    #[must_use]
+    pub(crate) fn with_note(mut self, origin: Origin, text: impl Into<String>) -> Self {
+        self.0.notes.push(Note { origin, text: text.into() });
+        self
+    }
+
+    #[must_use]
+    pub(crate) fn with_severity(mut self, severity: Severity) -> Self {
+        self.0.severity = severity;
+        self
+    }
+
+    /// Puts `context` in front of the message.
+    #[must_use]
+    pub(crate) fn prefixed(mut self, context: &str) -> Self {
+        self.0.message = format!("{context}: {}", self.0.message);
+        self
+    }
+
+    pub(crate) fn origin(&self) -> Origin {
+        self.0.origin
+    }
+
+    /// How much the problem matters.
+    pub fn severity(&self) -> Severity {
+        self.0.severity
+    }
+
+    /// A stable name for this kind of problem, such as `unknown-field`.
+    pub fn code(&self) -> &str {
+        self.0.code
+    }
+
+    /// What happened. It never holds a secret value.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// The file at fault, from the project root.
+    pub fn file(&self) -> Option<&str> {
+        self.0.origin.file_name()
+    }
+
+    /// The line at fault, counted from 1.
+    pub fn line(&self) -> Option<u32> {
+        Some(self.0.origin.line).filter(|line| *line > 0)
+    }
+
+    /// What to try.
+    pub fn hint(&self) -> Option<&str> {
+        self.0.hint.as_deref()
+    }
+}
+
+impl From<Diagnostic> for Vec<Diagnostic> {
+    fn from(diagnostic: Diagnostic) -> Self {
+        vec![diagnostic]
+    }
+}
+
+impl fmt::Display for Note {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.origin.file {
+            Some(_) => write!(f, "{} ({})", self.text, self.origin),
+            None => f.write_str(&self.text),
+        }
+    }
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.0.origin.file.is_some() {
+            write!(f, "{}: ", self.0.origin)?;
+        }
+        f.write_str(&self.0.message)?;
+        for note in &self.0.notes {
+            write!(f, "\n  note: {note}")?;
+        }
+        match &self.0.hint {
+            Some(hint) => write!(f, "\n  hint: {hint}"),
+            None => Ok(()),
+        }
+    }
+}
+
+impl std::error::Error for Diagnostic {}
+
+/// The candidate that `word` is most likely a misspelling of.
+pub(crate) fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let word = word.to_lowercase();
+    let tolerance = (word.chars().count() / 3).clamp(1, 4);
+    candidates
+        .into_iter()
+        .filter(|candidate| candidate.len().abs_diff(word.len()) <= 4 * tolerance && candidate.len() < 256)
+        .map(|candidate| (strsim::osa_distance(&word, &candidate.to_lowercase()), candidate))
+        .filter(|(distance, _)| *distance <= tolerance)
+        .min_by_key(|(distance, _)| *distance)
+        .map(|(_, candidate)| candidate)
+}
+
+/// A hint for a `word` that is none of the `known` ones: the nearest, else the list.
+pub(crate) fn suggest<'a>(word: &str, known: impl IntoIterator<Item = &'a str> + Clone) -> String {
+    match closest(word, known.clone()) {
+        Some(near) => format!("did you mean `{near}`?"),
+        None => format!("expected one of: {}", listed(known)),
+    }
+}
+
+/// Joins names for a message, cut short when there are many.
+pub(crate) fn listed<T: fmt::Display>(names: impl IntoIterator<Item = T>) -> String {
+    const MOST: usize = 20;
+    let mut names = names.into_iter();
+    let shown: Vec<String> = names.by_ref().take(MOST).map(|name| name.to_string()).collect();
+    match (shown.is_empty(), names.count()) {
+        (true, _) => "(none)".to_owned(),
+        (false, 0) => shown.join(", "),
+        (false, more) => format!("{} and {more} more", shown.join(", ")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn suggests_only_near_words() {
+        assert_eq!(closest("replcas", ["selector", "replicas"]), Some("replicas"));
+        assert_eq!(closest("Kind", ["kind"]), Some("kind"));
+        assert_eq!(closest("colour", ["size", "port"]), None);
+    }
+
+    #[test]
+    fn long_lists_are_cut_short() {
+        assert!(listed(0..25).ends_with("18, 19 and 5 more"));
+    }
+}

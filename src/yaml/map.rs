@@ -1,0 +1,165 @@
+//! A map that keeps its authored order and the origin of each key.
+
+use std::sync::OnceLock;
+
+use rustc_hash::FxHashMap;
+use smol_str::SmolStr;
+
+use super::{Node, Value};
+
+/// Up to this many entries, a scan is faster than hashing.
+const SCAN_LIMIT: usize = 32;
+
+/// Equality ignores order.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Map {
+    entries: Vec<Entry>,
+    /// Positions of the string keys of a large map, built on first use.
+    #[expect(clippy::box_collection, reason = "most maps never build it, so it should take one word")]
+    positions: OnceLock<Box<FxHashMap<SmolStr, usize>>>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Entry {
+    pub key: Node,
+    pub value: Node,
+}
+
+impl Map {
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
+    pub fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+
+    /// The entries, for any edit. Keeping keys distinct is up to the caller.
+    pub fn entries_mut(&mut self) -> &mut Vec<Entry> {
+        self.positions.take();
+        &mut self.entries
+    }
+
+    /// The entries whose keys are strings.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &Node)> + Clone {
+        self.entries.iter().filter_map(|entry| Some((entry.key.as_str()?, &entry.value)))
+    }
+
+    /// The keys that are strings.
+    pub fn keys(&self) -> impl Iterator<Item = &str> + Clone {
+        self.iter().map(|(key, _)| key)
+    }
+
+    pub fn values_mut(&mut self) -> impl Iterator<Item = &mut Node> {
+        self.entries.iter_mut().map(|entry| &mut entry.value)
+    }
+
+    pub fn position(&self, key: &str) -> Option<usize> {
+        if self.entries.len() <= SCAN_LIMIT {
+            return self.entries.iter().position(|entry| entry.key.as_str() == Some(key));
+        }
+        let positions = self.positions.get_or_init(|| {
+            let last_to_first = self.entries.iter().enumerate().rev();
+            let named = last_to_first.filter_map(|(position, entry)| match &entry.key.value {
+                Value::Str(name) => Some((name.clone(), position)),
+                _ => None,
+            });
+            Box::new(named.collect())
+        });
+        positions.get(key).copied()
+    }
+
+    /// The position of a key of any type.
+    pub fn position_of(&self, key: &Node) -> Option<usize> {
+        match key.as_str() {
+            Some(name) => self.position(name),
+            None => self.entries.iter().position(|entry| entry.key == *key),
+        }
+    }
+
+    pub fn entry(&self, key: &str) -> Option<&Entry> {
+        self.position(key).map(|position| &self.entries[position])
+    }
+
+    pub fn get(&self, key: &str) -> Option<&Node> {
+        self.entry(key).map(|entry| &entry.value)
+    }
+
+    pub fn get_mut(&mut self, key: &str) -> Option<&mut Node> {
+        self.position(key).map(|position| self.value_mut(position))
+    }
+
+    pub fn value_mut(&mut self, position: usize) -> &mut Node {
+        &mut self.entries[position].value
+    }
+
+    /// The value under `key`, added as null if it is absent.
+    pub fn slot(&mut self, key: &str) -> &mut Node {
+        let position = self.position(key).unwrap_or_else(|| {
+            self.push(key.into(), Node::default());
+            self.entries.len() - 1
+        });
+        self.value_mut(position)
+    }
+
+    /// Replaces the value under `key` in place, or appends it.
+    pub fn set(&mut self, key: &str, value: Node) {
+        *self.slot(key) = value;
+    }
+
+    /// Like [`Self::set`], for a key that has an origin or is not a string.
+    pub fn insert(&mut self, key: Node, value: Node) {
+        match self.position_of(&key) {
+            Some(position) => self.entries[position] = Entry { key, value },
+            None => self.push(key, value),
+        }
+    }
+
+    /// Appends without looking for an equal key.
+    pub fn push(&mut self, key: Node, value: Node) {
+        if let (Some(positions), Value::Str(name)) = (self.positions.get_mut(), &key.value) {
+            positions.entry(name.clone()).or_insert(self.entries.len());
+        }
+        self.entries.push(Entry { key, value });
+    }
+
+    pub fn remove(&mut self, key: &str) -> Option<Node> {
+        let position = self.position(key)?;
+        Some(self.entries_mut().remove(position).value)
+    }
+}
+
+impl From<Vec<Entry>> for Map {
+    fn from(entries: Vec<Entry>) -> Self {
+        Self { entries, positions: OnceLock::new() }
+    }
+}
+
+impl PartialEq for Map {
+    fn eq(&self, other: &Self) -> bool {
+        let in_other = |entry: &Entry| other.position_of(&entry.key).is_some_and(|at| other.entries[at] == *entry);
+        self.len() == other.len() && self.entries.iter().all(in_other)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_large_map_finds_keys_after_edits() {
+        let mut map = Map::default();
+        for number in 0..100 {
+            map.set(&format!("k{number}"), Node::from(number));
+        }
+        map.remove("k3");
+        map.set("late", true.into());
+        assert_eq!(map.get("k99"), Some(&Node::from(99)));
+        assert_eq!(map.get("late"), Some(&Node::from(true)));
+        assert_eq!(map.get("k3"), None);
+    }
+}

@@ -1,0 +1,1 @@
+//! Templates, overlays and data values in the ytt language. Knows nothing of Kubernetes.
