@@ -1,7 +1,32 @@
 //! One ordered value tree with origins, and the code that reads and writes it.
+//!
+//! # Origins
+//!
+//! A key has its own origin, a value that of its first character, and an item of a block list that
+//! of its `-`. An alias stands where it was written; what is below it keeps the anchor's origins.
+//!
+//! A block scalar (`|`, `>`) stands at its first line of content, unless it is a list item. Only in
+//! a `|` block are the lines of the text lines of the file: [`Node::literal_origin`] tells such a
+//! block from any other string, and says where its text starts, in a list too.
 
+mod emit;
+mod encoding;
+mod faults;
+mod keys;
 mod map;
 mod node;
+mod notation;
+mod parse;
+mod quoting;
+mod scalar;
+#[cfg(test)]
+mod tests;
+mod tokens;
 
+pub(crate) use emit::{Dialect, emit, to_string};
+pub(crate) use encoding::decode_text;
+pub(crate) use keys::Duplicates;
 pub(crate) use map::{Entry, Map};
 pub(crate) use node::{Exposure, Node, Value};
+pub(crate) use parse::{Document, ParseOptions, Stream, parse, parse_file};
+pub(crate) use tokens::Comment;

@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use smol_str::{SmolStr, ToSmolStr};
 
-use super::Map;
+use super::notation::{Notation, Spelling};
+use super::{Map, scalar};
 use crate::diagnostic::Origin;
 
 /// A value and the place where it was authored.
@@ -18,7 +19,10 @@ pub(crate) struct Node {
     pub origin: Origin,
     /// Covers everything below this node too.
     pub exposure: Exposure,
+    pub(super) notation: Notation,
 }
+
+const _: () = assert!(size_of::<Node>() <= 48);
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) enum Value {
@@ -47,7 +51,16 @@ pub(crate) enum Exposure {
 
 impl Node {
     pub fn new(value: impl Into<Value>, origin: Origin) -> Self {
-        Self { value: value.into(), origin, exposure: Exposure::Open }
+        Self { value: value.into(), origin, exposure: Exposure::Open, notation: Notation::Usual }
+    }
+
+    /// A scalar that remembers the text that it was resolved from.
+    pub(super) fn spelled(value: Value, text: &str, origin: Origin) -> Self {
+        let mut node = Self::new(value, origin);
+        if node.as_str().is_none() && node.scalar_text().is_some_and(|usual| usual != text) {
+            node.notation = Spelling::intern(text).map_or(Notation::Usual, Notation::Spelled);
+        }
+        node
     }
 
     /// A generated map.
@@ -66,7 +79,7 @@ impl Node {
 
     /// Another value with this node's origin and exposure.
     pub fn with_value(&self, value: impl Into<Value>) -> Self {
-        Self { value: value.into(), origin: self.origin, exposure: self.exposure }
+        Self { exposure: self.exposure, ..Self::new(value, self.origin) }
     }
 
     pub fn is_null(&self) -> bool {
@@ -156,8 +169,11 @@ impl Node {
         self.as_list().unwrap_or_default().iter().chain(values)
     }
 
-    /// The text of a string, number or boolean.
+    /// The text of a string, number or boolean, as it was typed: `1.10` stays `1.10`.
     pub fn scalar_text(&self) -> Option<SmolStr> {
+        if let Some(spelling) = self.spelling() {
+            return Some(SmolStr::new_static(spelling));
+        }
         match &self.value {
             Value::Str(text) => Some(text.clone()),
             Value::Bool(flag) => Some(flag.to_smolstr()),
@@ -166,6 +182,31 @@ impl Node {
             Value::Float(number) => Some(number.to_smolstr()),
             Value::Null | Value::List(_) | Value::Map(_) => None,
         }
+    }
+
+    /// The authored text, unless `value` has since been given another meaning.
+    fn spelling(&self) -> Option<&'static str> {
+        let Notation::Spelled(spelling) = self.notation else { return None };
+        spelling.text().filter(|text| match (scalar::resolve(text), &self.value) {
+            (Some(Value::Float(typed)), Value::Float(held)) => typed.to_bits() == held.to_bits(),
+            (typed, held) => typed.as_ref() == Some(held),
+        })
+    }
+
+    /// Where the text starts, for a string written as a `|` block: its line N is N-1 lines further down.
+    pub fn literal_origin(&self) -> Option<Origin> {
+        let (Notation::Literal { lines_below, column }, Value::Str(_)) = (self.notation, &self.value) else {
+            return None;
+        };
+        Some(Origin { line: self.origin.line + u32::from(lines_below), column: column.into(), ..self.origin })
+    }
+
+    /// Moves the origin to an indicator that comes before the value.
+    pub(super) fn start_at(&mut self, indicator: Origin) {
+        if let Notation::Literal { lines_below, .. } = &mut self.notation {
+            *lines_below = u16::try_from(self.origin.line.saturating_sub(indicator.line)).unwrap_or(0);
+        }
+        self.origin = indicator;
     }
 
     /// The tightest restriction on this node or anything below it.

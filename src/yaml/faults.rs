@@ -1,0 +1,132 @@
+//! Words for syntax errors. They describe the source and never quote it, since it may hold a password.
+
+use granit_parser::ErrorKind;
+
+use super::parse::MAX_DEPTH;
+use crate::diagnostic::{Diagnostic, Origin};
+
+pub(super) const ALIGN: &str = "start the keys of one map, and the dashes of one list, in the same column";
+pub(super) const TEMPLATE_BRACES: &str =
+    "`{{ }}` is Helm's syntax: keep it in a chart (a directory with Chart.yaml), or quote the value to keep the braces";
+const SPACES: &str = "indent with spaces, not tabs";
+const QUOTE: &str = "put the value in quotes";
+
+pub(super) fn too_deep(origin: Origin) -> Diagnostic {
+    Diagnostic::error("yaml-limit", origin, format!("values are nested deeper than the limit of {MAX_DEPTH} levels"))
+        .with_hint("flatten the value, or keep it as a string")
+}
+
+/// An error from the scanner.
+pub(super) fn scan(text: &str, origin: Origin, kind: &ErrorKind) -> Diagnostic {
+    use ErrorKind as Kind;
+    let (message, hint) = match kind {
+        Kind::RecursionLimitExceeded => return too_deep(origin),
+        Kind::TabNotAllowed
+        | Kind::TabInBlockIndentation
+        | Kind::TabInIndentation
+        | Kind::TabInPlainScalar
+        | Kind::TabAtBlockScalarStart => ("a tab is used as indentation", SPACES),
+        Kind::MappingValueNotAllowed | Kind::InvalidColonPlacement => (
+            "a `:` appears where no key can end",
+            "quote a value that holds `: ` or ends in `:`; if this is a key, line it up with the keys beside it",
+        ),
+        Kind::SimpleKeyExpected | Kind::InvalidSimpleKey => (
+            "a key has no `:` after it",
+            "write `key: value`, with a space after the colon, or indent the line further",
+        ),
+        Kind::UnexpectedCharacter { character: '@' | '`' | '%' } => {
+            ("an unquoted value cannot start with `@`, `%` or a backtick", QUOTE)
+        }
+        Kind::UnexpectedCharacter { character } if character.is_control() => {
+            ("the text holds a control character", "remove it, or write it as an escape inside double quotes")
+        }
+        Kind::UnexpectedCharacter { .. } => ("this character cannot appear here", QUOTE),
+        Kind::UnclosedQuotedScalar | Kind::DocumentIndicatorInQuotedScalar => {
+            ("a quoted string is never closed", "add the closing quote")
+        }
+        Kind::InvalidTrailingSingleQuotedScalar | Kind::InvalidTrailingDoubleQuotedScalar => (
+            "text follows a closing quote",
+            "quote the whole value; a quote inside it is written `''` in single quotes and `\\\"` in double quotes",
+        ),
+        Kind::UnknownQuotedScalarEscape | Kind::InvalidQuotedScalarHexEscape => {
+            ("a double-quoted string has an invalid `\\` escape", "double the backslash, or use single quotes")
+        }
+        Kind::UnclosedFlowCollection { .. }
+        | Kind::MismatchedFlowCollectionEnd { .. }
+        | Kind::MisplacedFlowCollectionEnd => {
+            ("brackets do not pair up", "close each `[` with `]` and each `{` with `}`, or put the value in quotes")
+        }
+        Kind::BlockSequenceEntryNotAllowed => {
+            ("a list item cannot start here", "start each `- ` on a line of its own, or put the value in quotes")
+        }
+        Kind::InvalidBlockScalarHeader => {
+            ("text follows the `|` or `>` that starts a block", "begin the text on the next line, or quote the value")
+        }
+        Kind::MissingAnchorOrAliasName => ("an unquoted `*` or `&` has no name after it", QUOTE),
+        Kind::BomInsideDocument => ("a byte order mark appears inside a document", "remove the invisible character"),
+        // The remaining kinds carry no text from the source.
+        other => return syntax(text, origin, &other.to_string(), "check the indentation and quoting around here"),
+    };
+    syntax(text, origin, message, hint)
+}
+
+/// A syntax error. A well-known cause near it takes the place of the general `hint`.
+pub(super) fn syntax(text: &str, origin: Origin, message: &str, hint: &str) -> Diagnostic {
+    if let Some(line) = conflict_line(text) {
+        let origin = Origin { line, column: 1, ..origin };
+        return Diagnostic::error("yaml-syntax", origin, "invalid YAML: the file has merge conflict markers")
+            .with_hint("resolve the conflict, and remove the <<<<<<<, ======= and >>>>>>> lines");
+    }
+    // A fault often shows only on the line after its cause.
+    let mut near = text.lines().take(origin.line as usize).skip((origin.line as usize).saturating_sub(2));
+    let hint = if near.clone().any(has_template_braces) {
+        TEMPLATE_BRACES
+    } else if near.any(|line| line.trim_start_matches(' ').starts_with('\t')) {
+        SPACES
+    } else {
+        hint
+    };
+    Diagnostic::error("yaml-syntax", origin, format!("invalid YAML: {message}")).with_hint(hint)
+}
+
+fn conflict_line(text: &str) -> Option<u32> {
+    text.lines().zip(1..).find(|(line, _)| line.starts_with("<<<<<<<")).map(|(_, number)| number)
+}
+
+fn has_template_braces(line: &str) -> bool {
+    line.split_once("{{").is_some_and(|(before, _)| !before.contains(['"', '\'', '#']))
+}
+
+/// The alias is not named: it may be a password that starts with `*`.
+pub(super) fn unknown_alias(origin: Origin, nearest: Option<&str>) -> Diagnostic {
+    let hint = match nearest {
+        Some(name) => format!("did you mean `*{name}`?"),
+        None => {
+            "define the anchor (`&name`) earlier in this document, or quote a value that starts with `*`".to_owned()
+        }
+    };
+    Diagnostic::error("yaml-alias", origin, "an alias refers to an unknown anchor").with_hint(hint)
+}
+
+pub(super) fn circular_alias(origin: Origin, name: &str) -> Diagnostic {
+    Diagnostic::error("yaml-alias", origin, format!("the value of the anchor `{name}` contains itself"))
+        .with_hint("use the alias only after the anchored value has ended")
+}
+
+pub(super) fn too_many_aliased(origin: Origin, limit: usize) -> Diagnostic {
+    Diagnostic::error("yaml-limit", origin, format!("aliases expand to more than the limit of {limit} values"))
+        .with_hint("use fewer aliases of aliases, or split the file")
+}
+
+pub(super) fn wrong_tag(origin: Origin, tag: &str) -> Diagnostic {
+    let hint = match tag {
+        "binary" => "`!!binary` takes UTF-8 text in base64; for other bytes, remove the tag to keep the base64 itself",
+        _ => "correct the value, or remove the tag",
+    };
+    Diagnostic::error("yaml-tag", origin, format!("the value does not fit its tag `!!{tag}`")).with_hint(hint)
+}
+
+pub(super) fn not_strict(origin: Origin, objection: &str) -> Diagnostic {
+    Diagnostic::error("yaml-strict", origin, format!("strict parsing refuses an unquoted value that {objection}"))
+        .with_hint("quote a string; write booleans as `true` or `false`, numbers in decimal, and null as nothing")
+}
