@@ -12,6 +12,7 @@
 mod emit;
 mod encoding;
 mod faults;
+mod json;
 mod keys;
 mod map;
 mod node;
@@ -22,11 +23,14 @@ mod scalar;
 #[cfg(test)]
 mod tests;
 mod tokens;
+mod typed;
 
 pub(crate) use emit::{Dialect, emit, to_string};
 pub(crate) use encoding::decode_text;
+pub(crate) use json::{from_json, to_json};
 pub(crate) use keys::Duplicates;
 pub(crate) use map::{Entry, Map};
 pub(crate) use node::{Exposure, Node, Value};
 pub(crate) use parse::{Document, ParseOptions, Stream, parse, parse_file};
 pub(crate) use tokens::Comment;
+pub(crate) use typed::{Located, Text, from_node};
