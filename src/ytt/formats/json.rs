@@ -1,0 +1,128 @@
+//! JSON as `@ytt:json` and `-o json` write and read it.
+
+use serde_json::Value as Json;
+
+use super::{push_quoted, sorted_fields, sorted_map};
+use crate::yaml::{Node, Value};
+
+/// Keys are sorted. An `indent` of 0 gives one line. There is no final line break.
+pub(crate) fn encode(node: &Node, indent: usize, escape_html: bool) -> Result<String, String> {
+    let escaped: &[char] =
+        if escape_html { &['\u{2028}', '\u{2029}', '<', '>', '&'] } else { &['\u{2028}', '\u{2029}'] };
+    let mut writer = Writer { out: String::new(), indent, escaped };
+    writer.node(node, 0)?;
+    Ok(writer.out)
+}
+
+/// Keys are sorted, and every number is a float.
+pub(crate) fn decode(text: &str) -> Result<Node, String> {
+    decoded(&serde_json::from_str(text).map_err(|error| format!("invalid JSON: {error}"))?)
+}
+
+fn decoded(json: &Json) -> Result<Node, String> {
+    Ok(match json {
+        Json::Null => Node::default(),
+        Json::Bool(flag) => (*flag).into(),
+        Json::Number(number) => number.as_f64().ok_or("invalid JSON: a number is out of range")?.into(),
+        Json::String(text) => text.as_str().into(),
+        Json::Array(items) => items.iter().map(decoded).collect::<Result<Vec<_>, _>>()?.into(),
+        Json::Object(fields) => {
+            let fields = fields.iter().map(|(name, value)| decoded(value).map(|value| (name.as_str(), value)));
+            sorted_map(fields.collect::<Result<_, _>>()?)
+        }
+    })
+}
+
+struct Writer {
+    out: String,
+    indent: usize,
+    escaped: &'static [char],
+}
+
+impl Writer {
+    fn node(&mut self, node: &Node, depth: usize) -> Result<(), String> {
+        match &node.value {
+            Value::Null => self.out.push_str("null"),
+            Value::Bool(flag) => self.out.push_str(if *flag { "true" } else { "false" }),
+            Value::Int(number) => self.out.push_str(itoa::Buffer::new().format(*number)),
+            Value::UInt(number) => self.out.push_str(itoa::Buffer::new().format(*number)),
+            Value::Float(number) => self.out.push_str(&float(*number)?),
+            Value::Str(text) => push_quoted(&mut self.out, text, self.escaped),
+            Value::List(items) => self.members(['[', ']'], items.iter().map(|item| (None, item)), depth)?,
+            Value::Map(map) => {
+                let fields = sorted_fields(map, "JSON")?;
+                self.members(['{', '}'], fields.into_iter().map(|(name, value)| (Some(name), value)), depth)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn members<'a>(
+        &mut self,
+        [open, close]: [char; 2],
+        members: impl ExactSizeIterator<Item = (Option<&'a str>, &'a Node)>,
+        depth: usize,
+    ) -> Result<(), String> {
+        let count = members.len();
+        self.out.push(open);
+        for (position, (name, value)) in members.enumerate() {
+            self.break_line(depth + 1);
+            if let Some(name) = name {
+                push_quoted(&mut self.out, name, self.escaped);
+                self.out.push_str(if self.indent == 0 { ":" } else { ": " });
+            }
+            self.node(value, depth + 1)?;
+            if position + 1 < count { self.out.push(',') } else { self.break_line(depth) }
+        }
+        self.out.push(close);
+        Ok(())
+    }
+
+    fn break_line(&mut self, depth: usize) {
+        if self.indent > 0 {
+            self.out.push('\n');
+            self.out.extend(std::iter::repeat_n(' ', self.indent * depth));
+        }
+    }
+}
+
+/// The notation of JavaScript: an exponent only for very large and very small numbers.
+fn float(number: f64) -> Result<String, String> {
+    match number.abs() {
+        size if !size.is_finite() => Err("JSON cannot hold an infinity or NaN".to_owned()),
+        1e21.. => Ok(format!("{number:e}").replace('e', "e+")),
+        0.0 | 1e-6.. => Ok(number.to_string()),
+        _ => Ok(format!("{number:e}")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::tree;
+    use super::*;
+
+    #[test]
+    fn encodes_sorted_on_one_line_or_indented() {
+        let node = tree("{b: [1, 2.0, 1e21, 1.5e-7, ~], a: \"<\\t\\e>\", c: {}}");
+        assert_eq!(
+            encode(&node, 0, true).unwrap(),
+            r#"{"a":"\u003c\t\u001b\u003e","b":[1,2,1e+21,1.5e-7,null],"c":{}}"#
+        );
+        let indented = encode(&tree("{b: [], a: ['&', true]}"), 1, false).unwrap();
+        assert_eq!(indented, "{\n \"a\": [\n  \"&\",\n  true\n ],\n \"b\": []\n}");
+    }
+
+    #[test]
+    fn refuses_what_json_cannot_hold() {
+        assert!(encode(&tree("{1: a}"), 0, true).unwrap_err().contains("integer"));
+        assert!(encode(&tree(".inf"), 0, true).unwrap_err().contains("infinity"));
+    }
+
+    #[test]
+    fn decodes_numbers_as_floats_and_sorts_keys() {
+        let node = decode(r#"{"b": 1, "a": [null]}"#).unwrap();
+        assert_eq!(node, tree("{a: [~], b: 1.0}"));
+        assert!(node.as_map().unwrap().keys().eq(["a", "b"]));
+        assert_eq!(decode("hunter2").unwrap_err(), "invalid JSON: expected value at line 1 column 1");
+    }
+}
