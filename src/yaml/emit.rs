@@ -222,7 +222,7 @@ impl Writer<'_> {
     fn literal(&mut self, text: &str, indent: usize) {
         let body = text.strip_suffix(BREAKS);
         // Readers take the indentation from the first line unless the header gives it.
-        self.out.push_str(if text.starts_with([' ', '\t']) || text.starts_with(BREAKS) { "|2" } else { "|" });
+        self.out.push_str(if text.starts_with(' ') || text.starts_with(BREAKS) { "|2" } else { "|" });
         self.out.push_str(match body {
             None => "-\n",
             Some(body) if body.is_empty() || body.ends_with(BREAKS) => "+\n",

@@ -2,14 +2,14 @@
 
 use granit_parser::ErrorKind;
 
-use super::parse::MAX_DEPTH;
+use super::reader::MAX_DEPTH;
 use crate::diagnostic::{Diagnostic, Origin};
 
 pub(super) const ALIGN: &str = "start the keys of one map, and the dashes of one list, in the same column";
 pub(super) const TEMPLATE_BRACES: &str =
     "`{{ }}` is Helm's syntax: keep it in a chart (a directory with Chart.yaml), or quote the value to keep the braces";
 const SPACES: &str = "indent with spaces, not tabs";
-const QUOTE: &str = "put the value in quotes";
+pub(super) const QUOTE: &str = "put the value in quotes";
 
 pub(super) fn too_deep(origin: Origin) -> Diagnostic {
     Diagnostic::error("yaml-limit", origin, format!("values are nested deeper than the limit of {MAX_DEPTH} levels"))

@@ -19,6 +19,8 @@ mod node;
 mod notation;
 mod parse;
 mod quoting;
+mod reader;
+mod repair;
 mod scalar;
 #[cfg(test)]
 mod tests;

@@ -1,25 +1,16 @@
-//! Builds trees from YAML or JSON text.
-//!
-//! It reads the scanner's tokens rather than the parser's events, since only they locate each `-`.
+//! Reads YAML or JSON text into documents.
 
 use std::borrow::Cow;
 
-use granit_parser::{ScalarStyle, TokenType as Token};
-use rustc_hash::FxHashMap;
 use ustr::Ustr;
 
-use super::notation::Notation;
+use super::reader::Reader;
 use super::tokens::Tokens;
-use super::{Comment, Duplicates, Entry, Map, Node, Value, decode_text, faults, keys, scalar};
-use crate::diagnostic::{Diagnostic, Origin, closest};
+use super::{Comment, Duplicates, Node, decode_text};
+use crate::diagnostic::{Diagnostic, Origin};
 
-/// How deep values may nest, aliases included. Every later stage walks trees recursively.
-pub(super) const MAX_DEPTH: usize = 200;
-/// How many nodes the aliases of one file may stand for.
-const MAX_ALIASED_NODES: usize = 2_000_000;
-/// A long string counts as one more node for each run of this many bytes.
-const BYTES_PER_NODE: usize = 64;
-const CORE_TAGS: &str = "tag:yaml.org,2002:";
+/// Each repair reads the text again. Past this many, the next place is an error for the author to correct.
+const MAX_REPAIRS: usize = 500;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct ParseOptions {
@@ -48,10 +39,21 @@ pub(crate) struct Document {
 }
 
 pub(crate) fn parse(file: Ustr, text: &str, options: ParseOptions) -> Result<Stream, Diagnostic> {
-    let text = text.strip_prefix('\u{FEFF}').unwrap_or(text);
-    let mut reader = Reader::new(Tokens::new(file, text, options.comments), options);
-    let documents = reader.documents()?;
-    Ok(Stream { documents, comments: reader.tokens.into_comments() })
+    let mut text = Cow::from(text.strip_prefix('\u{FEFF}').unwrap_or(text));
+    let mut repairs = 0;
+    loop {
+        let mut reader = Reader::new(Tokens::new(file, &text, options.comments), options);
+        let documents = reader.documents();
+        let mut tokens = reader.into_tokens();
+        let repair = match (documents, tokens.repair.take()) {
+            (Ok(documents), _) => return Ok(Stream { documents, comments: tokens.into_comments() }),
+            (Err(_), Some(repair)) if repairs < MAX_REPAIRS => repair,
+            (Err(fault), _) => return Err(fault),
+        };
+        drop(tokens);
+        repair.apply(text.to_mut());
+        repairs += 1;
+    }
 }
 
 /// The roots of the documents of a file that are not empty.
@@ -59,371 +61,4 @@ pub(crate) fn parse_file(name: &str, bytes: &[u8]) -> Result<Vec<Node>, Diagnost
     let file = Ustr::from(name);
     let stream = parse(file, &decode_text(file, bytes)?, ParseOptions::default())?;
     Ok(stream.documents.into_iter().map(|document| document.root).filter(|root| !root.is_null()).collect())
-}
-
-struct Anchored {
-    node: Node,
-    size: usize,
-    height: usize,
-}
-
-/// What may stand before a value.
-#[derive(Default)]
-struct Properties<'a> {
-    anchor: Option<Cow<'a, str>>,
-    tag: Option<String>,
-}
-
-/// Where a value stands.
-#[derive(Clone, Copy)]
-enum Place {
-    /// In a block map, where the dashes of a list need no indentation of their own.
-    BlockMap {
-        column: u32,
-    },
-    Elsewhere,
-}
-
-struct Reader<'a> {
-    tokens: Tokens<'a>,
-    options: ParseOptions,
-    /// An anchor whose value is still being read is `None`.
-    anchors: FxHashMap<Cow<'a, str>, Option<Anchored>>,
-    tag_prefixes: FxHashMap<Cow<'a, str>, Cow<'a, str>>,
-    /// The children of all open collections, so that each is allocated once, at its final size.
-    items: Vec<Node>,
-    entries: Vec<Entry>,
-    depth: usize,
-    /// The greatest depth reached since the innermost open anchor.
-    deepest: usize,
-    nodes: usize,
-    aliased_nodes: usize,
-}
-
-impl<'a> Reader<'a> {
-    fn new(tokens: Tokens<'a>, options: ParseOptions) -> Self {
-        Self {
-            tokens,
-            options,
-            anchors: FxHashMap::default(),
-            tag_prefixes: FxHashMap::default(),
-            items: Vec::new(),
-            entries: Vec::new(),
-            depth: 0,
-            deepest: 0,
-            nodes: 0,
-            aliased_nodes: 0,
-        }
-    }
-
-    fn documents(&mut self) -> Result<Vec<Document>, Diagnostic> {
-        let mut documents = Vec::new();
-        loop {
-            match &self.tokens.next {
-                Token::StreamEnd { .. } => return Ok(documents),
-                Token::StreamStart { .. } | Token::DocumentEnd { .. } => drop(self.tokens.take()?),
-                Token::VersionDirective { .. } | Token::TagDirective { .. } | Token::ReservedDirective { .. } => {
-                    self.directive()?;
-                }
-                _ => documents.push(self.document()?),
-            }
-        }
-    }
-
-    fn directive(&mut self) -> Result<(), Diagnostic> {
-        let origin = self.tokens.origin();
-        match self.tokens.take()? {
-            Token::TagDirective { handle, prefix, .. } => drop(self.tag_prefixes.insert(handle, prefix)),
-            Token::VersionDirective { .. } => {}
-            _ => {
-                let (message, hint) = ("a line starts with `%` but is no directive", "put the text in quotes");
-                return Err(faults::syntax(self.tokens.text, origin, message, hint));
-            }
-        }
-        Ok(())
-    }
-
-    fn document(&mut self) -> Result<Document, Diagnostic> {
-        let explicit = matches!(self.tokens.next, Token::DocumentStart { .. });
-        let origin = if explicit { self.tokens.skip()? } else { self.tokens.origin() };
-        let root = self.node(Place::Elsewhere, origin)?;
-        self.anchors.clear();
-        self.tag_prefixes.clear();
-        match self.tokens.next {
-            Token::StreamEnd { .. }
-            | Token::DocumentStart { .. }
-            | Token::DocumentEnd { .. }
-            | Token::VersionDirective { .. }
-            | Token::TagDirective { .. } => Ok(Document { root, origin, explicit }),
-            _ => Err(self.tokens.unexpected(
-                "text follows the end of the document",
-                "check this line's indentation, or put `---` between documents",
-            )),
-        }
-    }
-
-    /// Reads one value. An omitted one is a null at `indicator`.
-    fn node(&mut self, place: Place, indicator: Origin) -> Result<Node, Diagnostic> {
-        match self.tokens.next {
-            Token::Alias { .. } => self.alias(),
-            Token::Anchor { .. } | Token::Tag { .. } => self.node_with_properties(place),
-            _ => self.content(place, indicator, None),
-        }
-    }
-
-    fn node_with_properties(&mut self, place: Place) -> Result<Node, Diagnostic> {
-        let origin = self.tokens.origin();
-        let Properties { anchor, tag } = self.properties()?;
-        let Some(name) = anchor else { return self.content(place, origin, tag.as_deref()) };
-        self.anchors.insert(name.clone(), None);
-        let (nodes_before, deepest_before) = (self.nodes, std::mem::replace(&mut self.deepest, self.depth));
-        let node = self.content(place, origin, tag.as_deref())?;
-        let anchored =
-            Anchored { node: node.clone(), size: self.nodes - nodes_before, height: self.deepest - self.depth };
-        self.deepest = self.deepest.max(deepest_before);
-        // The same name may have been defined again inside, and the later definition holds.
-        self.anchors.entry(name).or_default().get_or_insert(anchored);
-        Ok(node)
-    }
-
-    fn properties(&mut self) -> Result<Properties<'a>, Diagnostic> {
-        let mut properties = Properties::default();
-        loop {
-            match &self.tokens.next {
-                Token::Anchor { name, .. } if properties.anchor.is_none() => properties.anchor = Some(name.clone()),
-                Token::Tag { handle, suffix, .. } if properties.tag.is_none() => {
-                    let prefix = match (self.tag_prefixes.get(handle), &**handle) {
-                        (Some(prefix), _) => prefix,
-                        (None, "!!") => CORE_TAGS,
-                        (None, "" | "!") => handle,
-                        (None, _) => {
-                            let hint = "put a value that starts with `!` in quotes";
-                            return Err(self.tokens.unexpected("a tag uses a handle that no %TAG declares", hint));
-                        }
-                    };
-                    properties.tag = Some(format!("{prefix}{suffix}"));
-                }
-                _ => return Ok(properties),
-            }
-            self.tokens.take()?;
-        }
-    }
-
-    fn alias(&mut self) -> Result<Node, Diagnostic> {
-        let origin = self.tokens.origin();
-        let Token::Alias { name, .. } = self.tokens.take()? else { return Ok(Node::new(Value::Null, origin)) };
-        let anchored = match self.anchors.get(&name) {
-            Some(Some(anchored)) => anchored,
-            Some(None) => return Err(faults::circular_alias(origin, &name)),
-            None => return Err(faults::unknown_alias(origin, closest(&name, self.anchors.keys().map(|name| &**name)))),
-        };
-        self.nodes += anchored.size;
-        self.aliased_nodes += anchored.size;
-        self.deepest = self.deepest.max(self.depth + anchored.height);
-        if self.aliased_nodes > MAX_ALIASED_NODES {
-            return Err(faults::too_many_aliased(origin, MAX_ALIASED_NODES));
-        }
-        if self.deepest > MAX_DEPTH {
-            return Err(faults::too_deep(origin));
-        }
-        let mut node = anchored.node.clone();
-        node.origin = origin;
-        if let Notation::Literal { .. } = node.notation {
-            node.notation = Notation::Usual;
-        }
-        Ok(node)
-    }
-
-    fn content(&mut self, place: Place, indicator: Origin, tag: Option<&str>) -> Result<Node, Diagnostic> {
-        let mut origin = self.tokens.origin();
-        self.nodes += 1;
-        let read = match (&self.tokens.next, place) {
-            (Token::Scalar { .. }, _) => {
-                let Token::Scalar { style, value, .. } = self.tokens.take()? else { return Ok(Node::default()) };
-                self.nodes += value.len() / BYTES_PER_NODE;
-                let node = self.scalar(&value, style, tag, origin)?;
-                let is_block = style.is_literal() || style.is_folded();
-                return Ok(if is_block { placed_as_block(node, &value, style, indicator) } else { node });
-            }
-            (Token::BlockMappingStart { .. }, _) => Self::block_map,
-            (Token::BlockSequenceStart { .. }, _) => Self::indented_list,
-            (Token::BlockEntry { .. }, Place::BlockMap { column }) => {
-                origin.column = column;
-                Self::block_items
-            }
-            (Token::FlowMappingStart { .. }, _) => Self::flow_map,
-            (Token::FlowSequenceStart { .. }, _) => Self::flow_list,
-            _ => return self.scalar("", ScalarStyle::plain(), tag, indicator),
-        };
-        self.depth += 1;
-        self.deepest = self.deepest.max(self.depth);
-        if self.depth > MAX_DEPTH {
-            return Err(faults::too_deep(origin));
-        }
-        let value = read(self, origin)?;
-        self.depth -= 1;
-        Ok(Node::new(value, origin))
-    }
-
-    fn scalar(&self, text: &str, style: ScalarStyle, tag: Option<&str>, origin: Origin) -> Result<Node, Diagnostic> {
-        let resolved = match tag.map(|tag| tag.strip_prefix(CORE_TAGS)) {
-            Some(Some(tag)) => Some(scalar::resolve_tagged(tag, text).ok_or_else(|| faults::wrong_tag(origin, tag))?),
-            None if style.is_plain() => {
-                if let Some(objection) = self.options.strict.then(|| scalar::strict_objection(text)).flatten() {
-                    return Err(faults::not_strict(origin, objection));
-                }
-                scalar::resolve(text)
-            }
-            Some(None) | None => None,
-        };
-        Ok(match resolved {
-            Some(value) => Node::spelled(value, text, origin),
-            None => Node::new(text, origin),
-        })
-    }
-
-    fn indented_list(&mut self, opening: Origin) -> Result<Value, Diagnostic> {
-        self.tokens.take()?;
-        let list = self.block_items(opening)?;
-        self.end_block("expected the next `- ` of the list")?;
-        Ok(list)
-    }
-
-    fn block_items(&mut self, opening: Origin) -> Result<Value, Diagnostic> {
-        let start = self.items.len();
-        while matches!(self.tokens.next, Token::BlockEntry { .. }) {
-            // The scanner places this token after the dash.
-            let dash = Origin { column: opening.column, ..self.tokens.skip()? };
-            let mut item = self.node(Place::Elsewhere, dash)?;
-            item.start_at(dash);
-            self.items.push(item);
-        }
-        Ok(self.items.drain(start..).collect::<Vec<_>>().into())
-    }
-
-    fn block_map(&mut self, opening: Origin) -> Result<Value, Diagnostic> {
-        self.tokens.take()?;
-        let (start, mut merged) = (self.entries.len(), Vec::new());
-        while matches!(self.tokens.next, Token::Key { .. } | Token::Value { .. }) {
-            self.entry(Place::BlockMap { column: opening.column }, start, &mut merged)?;
-        }
-        self.end_block("expected the next key of the map")?;
-        self.finish_map(start, &merged)
-    }
-
-    fn end_block(&mut self, expectation: &str) -> Result<(), Diagnostic> {
-        match self.tokens.next {
-            Token::BlockEnd { .. } => self.tokens.take().map(drop),
-            _ => Err(self.tokens.unexpected(expectation, faults::ALIGN)),
-        }
-    }
-
-    fn flow_list(&mut self, opening: Origin) -> Result<Value, Diagnostic> {
-        let start = self.items.len();
-        self.flow(
-            opening,
-            |token| matches!(token, Token::FlowSequenceEnd { .. }),
-            |reader| {
-                let item = reader.flow_item()?;
-                reader.items.push(item);
-                Ok(())
-            },
-        )?;
-        Ok(self.items.drain(start..).collect::<Vec<_>>().into())
-    }
-
-    fn flow_item(&mut self) -> Result<Node, Diagnostic> {
-        let origin = self.tokens.origin();
-        if !matches!(self.tokens.next, Token::Key { .. }) {
-            return self.node(Place::Elsewhere, origin);
-        }
-        // A single pair is a map without braces.
-        let (start, mut merged) = (self.entries.len(), Vec::new());
-        self.entry(Place::Elsewhere, start, &mut merged)?;
-        Ok(Node::new(self.finish_map(start, &merged)?, origin))
-    }
-
-    fn flow_map(&mut self, opening: Origin) -> Result<Value, Diagnostic> {
-        let (start, mut merged) = (self.entries.len(), Vec::new());
-        self.flow(
-            opening,
-            |token| matches!(token, Token::FlowMappingEnd { .. }),
-            |reader| reader.entry(Place::Elsewhere, start, &mut merged),
-        )?;
-        self.finish_map(start, &merged)
-    }
-
-    /// Reads from an opening bracket to its closing one.
-    fn flow(
-        &mut self,
-        opening: Origin,
-        is_end: impl Fn(&Token) -> bool,
-        mut element: impl FnMut(&mut Self) -> Result<(), Diagnostic>,
-    ) -> Result<(), Diagnostic> {
-        self.tokens.take()?;
-        while !is_end(&self.tokens.next) {
-            if matches!(self.tokens.next, Token::FlowEntry { .. }) {
-                return Err(self.tokens.unexpected("a comma has no value before it", "remove the comma"));
-            }
-            element(self)?;
-            if matches!(self.tokens.next, Token::FlowEntry { .. }) {
-                self.tokens.take()?;
-            } else if !is_end(&self.tokens.next) {
-                let hint = "add what is missing, or quote a value that holds brackets or commas";
-                let fault = self.tokens.unexpected("expected a comma or a closing bracket", hint);
-                return Err(fault.with_note(opening, "the bracket opens here"));
-            }
-        }
-        self.tokens.take().map(drop)
-    }
-
-    /// Reads a key and its value into the map whose entries begin at `start`.
-    fn entry(&mut self, place: Place, start: usize, merged: &mut Vec<usize>) -> Result<(), Diagnostic> {
-        let origin = self.tokens.origin();
-        if matches!(self.tokens.next, Token::Key { .. }) {
-            self.tokens.take()?;
-        }
-        let merges = match &self.tokens.next {
-            Token::Scalar { style, value, .. } => value == "<<" && style.is_plain(),
-            Token::Tag { handle, suffix, .. } => handle == "!!" && suffix == "merge",
-            _ => false,
-        };
-        let key = self.node(place, origin)?;
-        if self.options.duplicates == Duplicates::Reject {
-            keys::require_scalar(&key)?;
-        }
-        let value = if matches!(self.tokens.next, Token::Value { .. }) {
-            let colon = self.tokens.skip()?;
-            self.node(place, colon)?
-        } else {
-            Node::new(Value::Null, key.origin)
-        };
-        if merges {
-            let first = self.entries.len() - start;
-            self.entries.extend(keys::merged_entries(&value)?);
-            merged.extend(first..self.entries.len() - start);
-        } else {
-            self.entries.push(Entry { key, value });
-        }
-        Ok(())
-    }
-
-    fn finish_map(&mut self, start: usize, merged: &[usize]) -> Result<Value, Diagnostic> {
-        let entries = self.entries.drain(start..).collect();
-        Ok(Map::from(keys::settle(entries, merged, self.options.duplicates)?).into())
-    }
-}
-
-/// The scanner places a block at its first line that is not blank, but blank lines before it are text too.
-fn placed_as_block(mut node: Node, text: &str, style: ScalarStyle, indicator: Origin) -> Node {
-    let blank_lines = text.bytes().take_while(|byte| *byte == b'\n').count();
-    if blank_lines == text.len() {
-        node.origin = indicator;
-    } else {
-        node.origin.line = node.origin.line.saturating_sub(u32::try_from(blank_lines).unwrap_or(0));
-    }
-    if style.is_literal() && node.as_str().is_some() {
-        node.notation = Notation::Literal { lines_below: 0, column: u16::try_from(node.origin.column).unwrap_or(0) };
-    }
-    node
 }

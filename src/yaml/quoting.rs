@@ -40,7 +40,8 @@ pub(super) fn style(text: &str, dialect: Dialect) -> Style {
     let classes = text.bytes().fold(0, |classes, byte| classes | CLASSES[usize::from(byte)]);
     let has = |class: u8| classes & class != 0;
     // Manifests keep tabs inside blocks, so that a script or Makefile stays readable in a diff.
-    let escapes_tab = has(TAB) && (dialect == Dialect::Ytt || !has(NEWLINE));
+    // kustomize fails on a block that starts with one.
+    let escapes_tab = has(TAB) && (dialect == Dialect::Ytt || !has(NEWLINE) || text.starts_with('\t'));
     let escapes_other = has(NON_ASCII) && text.chars().any(|other| !other.is_ascii() && !is_printable(other, dialect));
     if has(CONTROL) || escapes_tab || escapes_other {
         Style::Double

@@ -1,10 +1,11 @@
 //! The scanner's tokens with one of lookahead, their origins, and the comments between them.
 
-use granit_parser::{Marker, Scanner, Span, StrInput, TokenType};
+use granit_parser::{Marker, ScanError, Scanner, Span, StrInput, TokenType};
 use ustr::Ustr;
 
 use super::faults;
-use super::parse::MAX_DEPTH;
+use super::reader::MAX_DEPTH;
+use super::repair::Repair;
 use crate::diagnostic::{Diagnostic, Origin};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -23,6 +24,8 @@ pub(super) struct Tokens<'a> {
     pub next: TokenType<'a>,
     span: Span,
     comments: Vec<Comment>,
+    /// Set along with an error that an edit of the text would remove.
+    pub repair: Option<Repair>,
 }
 
 impl<'a> Tokens<'a> {
@@ -38,7 +41,7 @@ impl<'a> Tokens<'a> {
         };
         let scanner = Scanner::with_options(StrInput::new(text), options);
         let span = Span::empty(scanner.mark());
-        Self { scanner, file, text, next: TokenType::stream_start(), span, comments: Vec::new() }
+        Self { scanner, file, text, next: TokenType::stream_start(), span, comments: Vec::new(), repair: None }
     }
 
     /// Returns the next token and moves past it.
@@ -46,15 +49,35 @@ impl<'a> Tokens<'a> {
         loop {
             let (span, token) = match self.scanner.next() {
                 Some(Ok(token)) => token.into_parts(),
-                Some(Err(error)) => return Err(faults::scan(self.text, self.origin_of(*error.marker()), error.kind())),
+                Some(Err(error)) => return Err(self.failure(&error)),
                 None => (self.span, TokenType::stream_end()),
             };
-            if let TokenType::Comment { comment, .. } = &token {
-                self.keep_comment(span.start, comment.text());
-            } else {
-                self.span = span;
-                return Ok(std::mem::replace(&mut self.next, token));
+            match &token {
+                TokenType::Comment { comment, .. } => {
+                    self.keep_comment(span.start, comment.text());
+                    continue;
+                }
+                TokenType::Value { .. } => self.check_colon()?,
+                _ => {}
             }
+            self.span = span;
+            return Ok(std::mem::replace(&mut self.next, token));
+        }
+    }
+
+    fn failure(&mut self, error: &ScanError) -> Diagnostic {
+        self.repair = error.marker().byte_offset().and_then(|at| Repair::for_error(self.text, at, error.kind()));
+        faults::scan(self.text, self.origin_of(*error.marker()), error.kind())
+    }
+
+    /// Stops at a `:` after the next token that Kubernetes reads as part of that token.
+    fn check_colon(&mut self) -> Result<(), Diagnostic> {
+        if matches!(&self.next, TokenType::Scalar { style, .. } if style.is_plain()) {
+            self.repair = self.span.byte_range().and_then(|word| Repair::for_final_colon(self.text, word));
+        }
+        match self.repair {
+            Some(_) => Err(self.unexpected("an unquoted value in brackets ends in `:`", faults::QUOTE)),
+            None => Ok(()),
         }
     }
 
@@ -80,8 +103,15 @@ impl<'a> Tokens<'a> {
     }
 
     fn keep_comment(&mut self, start: Marker, text: &str) {
+        // A comment on the line of a `|` or `>` arrives after its block, and ytt does not see it.
+        let after_block =
+            matches!(&self.next, TokenType::Scalar { style, .. } if style.is_literal() || style.is_folded());
+        if after_block && start.index() < self.span.end.index() {
+            return;
+        }
         let before = start.byte_offset().and_then(|offset| self.text.get(..offset)).unwrap_or_default();
-        let trailing = before.trim_end_matches([' ', '\t']).ends_with(|last| !matches!(last, '\n' | '\r'));
+        let before = before.trim_end_matches([' ', '\t']);
+        let trailing = before.ends_with(|last| !matches!(last, '\n' | '\r'));
         self.comments.push(Comment { origin: self.origin_of(start), text: text.to_owned(), trailing });
     }
 
