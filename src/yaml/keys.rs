@@ -1,10 +1,8 @@
 //! Settles the keys of a map that has just been read: repeated ones, and those that `<<` brought in.
 
-use std::hash::{Hash, Hasher};
-
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::{Entry, Node, Value, faults};
+use super::{Dialect, Entry, Node, Value, faults, to_string};
 use crate::diagnostic::Diagnostic;
 
 /// Up to this many keys, comparing each pair is faster than hashing.
@@ -81,13 +79,13 @@ pub(super) fn require_scalar(key: &Node) -> Result<(), Diagnostic> {
 
 /// For each entry whose key came before, in order: the first position of that key, and its own.
 fn repeats(entries: &[Entry]) -> Vec<(usize, usize)> {
-    let keys = entries.iter().map(|entry| &entry.key.value).enumerate();
+    let keys = entries.iter().map(|entry| &entry.key).enumerate();
     if entries.len() <= PAIRWISE_LIMIT {
-        let earlier = |(at, key): (usize, &Value)| Some((entries[..at].iter().position(|e| e.key.value == *key)?, at));
+        let earlier = |(at, key): (usize, &Node)| Some((entries[..at].iter().position(|entry| entry.key == *key)?, at));
         return keys.filter_map(earlier).collect();
     }
     let mut firsts = FxHashMap::with_capacity_and_hasher(entries.len(), FxBuildHasher);
-    keys.map(|(at, key)| (*firsts.entry(Key(key)).or_insert(at), at)).filter(|(first, at)| first != at).collect()
+    keys.map(|(at, key)| (*firsts.entry(Key::of(key)).or_insert(at), at)).filter(|(first, at)| first != at).collect()
 }
 
 fn duplicate(first: &Node, again: &Node) -> Diagnostic {
@@ -97,20 +95,15 @@ fn duplicate(first: &Node, again: &Node) -> Diagnostic {
         .with_hint("remove one of the two; if they belong to separate documents, put `---` between them")
 }
 
-#[derive(PartialEq)]
-struct Key<'a>(&'a Value);
+/// A key that can be hashed. The rare one that is not a string is known by its YAML.
+#[derive(PartialEq, Eq, Hash)]
+enum Key<'a> {
+    Name(&'a str),
+    Other(String),
+}
 
-impl Eq for Key<'_> {}
-
-impl Hash for Key<'_> {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        match self.0 {
-            Value::Str(text) => text.hash(state),
-            Value::Int(number) => number.hash(state),
-            Value::UInt(number) => number.hash(state),
-            Value::Float(number) => number.abs().to_bits().hash(state),
-            Value::List(items) => items.iter().for_each(|item| Key(&item.value).hash(state)),
-            Value::Null | Value::Bool(_) | Value::Map(_) => {}
-        }
+impl<'a> Key<'a> {
+    fn of(key: &'a Node) -> Self {
+        key.as_str().map_or_else(|| Self::Other(to_string(key, Dialect::Manifest)), Self::Name)
     }
 }

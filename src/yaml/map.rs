@@ -14,8 +14,7 @@ const SCAN_LIMIT: usize = 32;
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Map {
     entries: Vec<Entry>,
-    /// Positions of the string keys of a large map, built on first use.
-    #[expect(clippy::box_collection, reason = "most maps never build it, so it should take one word")]
+    /// Positions of the string keys of a large map, built on first use. Boxed, since most maps never need it.
     positions: OnceLock<Box<FxHashMap<SmolStr, usize>>>,
 }
 
