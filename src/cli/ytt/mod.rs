@@ -1,9 +1,90 @@
-//! `parbake ytt`: the ytt command line.
+//! `parbake ytt`: the ytt command line, with ytt's flags, output and exit codes.
+
+mod files;
+mod flags;
+mod marks;
+mod output;
+mod values;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-pub(super) fn run(_args: Vec<OsString>) -> ExitCode {
-    eprintln!("parbake: the ytt command is not available in this build");
-    ExitCode::FAILURE
+use clap::Parser;
+
+use crate::diagnostic::{Checked, Diagnostic, Origin};
+use crate::yaml::Node;
+use crate::ytt::{Inputs, Options, Output, Program, YTT_VERSION};
+use files::Reader;
+use flags::{Flags, Format};
+
+pub(super) fn run(args: Vec<OsString>) -> ExitCode {
+    let flags = match Flags::try_parse_from(std::iter::once("ytt".into()).chain(args)) {
+        Ok(flags) => flags,
+        Err(error) => {
+            let _ = error.print();
+            return if error.use_stderr() { ExitCode::FAILURE } else { ExitCode::SUCCESS };
+        }
+    };
+    match execute(&flags) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(problems) => {
+            problems.iter().for_each(|problem| eprintln!("ytt: Error: {problem}"));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn execute(flags: &Flags) -> Checked<()> {
+    match flags.command.as_deref() {
+        _ if flags.version => output::print(format!("ytt version {YTT_VERSION}\n").as_bytes()),
+        Some("version") => output::print(format!("ytt version {YTT_VERSION}\n").as_bytes()),
+        None | Some("template" | "tpl" | "t") => {
+            let rendered = evaluate(flags)?;
+            rendered.printed.iter().for_each(|line| eprintln!("{line}"));
+            rendered.warnings.iter().for_each(|warning| eprintln!("ytt: Warning: {warning}"));
+            let written = output::write(&rendered, flags);
+            // The process is about to end, and freeing a large tree takes as long as printing it.
+            std::mem::forget(rendered);
+            written
+        }
+        Some(command @ ("fmt" | "website")) => {
+            Err(usage(format!("`{command}` is not supported"), "use ytt itself for it").into())
+        }
+        Some(other) => Err(usage(format!("`{other}` is not a command"), "name each input with -f").into()),
+    }
+}
+
+fn evaluate(flags: &Flags) -> Checked<Output> {
+    let mut reader = Reader::new(flags);
+    let mut found = Vec::new();
+    for argument in &flags.files {
+        found.extend(reader.read(argument)?);
+    }
+    let options = Options {
+        ignore_unknown_comments: flags.ignore_unknown_comments,
+        implicit_map_key_overrides: flags.implicit_map_key_overrides,
+        strict: flags.strict,
+        skip_validation: flags.dangerous_data_values_disable_validation,
+        ..Options::default()
+    };
+    let program = Program::new(marks::apply(found, &flags.file_marks)?, options);
+    if flags.files_inspect {
+        let paths = Some(program.paths()).filter(|paths| !paths.is_empty());
+        return Ok(Output { documents: paths.map(Node::list).into_iter().collect(), ..Output::default() });
+    }
+    let inputs = Inputs { overrides: values::collect(flags, &mut reader)?, ..Inputs::default() };
+    match (flags.data_values_schema_inspect, flags.formats.contains(&Format::OpenapiV3)) {
+        (true, true) => program.openapi(),
+        (false, false) if flags.data_values_inspect => program.data_values(&inputs),
+        (false, false) => program.run(&inputs),
+        _ => Err(usage(
+            "a schema is exported as OpenAPI, and nothing else is",
+            "give --data-values-schema-inspect and -o openapi-v3 together",
+        )
+        .into()),
+    }
+}
+
+fn usage(message: impl Into<String>, hint: &str) -> Diagnostic {
+    Diagnostic::error("usage", Origin::NONE, message).with_hint(hint)
 }

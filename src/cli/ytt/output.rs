@@ -1,0 +1,127 @@
+//! Prints the result, or writes it to a directory.
+
+use std::collections::HashSet;
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Component, Path};
+
+use super::flags::{Flags, Format};
+use super::usage;
+use crate::diagnostic::{Checked, Diagnostic, Origin};
+use crate::yaml::{self, Dialect, Node};
+use crate::ytt::{FileContent, Output, encode_json};
+
+pub(super) fn write(output: &Output, flags: &Flags) -> Checked<()> {
+    let given = |directory: &&String| !directory.is_empty();
+    if let Some(directory) = flags.dangerous_emptied_output_directory.as_ref().filter(given) {
+        check_paths(output, true)?;
+        empty(directory.as_ref())?;
+        return write_files(output, directory.as_ref());
+    }
+    if let Some(directory) = flags.output_files.as_ref().filter(given) {
+        check_paths(output, false)?;
+        return write_files(output, directory.as_ref());
+    }
+    let text = match flags.formats.iter().find(|format| **format != Format::OpenapiV3) {
+        Some(Format::Json) => output.documents.iter().map(to_json).collect::<Result<_, _>>()?,
+        _ => to_yaml(&output.documents),
+    };
+    if output.files.iter().any(|file| matches!(file.content, FileContent::Text(_))) {
+        eprintln!("ytt: Warning: text templates are not printed; write them with --output-files");
+    }
+    print(text.as_bytes())
+}
+
+pub(super) fn print(bytes: &[u8]) -> Checked<()> {
+    let mut stdout = io::stdout().lock();
+    match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(unwritable("standard output".as_ref(), &error).into())
+        }
+        _ => Ok(()),
+    }
+}
+
+fn to_yaml(documents: &[Node]) -> String {
+    let mut text = String::new();
+    for document in documents {
+        text.push_str(if text.is_empty() { "" } else { "---\n" });
+        yaml::emit(&mut text, document, Dialect::Ytt);
+    }
+    text
+}
+
+fn to_json(document: &Node) -> Result<String, Diagnostic> {
+    encode_json(document, 0, true).map_err(|problem| {
+        Diagnostic::error("not-json", document.origin, problem).with_hint("print it as YAML instead")
+    })
+}
+
+fn check_paths(output: &Output, must_be_distinct: bool) -> Result<(), Diagnostic> {
+    let mut seen = HashSet::new();
+    for path in output.files.iter().map(|file| &file.path) {
+        if Path::new(path).components().any(|part| part == Component::ParentDir) {
+            return Err(usage(
+                format!("`{path}` would be written outside the output directory"),
+                "give the file a name without `..`",
+            ));
+        }
+        if !seen.insert(path) && must_be_distinct {
+            return Err(usage(format!("two inputs would both be written to `{path}`"), "rename one with -f NAME=PATH"));
+        }
+    }
+    Ok(())
+}
+
+fn empty(directory: &Path) -> Result<(), Diagnostic> {
+    let here = std::env::current_dir().and_then(fs::canonicalize);
+    if fs::canonicalize(directory).is_ok_and(|directory| here.is_ok_and(|here| here.starts_with(directory))) {
+        return Err(usage(
+            format!("emptying `{}` would delete the working directory", directory.display()),
+            "name a directory of its own",
+        ));
+    }
+    match fs::remove_dir_all(directory) {
+        Err(error) if error.kind() != io::ErrorKind::NotFound => Err(unwritable(directory, &error)),
+        _ => Ok(()),
+    }
+}
+
+fn write_files(output: &Output, directory: &Path) -> Checked<()> {
+    make_directory(directory).map_err(|error| unwritable(directory, &error))?;
+    for file in &output.files {
+        let path = directory.join(file.path.trim_start_matches('/'));
+        let shown: std::path::PathBuf = path.components().filter(|part| *part != Component::CurDir).collect();
+        print(format!("creating: {}\n", shown.display()).as_bytes())?;
+        let written = match &file.content {
+            FileContent::Text(bytes) => write_file(&path, bytes),
+            FileContent::Documents(range) => write_file(&path, to_yaml(&output.documents[range.clone()]).as_bytes()),
+        };
+        written.map_err(|error| unwritable(&path, &error))?;
+    }
+    Ok(())
+}
+
+/// As with ytt, only the owner can read what is written, and a rendered script can be run.
+#[cfg(unix)]
+const MODE: u32 = 0o700;
+
+fn make_directory(path: &Path) -> io::Result<()> {
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, MODE);
+    builder.recursive(true).create(path)
+}
+
+fn write_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    path.parent().map_or(Ok(()), make_directory)?;
+    let mut options = fs::OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, MODE);
+    options.write(true).create(true).truncate(true).open(path)?.write_all(bytes)
+}
+
+fn unwritable(path: &Path, error: &io::Error) -> Diagnostic {
+    Diagnostic::error("unwritable-file", Origin::of_file(&path.to_string_lossy()), format!("cannot write it: {error}"))
+        .with_hint("check the path, its permissions and the free space")
+}

@@ -1,0 +1,109 @@
+//! The builtins that generated code calls in the place of operators.
+
+use num_bigint::BigInt;
+use starlark::values::float::StarlarkFloat;
+use starlark::values::{UnpackValue, Value, ValueLike};
+
+use super::globals::{entries, is_mapping};
+use super::native::Body;
+use super::{Call, Evaluator, Session, formatting};
+use crate::ytt::fault::Outcome;
+
+const LONGEST_SHIFT: i64 = 511;
+
+/// Each one's name in generated code, less the prefix, and in messages.
+pub(super) const OPERATORS: &[(&str, &str, Body)] = &[
+    ("add", "+", |call, eval| {
+        let [left, right] = call.exactly()?;
+        Session::reserve(footprint(left).saturating_add(footprint(right)), eval)?;
+        Ok(left.add(right, eval.heap())?)
+    }),
+    ("addend", "+=", |call, eval| {
+        let [left, right] = call.exactly()?;
+        Session::reserve(footprint(left).saturating_add(footprint(right)), eval)?;
+        Ok(right)
+    }),
+    ("multiply", "*", multiply),
+    ("percent", "%", percent),
+    ("shift", "<<", shift),
+    ("attribute", ".", |call, eval| {
+        let [object, name] = call.exactly()?;
+        Ok(object.get_attr_error(call.text(name)?, eval.heap())?)
+    }),
+    ("keywords", "**", |call, eval| {
+        let [mapping] = call.exactly()?;
+        if !is_mapping(mapping) {
+            return Err(call.wrong_type("a dict, struct or map", mapping));
+        }
+        Ok(eval.heap().alloc(entries(call, Some(mapping), eval)?))
+    }),
+];
+
+/// About how many bytes a copy of the value takes, not counting what it refers to.
+pub(super) fn footprint(value: Value<'_>) -> usize {
+    match (value.unpack_str(), value.get_type()) {
+        (Some(text), _) => text.len(),
+        (None, "list" | "tuple" | "range") => {
+            value.length().map_or(usize::MAX, |length| length.unsigned_abs() as usize * size_of::<Value>())
+        }
+        _ => 0,
+    }
+}
+
+pub(in crate::ytt) fn to_float(value: Value<'_>) -> Option<f64> {
+    StarlarkFloat::unpack_value(value)
+        .ok()
+        .flatten()
+        .map(|number| number.0)
+        .or_else(|| integer(value)?.to_string().parse().ok())
+}
+
+fn integer(value: Value<'_>) -> Option<BigInt> {
+    BigInt::unpack_value(value).ok().flatten()
+}
+
+/// An integer, or the whole part of a finite float.
+pub(in crate::ytt) fn truncate(value: Value<'_>) -> Option<BigInt> {
+    match value.downcast_ref::<StarlarkFloat>() {
+        Some(number) => format!("{:.0}", number.0.trunc()).parse().ok(),
+        None => integer(value),
+    }
+}
+
+fn multiply<'v>(call: &Call<'v>, eval: &mut Evaluator<'v, '_, '_>) -> Outcome<Value<'v>> {
+    let [left, right] = call.exactly()?;
+    for (repeated, count) in [(left, right), (right, left)] {
+        let count = count.unpack_i32().and_then(|count| usize::try_from(count).ok()).unwrap_or(0);
+        Session::reserve(footprint(repeated).saturating_mul(count), eval)?;
+    }
+    // Squaring doubles an integer's size, and the time that the next squaring takes far more.
+    let is_huge =
+        |value: Value| value.unpack_i32().is_none() && integer(value).is_some_and(|number| number.bits() > 1 << 20);
+    if is_huge(left) || is_huge(right) {
+        return Err(call.failure("an integer has grown to more than a million bits"));
+    }
+    Ok(left.mul(right, eval.heap())?)
+}
+
+fn percent<'v>(call: &Call<'v>, eval: &mut Evaluator<'v, '_, '_>) -> Outcome<Value<'v>> {
+    let [left, right] = call.exactly()?;
+    if let Some(pattern) = left.unpack_str() {
+        return Ok(eval.heap().alloc(formatting::percent(pattern, right, eval)?));
+    }
+    // With a float, the remainder takes the sign of the dividend.
+    if [left, right].iter().any(|operand| operand.get_type() == "float")
+        && let (Some(dividend), Some(divisor)) = (to_float(left), to_float(right).filter(|divisor| *divisor != 0.0))
+    {
+        return Ok(eval.heap().alloc(dividend % divisor));
+    }
+    Ok(left.percent(right, eval.heap())?)
+}
+
+fn shift<'v>(call: &Call<'v>, eval: &mut Evaluator<'v, '_, '_>) -> Outcome<Value<'v>> {
+    let [left, right] = call.exactly()?;
+    let number = integer(left).ok_or_else(|| call.wrong_type("an integer", left))?;
+    match call.integer(right)? {
+        count @ 0..=LONGEST_SHIFT => Ok(eval.heap().alloc(number << count)),
+        _ => Err(call.failure(format!("the count must be from 0 to {LONGEST_SHIFT}"))),
+    }
+}

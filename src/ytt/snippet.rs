@@ -1,0 +1,114 @@
+//! One template in memory, evaluated with values that the host has already settled.
+
+use std::sync::Arc;
+
+use ustr::Ustr;
+
+use super::annotation::Kind;
+use super::fault::Outcome;
+use super::runtime::{Evaluator, Script, Session, Setup};
+use super::template::{Plan, flatten_yaml};
+use super::tree::Tree;
+use super::workspace::Scope;
+use super::{Limits, Output, overlay};
+use crate::diagnostic::{Checked, Diagnostic, Origin};
+use crate::yaml::{self, Duplicates, Exposure, Node, ParseOptions};
+
+/// `data` is loaded already, and unknown comments are ignored.
+#[derive(Debug)]
+pub(crate) struct Snippet {
+    script: Arc<Script>,
+    holes: Vec<Hole>,
+    warnings: Vec<Diagnostic>,
+    origin: Origin,
+}
+
+/// A map in the template whose value the host supplies.
+#[derive(Clone, Debug)]
+pub(crate) struct Hole {
+    /// As it was written.
+    pub node: Node,
+    /// The comments inside it that hold code or a computed value.
+    pub computed: Vec<Origin>,
+}
+
+impl Snippet {
+    /// Each map that `is_hole` accepts stands for one of the fills, and annotations inside it are ignored.
+    /// In an overlay, a map item whose value is a hole is set whether or not it exists.
+    pub fn compile(file: Ustr, text: &str, is_hole: fn(&Node) -> bool) -> Checked<Self> {
+        let stream =
+            yaml::parse(file, text, ParseOptions { duplicates: Duplicates::Keep, comments: true, strict: false })?;
+        let mut plan = Plan::default();
+        plan.code(r#"load("@ytt:data", "data")"#, 1);
+        let flattened = flatten_yaml(plan, &stream, Some(is_hole));
+        if !flattened.errors.is_empty() {
+            return Err(flattened.errors);
+        }
+        let script = Script::compile(file, flattened.plan, false)?;
+        Ok(Self { script, holes: flattened.holes, warnings: flattened.warnings, origin: Origin::new(file, 1, 0) })
+    }
+
+    pub fn holes(&self) -> &[Hole] {
+        &self.holes
+    }
+
+    /// Applies the template's documents, which must all be overlays, to `target`. Gives exactly one document.
+    pub fn overlay(&self, target: Node, values: &Node, fills: &[Node], limits: &Limits) -> Checked<Output> {
+        let secret_target = is_secret(&target);
+        self.run(values, fills, limits, secret_target, |documents, eval| {
+            let mut left = Tree::from(Node::from(vec![target]));
+            for document in documents.iter().filter(|document| document.has(Kind::Match) || !document.is_blank()) {
+                if !document.has(Kind::Match) {
+                    let hint = "start it with `#@overlay/match by=overlay.all` and `---`, after loading `overlay`";
+                    return Err(Diagnostic::error(
+                        "not-an-overlay",
+                        document.node.origin,
+                        "this document is not an overlay",
+                    )
+                    .with_hint(hint)
+                    .into());
+                }
+                overlay::apply_to_documents(&mut left, &mut Vec::new(), document, eval)?;
+            }
+            match left.node.as_list() {
+                Some([result]) if !result.is_null() => Ok(vec![result.clone()]),
+                results => {
+                    let count = results.unwrap_or_default().iter().filter(|result| !result.is_null()).count();
+                    let message = format!("the overlay leaves {count} documents where there must be one");
+                    let hint = "change the target in place; do not add, empty or remove documents";
+                    Err(Diagnostic::error("overlay-result", self.origin, message).with_hint(hint).into())
+                }
+            }
+        })
+    }
+
+    /// Gives the template's documents that are not empty. No overlay is applied.
+    pub fn evaluate(&self, values: &Node, limits: &Limits) -> Checked<Output> {
+        let fills: Vec<Node> = self.holes.iter().map(|hole| hole.node.clone()).collect();
+        self.run(values, &fills, limits, false, |documents, _| {
+            Ok(documents.into_iter().filter(|document| !document.is_blank()).map(|document| document.node).collect())
+        })
+    }
+
+    fn run(
+        &self,
+        values: &Node,
+        fills: &[Node],
+        limits: &Limits,
+        has_secrets: bool,
+        finish: impl for<'v> FnOnce(Vec<Tree>, &mut Evaluator<'v, '_, '_>) -> Outcome<Vec<Node>>,
+    ) -> Checked<Output> {
+        let has_secrets = has_secrets || is_secret(values) || fills.iter().any(is_secret);
+        let setup = Setup { limits: limits.clone(), fills: fills.to_vec(), has_secrets, ..Setup::default() };
+        let mut output = Session::run(setup, |eval| {
+            let product = self.script.run(Scope::without_files(values.clone()), eval)?;
+            Ok(Output { documents: finish(product.documents, eval)?, values: values.clone(), ..Output::default() })
+        })?;
+        output.warnings.extend(self.warnings.iter().cloned());
+        Ok(output)
+    }
+}
+
+fn is_secret(node: &Node) -> bool {
+    node.deepest_exposure() != Exposure::Open
+}
