@@ -83,6 +83,10 @@ impl Fault {
         Err(problems.into())
     }
 
+    pub fn has_line(&self) -> bool {
+        self.0.span().is_some()
+    }
+
     pub fn has_code(&self, code: &str) -> bool {
         self.problems().is_some_and(|all| all.iter().any(|problem| problem.code() == code))
     }

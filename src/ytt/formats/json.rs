@@ -16,7 +16,27 @@ pub(crate) fn encode(node: &Node, indent: usize, escape_html: bool) -> Result<St
 
 /// Keys are sorted, and every number is a float.
 pub(crate) fn decode(text: &str) -> Result<Node, String> {
-    decoded(&serde_json::from_str(text).map_err(|error| format!("invalid JSON: {error}"))?)
+    decoded(&serde_json::from_str(text).map_err(|error| syntax_error(text, &error))?)
+}
+
+/// `assert.try_to` can put this in a template's output, so the common cases are spelt as in ytt.
+fn syntax_error(text: &str, error: &serde_json::Error) -> String {
+    let line = text.split('\n').nth(error.line().saturating_sub(1));
+    let found = line.and_then(|line| line.get(error.column().saturating_sub(1)..)?.chars().next());
+    let contexts = [
+        ("expected value", "looking for beginning of value"),
+        ("key must be a string", "looking for beginning of object key string"),
+        ("expected `:`", "after object key"),
+        ("expected `,` or `}`", "after object key:value pair"),
+        ("expected `,` or `]`", "after array element"),
+        ("trailing characters", "after top-level value"),
+    ];
+    let cause = error.to_string();
+    match (found, contexts.iter().find(|(start, _)| cause.starts_with(start))) {
+        _ if error.is_eof() => "unexpected end of JSON input".to_owned(),
+        (Some(found), Some((_, context))) => format!("invalid character {found:?} {context}"),
+        _ => format!("invalid JSON: {cause}"),
+    }
 }
 
 fn decoded(json: &Json) -> Result<Node, String> {

@@ -1,13 +1,16 @@
 //! The assert module, whose checks are also the named rules of a validation.
+//!
+//! `assert.try_to` turns a failure into a string that a template can print. So the failures here are output, and
+//! are spelt as ytt spells them.
 
 use std::cmp::Ordering;
 
 use starlark::values::dict::DictRef;
+use starlark::values::list::AllocList;
 use starlark::values::tuple::AllocTuple;
 use starlark::values::{Heap, Value};
 
 use super::encodings::encode_yaml;
-use crate::diagnostic::listed;
 use crate::ytt::fault::{Fault, Outcome};
 use crate::ytt::runtime::{
     Call, Class, Evaluator, Member, Native, Session, function, repr, to_data, truncate, type_name,
@@ -17,37 +20,30 @@ pub(super) static ASSERT: Class = Class::module(
     "assert",
     &[
         function("assert.fail", |call, _| {
-            // The prefix is what `try_to` reports in ytt.
-            Err(Fault::hinted(
-                format!("assert.fail: fail: {}", call.single_text()?),
-                "the template stops itself here; see its message",
-            ))
+            let message = format!("assert.fail: fail: {}", call.text(only(call, call.name)?)?);
+            Err(Fault::hinted(message, "the template stops itself here; see its message"))
         }),
-        function("assert.equals", |call, eval| {
-            let [expected, found] = call.exactly()?;
-            let (expected, found) = (encode_yaml(expected, eval)?, encode_yaml(found, eval)?);
-            let differ = || call.failure(format!("expected\n{expected}but found\n{}", found.trim_end()));
-            if expected == found { Ok(Value::new_none()) } else { Err(differ()) }
-        }),
+        function("assert.equals", equals),
         function("assert.try_to", try_to),
-        function("assert.min", |call, eval| assertion(Check::Min, call.exactly::<1>()?[0], eval)),
-        function("assert.max", |call, eval| assertion(Check::Max, call.exactly::<1>()?[0], eval)),
-        function("assert.min_len", |call, eval| assertion(Check::MinLength, call.exactly::<1>()?[0], eval)),
-        function("assert.max_len", |call, eval| assertion(Check::MaxLength, call.exactly::<1>()?[0], eval)),
+        function("assert.min", |call, eval| assertion(call, Check::Min, only(call, call.name)?, eval)),
+        function("assert.max", |call, eval| assertion(call, Check::Max, only(call, call.name)?, eval)),
+        function("assert.min_len", |call, eval| assertion(call, Check::MinLength, only(call, call.name)?, eval)),
+        function("assert.max_len", |call, eval| assertion(call, Check::MaxLength, only(call, call.name)?, eval)),
         function("assert.one_not_null", |call, eval| {
-            let ([], [keys]) = call.between()?;
-            assertion(Check::OneNotNull, keys.unwrap_or(Value::new_bool(true)), eval)
+            let keys = if call.positional.is_empty() { Value::new_bool(true) } else { only(call, call.name)? };
+            assertion(call, Check::OneNotNull, keys, eval)
         }),
         function("assert.one_of", |call, eval| match call.positional[..] {
-            [] => Err(call.wrong_count("1 or more")),
-            [choices] => assertion(Check::OneOf, choices, eval),
-            _ => assertion(Check::OneOf, eval.heap().alloc(AllocTuple(call.positional.iter().copied())), eval),
+            [] => Err(miscounted(call, call.name, "at least 1")),
+            [choices] => assertion(call, Check::OneOf, choices, eval),
+            _ => assertion(call, Check::OneOf, eval.heap().alloc(AllocTuple(call.positional.iter().copied())), eval),
         }),
-        function("assert.not_null", |call, eval| match call.between()? {
-            ([], [Some(_)]) => not_null(call, eval),
-            _ => {
+        function("assert.not_null", |call, eval| match call.positional.len() {
+            0 => {
                 Ok(ASSERTION.instance(Native::alloc(eval.heap(), call.name, Value::new_none(), not_null), eval.heap()))
             }
+            1 => not_null(call, eval).map_err(|fault| call.failure(fault.message())),
+            _ => Err(miscounted(call, call.name, "at most 1")),
         }),
     ],
 );
@@ -71,13 +67,8 @@ pub(in crate::ytt) enum Check {
 
 impl Check {
     /// A function of one value, which returns True or fails.
-    pub fn with<'v>(self, bound: Value<'v>, heap: Heap<'v>) -> Outcome<Value<'v>> {
-        let unfit = |wanted| {
-            Fault::hinted(
-                format!("this rule cannot take a value of type {}", type_name(bound)),
-                format!("give it {wanted}"),
-            )
-        };
+    pub fn with<'v>(self, bound: Value<'v>, heap: Heap<'v>) -> Result<Value<'v>, String> {
+        let unfit = |wanted| format!("expected {wanted}, but was a '{}'", type_name(bound));
         let is_sequence = bound.unpack_str().is_none() && bound.length().is_ok();
         let length = || truncate(bound).map(|length| heap.alloc(length)).ok_or_else(|| unfit("a number"));
         Ok(match self {
@@ -96,59 +87,109 @@ impl Check {
             Self::OneNotNull if is_sequence || bound.unpack_bool() == Some(true) => {
                 Native::alloc(heap, "assert.one_not_null", bound, one_not_null)
             }
-            Self::OneNotNull => return Err(unfit("True or a list of keys")),
+            Self::OneNotNull => return Err(unfit("a sequence of keys")),
             Self::OneOf if is_sequence => Native::alloc(heap, "assert.one_of", bound, one_of),
-            Self::OneOf => return Err(unfit("a list of values")),
+            Self::OneOf => return Err(unfit("a sequence")),
         })
     }
 }
 
-fn assertion<'v>(check: Check, bound: Value<'v>, eval: &Evaluator<'v, '_, '_>) -> Outcome<Value<'v>> {
-    Ok(ASSERTION.instance(check.with(bound, eval.heap())?, eval.heap()))
+fn assertion<'v>(call: &Call<'v>, check: Check, bound: Value<'v>, eval: &Evaluator<'v, '_, '_>) -> Outcome<Value<'v>> {
+    let check = check.with(bound, eval.heap()).map_err(|problem| call.failure(problem))?;
+    Ok(ASSERTION.instance(check, eval.heap()))
+}
+
+fn miscounted(call: &Call, name: &str, wanted: &str) -> Fault {
+    format!("{name}: got {} arguments, want {wanted}", call.positional.len()).into()
+}
+
+fn only<'v>(call: &Call<'v>, name: &str) -> Outcome<Value<'v>> {
+    call.exactly().map(|[value]| value).map_err(|_| miscounted(call, name, "1"))
+}
+
+/// The value that a check is given.
+fn checked<'v>(call: &Call<'v>, parameter: &str) -> Outcome<Value<'v>> {
+    match call.positional[..] {
+        [value] => Ok(value),
+        [] => Err(format!("function lambda missing 1 argument ({parameter})").into()),
+        _ => Err(format!("function lambda accepts 1 positional argument ({} given)", call.positional.len()).into()),
+    }
 }
 
 fn require<'v>(holds: bool, problem: impl FnOnce() -> String) -> Outcome<Value<'v>> {
-    if holds { Ok(Value::new_bool(true)) } else { Err(problem().into()) }
+    if holds { Ok(Value::new_bool(true)) } else { Err(format!("fail: {}", problem()).into()) }
 }
 
 fn not_null<'v>(call: &Call<'v>, _: &mut Evaluator<'v, '_, '_>) -> Outcome<Value<'v>> {
-    require(!call.exactly::<1>()?[0].is_none(), || "it is null".to_owned())
+    require(!checked(call, "value")?.is_none(), || "value is null".to_owned())
 }
 
 fn value_within<'v>(call: &Call<'v>, beyond: Ordering, eval: &Evaluator<'v, '_, '_>) -> Outcome<Value<'v>> {
-    let (value, bound) = (to_data(call.exactly::<1>()?[0], eval)?, to_data(call.state, eval)?);
-    require(value.compare(bound)? != beyond, || {
-        format!("it is {} than {}", if beyond.is_lt() { "less" } else { "more" }, repr(bound))
-    })
+    let (value, bound) = (to_data(checked(call, "val")?, eval)?, to_data(call.state, eval)?);
+    let shown = || bound.unpack_str().map_or_else(|| repr(bound), str::to_owned);
+    require(value.compare(bound)? != beyond, || format!("value {} {}", if beyond.is_lt() { '<' } else { '>' }, shown()))
 }
 
 fn length_within<'v>(call: &Call<'v>, beyond: Ordering, eval: &Evaluator<'v, '_, '_>) -> Outcome<Value<'v>> {
-    let length = call.exactly::<1>()?[0].length()?;
-    require(eval.heap().alloc(length).compare(call.state)? != beyond, || format!("its length is {length}"))
+    let length = checked(call, "sequence")?.length()?;
+    require(eval.heap().alloc(length).compare(call.state)? != beyond, || format!("length = {length}"))
 }
 
 fn one_of<'v>(call: &Call<'v>, eval: &mut Evaluator<'v, '_, '_>) -> Outcome<Value<'v>> {
-    let value = to_data(call.exactly::<1>()?[0], eval)?;
-    require(to_data(call.state, eval)?.is_in(value)?, || "it is none of those allowed".to_owned())
+    let value = to_data(checked(call, "val")?, eval)?;
+    require(to_data(call.state, eval)?.is_in(value)?, || "not one of allowed values".to_owned())
 }
 
 fn one_not_null<'v>(call: &Call<'v>, eval: &mut Evaluator<'v, '_, '_>) -> Outcome<Value<'v>> {
-    let value = to_data(call.exactly::<1>()?[0], eval)?;
-    let map = DictRef::from_value(value).ok_or_else(|| call.wrong_type("a map", value))?;
+    let value = to_data(only(call, "check")?, eval)?;
+    let Some(map) = DictRef::from_value(value) else {
+        return Err(format!("check: value must be a map or dict, but was '{}'", type_name(value)).into());
+    };
     let mut set = Vec::new();
     for key in if call.state.unpack_bool().is_some() { value } else { call.state }.iterate(eval.heap())? {
-        if map.get(key)?.is_some_and(|item| !item.is_none()) {
-            set.push(repr(key));
-        }
+        set.extend(map.get(key)?.filter(|item| !item.is_none()).map(|_| key));
     }
-    require(set.len() == 1, || format!("those that are not null: {}", listed(&set)))
+    let problem = match set.len() {
+        1 => return Ok(Value::new_bool(true)),
+        0 if map.is_empty() => "value is empty".to_owned(),
+        0 => "all values are null".to_owned(),
+        _ => format!("{} are not null", repr(eval.heap().alloc(AllocList(set)))),
+    };
+    Err(format!("check: {problem}").into())
+}
+
+fn equals<'v>(call: &Call<'v>, eval: &mut Evaluator<'v, '_, '_>) -> Outcome<Value<'v>> {
+    let [expected, found] = call.exactly().map_err(|_| miscounted(call, call.name, "2"))?;
+    let (expected_text, found_text) = (encode_yaml(expected, eval)?, encode_yaml(found, eval)?);
+    if expected_text == found_text {
+        return Ok(Value::new_none());
+    }
+    let (expected, found) = (type_name(expected), type_name(found));
+    Err(call.failure(format!(
+        "Not equal:\n(expected type: {expected})\n{expected_text}\n\n(was type: {found})\n{found_text}"
+    )))
 }
 
 fn try_to<'v>(call: &Call<'v>, eval: &mut Evaluator<'v, '_, '_>) -> Outcome<Value<'v>> {
-    let (attempt, heap) = (call.callable(call.exactly::<1>()?[0])?, eval.heap());
+    let (attempt, heap) = (call.callable(only(call, call.name)?)?, eval.heap());
     match eval.eval_function(attempt, &[], &[]).map_err(Fault::from) {
         Ok(value) => Ok(heap.alloc((value, Value::new_none()))),
         Err(fault) if Session::of(eval)?.must_stop(&fault, eval) => Err(fault),
-        Err(fault) => Ok(heap.alloc((Value::new_none(), fault.message()))),
+        Err(fault) => Ok(heap.alloc((Value::new_none(), as_ytt_says(fault.message())))),
+    }
+}
+
+/// Respells the evaluator's messages for the failures that templates probe for.
+fn as_ytt_says(message: String) -> String {
+    match message.split('`').collect::<Vec<_>>()[..] {
+        ["Object of type ", kind, " has no attribute ", name, ""] => format!("{kind} has no .{name} field or method"),
+        ["Object of type ", kind, " has no attribute ", name, _, near, _] => {
+            format!("{kind} has no .{name} field or method (did you mean .{near}?)")
+        }
+        ["Key ", key, " was not found"] => format!("key {key} not in dict"),
+        ["Operation ", operator, " not supported for types ", left, " and ", right, ""] if operator != "compare" => {
+            format!("unknown binary op: {left} {operator} {right}")
+        }
+        _ => message,
     }
 }

@@ -23,6 +23,10 @@ pub(super) const OPERATORS: &[(&str, &str, Body)] = &[
         Session::reserve(footprint(left).saturating_add(footprint(right)), eval)?;
         Ok(right)
     }),
+    ("loop", "for", |call, eval| {
+        Session::of(eval)?.latest_loop.replace(eval.call_stack_top_location());
+        call.exactly().map(|[items]| items)
+    }),
     ("multiply", "*", multiply),
     ("percent", "%", percent),
     ("shift", "<<", shift),

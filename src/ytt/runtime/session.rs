@@ -5,6 +5,7 @@ use std::fmt;
 use std::time::Instant;
 
 use allocative::Allocative;
+use starlark::codemap::FileSpan;
 use starlark::environment::Module;
 use starlark::values::{Heap, NoSerialize, ProvidesStaticType, StarlarkValue, Trace, Value, ValueLike, starlark_value};
 
@@ -12,7 +13,7 @@ use super::Evaluator;
 use crate::diagnostic::{Checked, Diagnostic, Origin};
 use crate::yaml::Node;
 use crate::ytt::annotation::{Annotation, Arguments, Kind, Mark};
-use crate::ytt::fault::{Fault, LIMIT, Outcome};
+use crate::ytt::fault::{Fault, LIMIT, Outcome, origin_of};
 use crate::ytt::tree::Tree;
 use crate::ytt::{Limits, Output};
 
@@ -37,6 +38,9 @@ pub(in crate::ytt) struct Session<'v> {
     pub setup: Setup,
     #[trace(static)]
     started: Option<Instant>,
+    /// The evaluator gives no place when a limit stops it between two turns of a loop.
+    #[trace(static)]
+    pub latest_loop: RefCell<Option<FileSpan>>,
     arguments: RefCell<Vec<Value<'v>>>,
     printed: RefCell<Vec<String>>,
     #[trace(static)]
@@ -90,7 +94,14 @@ impl Session<'_> {
                     Ok(output)
                 });
             outcome.map_err(|fault| match exceeded(&fault, &eval, &limits, started) {
-                Some(limit) => fault.explained_by(limit),
+                Some(mut limit) => {
+                    if !fault.has_line()
+                        && let Some(span) = Session::of(&eval).ok().and_then(|session| session.latest_loop.take())
+                    {
+                        limit.0.origin = origin_of(&span);
+                    }
+                    fault.explained_by(limit)
+                }
                 None if has_secrets => fault.diagnostics().into_iter().map(without_values).collect(),
                 None => fault.diagnostics(),
             })

@@ -41,7 +41,9 @@ impl<'v> Rules<'v> {
             annotation.keywords(["when", "not_null", "min_len", "max_len", "min", "max", "one_not_null", "one_of"])?;
         let kinds = [Check::MinLength, Check::MaxLength, Check::Min, Check::Max, Check::OneNotNull, Check::OneOf];
         for (check, bound) in kinds.into_iter().zip(named).filter_map(|(check, bound)| Some((check, bound?))) {
-            let function = check.with(bound, heap).map_err(|fault| fault.or_at(annotation.mark.origin))?;
+            let function = check.with(bound, heap).map_err(|problem| {
+                annotation.mark.misuse(format!("has an invalid rule: {problem}"), "correct its argument")
+            })?;
             checks.push((describe(check, bound), function));
         }
         let (when, not_null) = (annotation.function("when", when)?, annotation.flag("not_null", not_null)?);
@@ -122,7 +124,10 @@ impl<'v> Validator<'_, 'v, '_, '_> {
                 Err(fault) => self.report(
                     rules,
                     place,
-                    &format!("{description} ({})", fault.message().trim_start_matches("fail: ")),
+                    &format!(
+                        "{description} ({})",
+                        fault.message().trim_start_matches("fail: ").trim_start_matches("check: ")
+                    ),
                 ),
             }
         }

@@ -215,8 +215,10 @@ impl Parser<'_> {
         let mut code = String::new();
         while let Some(keyword) = self.eat_any(&["for", "if"]) {
             self.descend()?;
-            let variables = if keyword == "for" { self.loop_variables()? + " in " } else { String::new() };
-            code += &format!(" {keyword} {variables}{}", self.binary(0)?);
+            code += &match keyword {
+                "for" => format!(" for {} in {GENERATED}loop({})", self.loop_variables()?, self.binary(0)?),
+                _ => format!(" if {}", self.binary(0)?),
+            };
         }
         Ok(code)
     }

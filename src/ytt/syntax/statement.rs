@@ -93,12 +93,12 @@ impl Writer<'_> {
                 let variables = self.parser.loop_variables()?;
                 self.declare(first, self.parser.next);
                 let items = self.parser.expressions()?;
-                self.write(line, format!("for {variables} in {items}:"));
+                self.write(line, format!("for {variables} in {GENERATED}loop({items}):"));
                 self.closed_block(line)?;
             }
             Some(_) => {
                 let condition = self.parser.expression()?;
-                self.write(line, format!("for {GENERATED}round in {GENERATED}forever:"));
+                self.write(line, format!("for {GENERATED}round in {GENERATED}loop({GENERATED}forever):"));
                 self.write(line, format!(" if not ({condition}): break"));
                 self.closed_block(line)?;
             }
