@@ -128,6 +128,10 @@ impl Diagnostic {
         self
     }
 
+    pub(crate) fn is_error(&self) -> bool {
+        self.0.severity == Severity::Error
+    }
+
     pub(crate) fn origin(&self) -> Origin {
         self.0.origin
     }

@@ -1,9 +1,27 @@
-//! Renders a repository of bundles into plain Kubernetes manifests.
+//! Renders a repository of bundles into plain Kubernetes manifests for Argo CD or Flux.
+//!
+//! ```
+//! let rendered = parbake::Render::new("examples/platform").environment("eu-north").bundle("storefront").run()?;
+//! let deployment = rendered.manifests.iter().find(|manifest| manifest.path.contains("deployment_"));
+//! assert!(deployment.is_some_and(|manifest| manifest.yaml.contains("198.51.100.24")));
+//! # Ok::<(), parbake::Failure>(())
+//! ```
+#![warn(missing_docs)]
 
+mod api;
 mod cli;
+mod defer;
 mod diagnostic;
+mod output;
+mod overlay;
+mod project;
+mod render;
+mod resolve;
+mod resource;
+mod source;
 mod yaml;
 mod ytt;
 
+pub use api::{Failure, Manifest, Render, Rendered};
 pub use cli::run_command_line;
 pub use diagnostic::{Diagnostic, Severity};

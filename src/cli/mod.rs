@@ -1,18 +1,104 @@
 //! The command line: the only place that prints or exits.
 
+mod check;
+mod excerpt;
+mod progress;
+mod render;
+mod report;
+mod terminal;
+mod workspace;
 mod ytt;
 
 use std::ffi::OsString;
+use std::num::NonZeroUsize;
 use std::path::Path;
 use std::process::ExitCode;
 
+use clap::{Parser, Subcommand};
+
+use self::terminal::{LogFormat, Terminal};
+use crate::diagnostic::Severity;
+
+/// Renders a repository of bundles into plain Kubernetes manifests for Argo CD or Flux.
+#[derive(Parser)]
+#[command(name = "parbake", version, after_help = EXIT_CODES)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    /// Log each unit; twice, each resource and skipped file
+    #[arg(short, long, global = true, action = clap::ArgAction::Count, help_heading = "General")]
+    verbose: u8,
+    /// The form of everything on stderr
+    #[arg(long, global = true, value_name = "FORMAT", default_value = "text", help_heading = "General")]
+    log_format: LogFormat,
+    /// The number of threads [default: one per core]
+    #[arg(short, long, global = true, value_name = "N", help_heading = "General")]
+    jobs: Option<NonZeroUsize>,
+}
+
+const EXIT_CODES: &str = "Exit codes: 0 done, 1 differences, 2 invalid input or failure, 3 only waiting for values.";
+
+#[derive(Subcommand)]
+enum Command {
+    Render(render::Arguments),
+    Check(check::Arguments),
+    /// Run ytt templates, with ytt's flags and exit codes
+    Ytt,
+}
+
+/// How a command ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Exit {
+    Done = 0,
+    Differences = 1,
+    Failed = 2,
+    Waiting = 3,
+}
+
+impl Exit {
+    fn after(trouble: Option<Severity>) -> Self {
+        match trouble {
+            Some(Severity::Error) => Self::Failed,
+            Some(Severity::Waiting) => Self::Waiting,
+            Some(Severity::Warning) | None => Self::Done,
+        }
+    }
+}
+
 /// Runs the `parbake` program on this process's arguments.
 pub fn run_command_line() -> ExitCode {
-    let mut args: Vec<OsString> = std::env::args_os().collect();
-    let invoked_as_ytt = args.first().is_some_and(|program| Path::new(program).file_stem() == Some("ytt".as_ref()));
-    let skipped = if invoked_as_ytt { 1 } else { 2 };
-    let args = args.split_off(skipped.min(args.len()));
-    let _ = rayon::ThreadPoolBuilder::new().stack_size(256 << 20).build_global();
-    let worker = std::thread::Builder::new().stack_size(256 << 20).spawn(move || ytt::run(args));
-    worker.ok().and_then(|worker| worker.join().ok()).unwrap_or(ExitCode::from(2))
+    let words: Vec<OsString> = std::env::args_os().collect();
+    if let Some(words) = ytt_arguments(&words) {
+        return on_threads(None, &Terminal::new(LogFormat::Text), || ytt::run(words.to_vec()));
+    }
+    let arguments = Arguments::parse_from(words);
+    let terminal = Terminal::new(arguments.log_format);
+    terminal.start_logging(arguments.verbose);
+    on_threads(arguments.jobs, &terminal, || {
+        let exit = match arguments.command {
+            Command::Render(arguments) => render::run(&arguments, &terminal),
+            Command::Check(arguments) => check::run(&arguments, &terminal),
+            Command::Ytt => return ytt::run(Vec::new()),
+        };
+        ExitCode::from(exit as u8)
+    })
+}
+
+/// ytt has flags and exit codes of its own, so its arguments never meet our parser.
+fn ytt_arguments(words: &[OsString]) -> Option<&[OsString]> {
+    match words {
+        [program, rest @ ..] if Path::new(program).file_stem() == Some("ytt".as_ref()) => Some(rest),
+        [_, command, rest @ ..] if command == "ytt" => Some(rest),
+        _ => None,
+    }
+}
+
+fn on_threads(jobs: Option<NonZeroUsize>, terminal: &Terminal, work: impl FnOnce() -> ExitCode + Send) -> ExitCode {
+    match crate::render::thread_pool(jobs.map(NonZeroUsize::get)) {
+        Ok(pool) => pool.install(work),
+        Err(problem) => {
+            terminal.show(&[problem], None);
+            ExitCode::from(Exit::Failed as u8)
+        }
+    }
 }

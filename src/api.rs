@@ -1,0 +1,106 @@
+//! The library's one operation: a project directory in, manifests out.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use crate::diagnostic::{Checked, Diagnostic, Severity};
+use crate::project::{Overrides, Project};
+use crate::render::{self, Job, Options, Progress, Rendering};
+use crate::source::Directory;
+
+/// A render of one project, in memory. Like `parbake render --stdout`, it neither reads nor writes the output directory.
+#[derive(Clone, Debug)]
+pub struct Render {
+    directory: PathBuf,
+    options: Options,
+    overrides: Overrides,
+}
+
+/// The manifests of a complete render.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Rendered {
+    /// By environment, then bundle.
+    pub manifests: Vec<Manifest>,
+    /// Problems that did not stop it.
+    pub warnings: Vec<Diagnostic>,
+}
+
+/// One file of the output.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Manifest {
+    /// `<environment>/<bundle>/<file>`.
+    pub path: String,
+    /// Its content.
+    pub yaml: String,
+}
+
+/// Why a render gave no manifests.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Failure {
+    /// Every problem that the run found, warnings included.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl Render {
+    /// Renders all of the project in `directory`.
+    pub fn new(directory: impl Into<PathBuf>) -> Self {
+        Self { directory: directory.into(), options: Options::default(), overrides: Overrides::default() }
+    }
+
+    /// Limits the render to this environment, and any others named so.
+    #[must_use]
+    pub fn environment(mut self, name: impl Into<String>) -> Self {
+        self.options.selection.environments.push(name.into());
+        self
+    }
+
+    /// Limits the render to this bundle, and any others named so.
+    #[must_use]
+    pub fn bundle(mut self, name: impl Into<String>) -> Self {
+        self.options.selection.bundles.push(name.into());
+        self
+    }
+
+    /// Sets a parameter, over those of the project.
+    #[must_use]
+    pub fn param(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        self.overrides.params.push((name.into(), value.into()));
+        self
+    }
+
+    /// Runs the render on threads of its own.
+    ///
+    /// # Errors
+    ///
+    /// If any resource is invalid or waits for a value. There is never a partial result.
+    pub fn run(&self) -> Result<Rendered, Failure> {
+        let rendering = self.rendering().unwrap_or_else(Rendering::failed);
+        if rendering.trouble().is_some() {
+            return Err(Failure { diagnostics: rendering.diagnostics });
+        }
+        let manifests = rendering.units.into_iter().flat_map(|unit| {
+            unit.files.into_iter().map(move |file| Manifest { path: format!("{}/{}", unit.id, file.name), yaml: file.text })
+        });
+        Ok(Rendered { manifests: manifests.collect(), warnings: rendering.diagnostics })
+    }
+
+    fn rendering(&self) -> Checked<Rendering> {
+        let source = Directory::open(&self.directory)?;
+        render::thread_pool(None)?.install(|| {
+            let project = Project::load(&source, &self.overrides)?;
+            Ok(Job { project: &project, source: &source, baseline: None, options: &self.options, progress: &Progress::default() }.run())
+        })
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let causes = self.diagnostics.iter().filter(|problem| problem.severity() > Severity::Warning);
+        f.write_str(&causes.map(ToString::to_string).collect::<Vec<_>>().join("\n"))
+    }
+}
+
+impl std::error::Error for Failure {}

@@ -1,0 +1,81 @@
+//! `parbake render`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::report::{self, Conclusion, count};
+use super::terminal::Terminal;
+use super::workspace::{RenderFlags, Workspace};
+use super::Exit;
+use crate::diagnostic::{Checked, Diagnostic, Origin};
+use crate::output::{self, Action, Changes, Lock};
+use crate::render::{Options, Rendering};
+use crate::source::Directory;
+
+/// Render the project and write its manifests
+#[derive(Args)]
+#[command(after_help = "Example:\n  parbake render --env production")]
+pub(super) struct Arguments {
+    /// Write here instead of to the project's `output`
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Print the manifests instead of writing them
+    #[arg(long, conflicts_with = "out")]
+    stdout: bool,
+    /// Write the healthy units, even if others fail or wait
+    #[arg(long)]
+    keep_going: bool,
+    #[command(flatten)]
+    flags: RenderFlags,
+}
+
+pub(super) fn run(arguments: &Arguments, terminal: &Terminal) -> Exit {
+    report::conclude(&arguments.flags, terminal, |directory| {
+        if arguments.stdout { print(arguments, directory, terminal) } else { write(arguments, directory, terminal) }
+    })
+}
+
+/// A stream with a gap could be piped into a pruning apply, so `--keep-going` does not apply here.
+fn print(arguments: &Arguments, directory: &Directory, terminal: &Terminal) -> Checked<Conclusion> {
+    let workspace = Workspace::open(directory, &arguments.flags, None)?;
+    let mut rendering = workspace.render(None, &arguments.flags.options(), terminal);
+    if rendering.trouble().is_some() {
+        return Ok(Conclusion::new(rendering, "nothing printed"));
+    }
+    rendering.diagnostics.extend(terminal.print(&output::as_stream(&rendering)).err());
+    Ok(Conclusion::new(rendering, ""))
+}
+
+fn write(arguments: &Arguments, directory: &Directory, terminal: &Terminal) -> Checked<Conclusion> {
+    // Held from before the sources are read, so that of two runs the later one's view wins.
+    let _project_lock = Lock::for_writing(directory.root());
+    let workspace = Workspace::open(directory, &arguments.flags, arguments.out.as_deref())?;
+    let options = Options { keep_going: arguments.keep_going, ..arguments.flags.options() };
+    let mut rendering = workspace.render(Some(&workspace.tree().baseline()?), &options, terminal);
+    if rendering.trouble().is_some() && !(arguments.keep_going && rendering.usable_units().next().is_some()) {
+        return Ok(Conclusion::new(rendering, "nothing written"));
+    }
+    let effect = update_output(&workspace, &rendering).unwrap_or_else(|problems| {
+        rendering.diagnostics.extend(problems);
+        "the output is not up to date".to_owned()
+    });
+    Ok(Conclusion::new(rendering, effect))
+}
+
+fn update_output(workspace: &Workspace, rendering: &Rendering) -> Checked<String> {
+    let (root, tree) = (workspace.output.root(), workspace.tree());
+    std::fs::create_dir_all(root).map_err(|error| {
+        Diagnostic::error("unusable-output", Origin::of_file(tree.name), format!("cannot create `{}`: {error}", tree.name))
+            .with_hint("choose a directory that this user can write, with `--out`")
+    })?;
+    // Another project may write to the same place, so what is there is read again under its own lock.
+    let _output_lock = (root != workspace.directory.root()).then(|| Lock::for_writing(root));
+    let changes = Changes::between(tree, &tree.baseline()?, rendering)?;
+    output::write(root, tree, &changes)?;
+    Ok(match (changes.count(Action::Create) + changes.count(Action::Update), changes.count(Action::Delete)) {
+        (0, 0) => format!("no change in {}", tree.name),
+        (written, 0) => format!("{} written to {}", count(written, "file"), tree.name),
+        (written, deleted) => format!("{} written to {}, {deleted} deleted", count(written, "file"), tree.name),
+    })
+}

@@ -1,0 +1,107 @@
+//! Ends a command that rendered: diagnostics, the summary, `--report`, and the exit code.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::Exit;
+use super::terminal::Terminal;
+use super::workspace::RenderFlags;
+use crate::diagnostic::{Checked, Diagnostic, Origin, Severity};
+use crate::render::{Rendering, Status};
+use crate::source::{Directory, Source};
+
+const REPORT_VERSION: u32 = 1;
+
+pub(super) struct Conclusion {
+    pub rendering: Rendering,
+    /// What the command did with it, for the summary.
+    pub effect: String,
+    pub differs: bool,
+}
+
+impl Conclusion {
+    pub fn new(rendering: Rendering, effect: impl Into<String>) -> Self {
+        Self { rendering, effect: effect.into(), differs: false }
+    }
+}
+
+/// Opens the project directory, runs `command` on it, and reports whatever came of that.
+pub(super) fn conclude(flags: &RenderFlags, terminal: &Terminal, command: impl FnOnce(&Directory) -> Checked<Conclusion>) -> Exit {
+    let directory = Directory::open(&flags.directory);
+    let result = directory.as_ref().map_err(|problem| vec![problem.clone()]).and_then(command);
+    let mut conclusion = result.unwrap_or_else(|problems| Conclusion::new(Rendering::failed(problems), ""));
+    if let Some(file) = &flags.report {
+        let failure = write_report(file, &conclusion.rendering).err();
+        conclusion.rendering.diagnostics.extend(failure);
+    }
+    terminal.show(&conclusion.rendering.diagnostics, directory.as_ref().ok().map(|directory| directory as &dyn Source));
+    terminal.summarize(&summary(&conclusion));
+    match Exit::after(conclusion.rendering.trouble()) {
+        Exit::Done if conclusion.differs => Exit::Differences,
+        exit => exit,
+    }
+}
+
+pub(super) fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+fn summary(conclusion: &Conclusion) -> String {
+    let rendering = &conclusion.rendering;
+    let statuses = || rendering.units.iter().flat_map(|unit| &unit.statuses);
+    let mut parts = Vec::new();
+    if !rendering.units.is_empty() {
+        let exceptions = [Status::Deferred, Status::Busy, Status::Unhealthy].into_iter().filter_map(|status| {
+            let number = statuses().filter(|resource| resource.status == status).count();
+            (number > 0).then(|| format!(", {number} {status:?}"))
+        });
+        let total = format!("{} in {}", count(statuses().count(), "resource"), count(rendering.units.len(), "unit"));
+        parts.push(total + &exceptions.collect::<String>());
+    }
+    for (severity, noun) in [(Severity::Error, "error"), (Severity::Warning, "warning")] {
+        let number = rendering.diagnostics.iter().filter(|problem| problem.severity() == severity).count();
+        parts.extend((number > 0).then(|| count(number, noun)));
+    }
+    parts.extend((!conclusion.effect.is_empty()).then(|| conclusion.effect.clone()));
+    parts.join("; ")
+}
+
+fn write_report(file: &Path, rendering: &Rendering) -> Result<(), Diagnostic> {
+    let resources = rendering.units.iter().flat_map(|unit| {
+        unit.statuses.iter().map(|resource| {
+            json!({
+                "environment": unit.id.environment,
+                "bundle": unit.id.bundle,
+                "kind": resource.identity.kind.as_str(),
+                "namespace": resource.identity.namespace.as_deref(),
+                "name": resource.identity.name.as_str(),
+                "status": resource.status,
+                "message": resource.message,
+            })
+        })
+    });
+    let report = json!({
+        "version": REPORT_VERSION,
+        "resources": resources.collect::<Vec<_>>(),
+        "diagnostics": rendering.diagnostics.iter().map(diagnostic_json).collect::<Vec<_>>(),
+    });
+    let made = file.parent().map_or(Ok(()), std::fs::create_dir_all);
+    made.and_then(|()| std::fs::write(file, format!("{report:#}\n"))).map_err(|error| {
+        Diagnostic::error("unusable-output", Origin::NONE, format!("cannot write the report to `{}`: {error}", file.display()))
+            .with_hint("give `--report` a path that this user can write")
+    })
+}
+
+fn diagnostic_json(problem: &Diagnostic) -> Value {
+    json!({
+        // Waiting fails a render too; its code and the exit code tell it apart.
+        "severity": if problem.severity() == Severity::Warning { "warning" } else { "error" },
+        "code": problem.code(),
+        "message": problem.message(),
+        "file": problem.file(),
+        "line": problem.line(),
+        "notes": problem.0.notes.iter().map(ToString::to_string).collect::<Vec<_>>(),
+        "hint": problem.hint(),
+    })
+}

@@ -1,0 +1,117 @@
+//! What the commands that render share: their flags, and opening the project and its output.
+
+use std::path::{Path, PathBuf};
+
+use clap::{Args, ValueEnum};
+
+use super::progress;
+use super::terminal::Terminal;
+use crate::diagnostic::{Checked, Diagnostic, Origin};
+use crate::output::Tree;
+use crate::project::{Overrides, Project};
+use crate::render::{Baseline, Job, Options, Progress, Rendering, Selection, Shard};
+use crate::source::{Directory, Source};
+
+#[derive(Args)]
+pub(super) struct RenderFlags {
+    /// Only this environment; may be repeated
+    #[arg(long = "env", value_name = "NAME")]
+    environments: Vec<String>,
+    /// Only this bundle, by name or path; may be repeated
+    #[arg(long = "bundle", value_name = "NAME")]
+    bundles: Vec<String>,
+    /// Only every Nth unit, starting with the Ith
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    /// Set a parameter, over those of the project; may be repeated
+    #[arg(long = "param", value_name = "NAME=VALUE", value_parser = parse_param)]
+    params: Vec<(String, String)>,
+    /// What becomes of values from Secrets that are not in a bundle
+    #[arg(long, value_name = "MODE", default_value = "defer")]
+    secrets: Secrets,
+    /// Accept a unit or project that is left with no resources
+    #[arg(long)]
+    allow_empty: bool,
+    /// Accept any change to this Helm release, not only to its extendable keys; may be repeated
+    #[arg(long, value_name = "NAME")]
+    recreate: Vec<String>,
+    /// Neither read nor write the cache of chart output
+    #[arg(long)]
+    no_cache: bool,
+    /// Write each resource's status and all diagnostics as JSON, even on failure
+    #[arg(long, value_name = "FILE")]
+    pub report: Option<PathBuf>,
+    /// The project directory
+    #[arg(default_value = ".", value_name = "DIR")]
+    pub directory: PathBuf,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Secrets {
+    /// They stay in the cluster, where the controller fills them in
+    Defer,
+    /// They are written to the output, where they can be read
+    Inline,
+}
+
+fn parse_param(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("expected NAME=VALUE")?;
+    Ok((name.to_owned(), value.to_owned()))
+}
+
+impl RenderFlags {
+    /// `output` is another output directory inside the project, which no bundle may include.
+    pub fn load_project(&self, source: &dyn Source, output: Option<String>) -> Checked<Project> {
+        Project::load(source, &Overrides { params: self.params.clone(), output, allow_empty: self.allow_empty })
+    }
+
+    pub fn options(&self) -> Options {
+        Options {
+            selection: Selection { environments: self.environments.clone(), bundles: self.bundles.clone(), shard: self.shard },
+            inline_secrets: self.secrets == Secrets::Inline,
+            allow_empty: self.allow_empty,
+            ..Options::default()
+        }
+    }
+}
+
+/// A project on disk, and the directory that its output goes to.
+pub(super) struct Workspace<'a> {
+    pub directory: &'a Directory,
+    pub project: Project,
+    pub output: Directory,
+    output_name: String,
+}
+
+impl<'a> Workspace<'a> {
+    pub fn open(directory: &'a Directory, flags: &RenderFlags, out: Option<&Path>) -> Checked<Self> {
+        let out_path = out.map(resolved);
+        let inside = out_path.as_deref().and_then(|out| out.strip_prefix(directory.root()).ok()?.to_str());
+        let project = flags.load_project(directory, inside.filter(|inside| !inside.is_empty()).map(str::to_owned))?;
+        let output_name = out.map_or_else(|| project.output.clone(), |out| out.display().to_string().trim_end_matches('/').to_owned());
+        // The repository may come from a stranger; only the user's own `--out` may lead through a symlink.
+        if let (None, Err(error)) = (out, Directory::without_links(directory.root()).kind(&project.output)) {
+            let problem = Diagnostic::error("unusable-output", Origin::of_file(&output_name), format!("cannot use `{output_name}`: {error}"));
+            return Err(problem.with_hint("make it a real directory, or name the place with `--out`").into());
+        }
+        let output = Directory::without_links(&out_path.unwrap_or_else(|| directory.root().join(&project.output)));
+        Ok(Self { directory, project, output, output_name })
+    }
+
+    pub fn tree(&self) -> Tree<'_> {
+        Tree { source: &self.output, name: &self.output_name }
+    }
+
+    pub fn render(&self, baseline: Option<&Baseline>, options: &Options, terminal: &Terminal) -> Rendering {
+        let progress = Progress::default();
+        let job = Job { project: &self.project, source: self.directory, baseline, options, progress: &progress };
+        progress::shown_during(&progress, terminal, || job.run())
+    }
+}
+
+/// An absolute path without symlinks, though its last components may not exist yet.
+fn resolved(path: &Path) -> PathBuf {
+    let absolute = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+    let existing = absolute.ancestors().find_map(|ancestor| Some((ancestor.canonicalize().ok()?, absolute.strip_prefix(ancestor).ok()?)));
+    existing.map_or_else(|| absolute.clone(), |(real, rest)| real.iter().chain(rest).collect())
+}

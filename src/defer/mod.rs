@@ -1,0 +1,183 @@
+//! Writes a resource that needs a runtime-only value as the objects from which the controller finishes it.
+
+mod access;
+pub(crate) mod handover;
+mod pin;
+mod vcf;
+
+use smol_str::SmolStr;
+
+pub(crate) use vcf::as_authored;
+
+use self::access::Access;
+use crate::diagnostic::{Checked, Diagnostic};
+use crate::resource::names::{OVERLAY_LABEL, OWN_API_VERSION, OWN_GROUP, RBAC_GROUP};
+use crate::resource::{
+    Identity, Kind, Kinds, Reference, Resource, Selector, Slot, annotation, find_references, valid_name,
+};
+use crate::yaml::{self, Dialect, Node};
+
+/// They tell Argo CD and Flux when to apply an object and whether to prune it, so they go on what those tools see.
+const INHERITED_ANNOTATIONS: [&str; 3] =
+    ["argocd.argoproj.io/sync-wave", handover::ARGO_SYNC_OPTIONS, handover::FLUX_PRUNE];
+const HOOK_ANNOTATIONS: [&str; 2] = ["helm.sh/hook", "argocd.argoproj.io/hook"];
+const WORKLOADS: [&str; 7] = ["Pod", "Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "Job", "CronJob"];
+
+/// A resource that the cluster must finish.
+pub(crate) struct Deferral<'a> {
+    pub target: &'a Resource,
+    /// The target with every known value filled in.
+    pub manifest: &'a Node,
+    pub references: Vec<(&'a Reference, Need<'a>)>,
+    pub overlay: Option<DeferredOverlay<'a>>,
+}
+
+/// A selector that the controller will resolve.
+#[derive(Clone, Copy)]
+pub(crate) struct Need<'a> {
+    pub selector: &'a Selector,
+    /// The namespace of the resource that holds it.
+    pub home: Option<&'a str>,
+    /// What it matches now, if anything.
+    pub found: Option<&'a Resource>,
+}
+
+pub(crate) struct DeferredOverlay<'a> {
+    pub authored: &'a Resource,
+    pub label: SmolStr,
+    /// The name of its copy, and so of the Secret that the controller writes for it.
+    pub name: String,
+    pub data: Vec<(&'a str, Datum<'a>)>,
+    pub patches: Vec<Need<'a>>,
+}
+
+pub(crate) enum Datum<'a> {
+    Known(&'a Node),
+    Needed(Need<'a>),
+}
+
+/// The RuntimeResource that stands for a deferred object.
+pub(crate) fn wrapper_identity(target: &Identity) -> Identity {
+    Identity {
+        group: OWN_GROUP.into(),
+        kind: "RuntimeResource".into(),
+        namespace: target.namespace.clone(),
+        name: valid_name(&format!("{}-{}", target.kind.to_lowercase(), target.name)).into(),
+    }
+}
+
+/// The RuntimeResource, then its Overlay, ServiceAccount and RBAC.
+pub(crate) fn defer(deferral: &Deferral, kinds: &Kinds, warnings: &mut Vec<Diagnostic>) -> Checked<Vec<Node>> {
+    let target = deferral.target;
+    let kind = kinds.get(&target.identity.group, &target.identity.kind).cloned();
+    let kind = kind.unwrap_or_else(|| Kind::assumed(&target.api_version, &target.identity.kind));
+    check_target(deferral, &kind)?;
+    warnings.extend(workload_advice(deferral));
+
+    let name = wrapper_identity(&target.identity).name;
+    let account = format!("parbake-{name}");
+    let mut access = Access::new(target, kinds);
+    access.write(&kind, &target.identity.name);
+    access.write_secret(&format!("{name}-runtime-spec"));
+    let manifest = pinned_manifest(deferral, &mut access);
+
+    let mut spec = Node::map([("serviceAccountName", account.as_str().into())]);
+    let mut companions = Vec::new();
+    if let Some(overlay) = &deferral.overlay {
+        spec.set_at(&["overlayName"], overlay.name.as_str().into());
+        companions.push(overlay_copy(overlay, target, &account, &mut access));
+    }
+    spec.set_at(&["resource"], manifest);
+    let mut wrapper = object(OWN_API_VERSION, "RuntimeResource", target.identity.namespace.as_deref(), &name);
+    wrapper.set_at(&["spec"], spec);
+
+    let mut objects = vec![wrapper];
+    objects.extend(companions);
+    objects.extend(access.into_objects(&account, warnings)?);
+    for object in &mut objects {
+        object.origin = target.origin();
+        // The companions too: a wrapper in an earlier wave than its ServiceAccount would never become healthy.
+        for (key, value) in INHERITED_ANNOTATIONS.into_iter().filter_map(|key| Some((key, annotation(deferral.manifest, key)?))) {
+            object.set_at(&["metadata", "annotations", key], value.into());
+        }
+    }
+    Ok(objects)
+}
+
+fn check_target(deferral: &Deferral, kind: &Kind) -> Result<(), Diagnostic> {
+    let target = deferral.target;
+    let refuse = |origin, cause: &str, hint: &str| {
+        let message = format!("{} needs a runtime-only value, but {cause}", target.identity);
+        Err(Diagnostic::error("cannot-defer", origin, message).with_hint(hint))
+    };
+    let make_it_known = "make the value known when rendering, through `resources` or a snapshot";
+    if target.identity.group == RBAC_GROUP {
+        return refuse(target.origin(), "an RBAC kind cannot be deferred", make_it_known);
+    }
+    if !kind.namespaced {
+        return refuse(target.origin(), "a cluster-scoped kind cannot be deferred", make_it_known);
+    }
+    if HOOK_ANNOTATIONS.iter().any(|key| annotation(deferral.manifest, key).is_some()) {
+        return refuse(target.origin(), "a hook cannot be deferred", "put the value in a Secret, and have the hook read that");
+    }
+    // The controller would resolve it with this resource's permissions.
+    let is_pending = |found: &Reference| deferral.references.iter().any(|(pending, _)| pending.field == found.field);
+    match find_references(deferral.manifest, &target.identity, &mut Vec::new()).iter().find(|found| !is_pending(found)) {
+        Some(data) => refuse(data.selector.origin, &format!("the value selected into `{}` looks like a selector itself", data.field), "select it with `as: text`"),
+        None => Ok(()),
+    }
+}
+
+fn workload_advice(deferral: &Deferral) -> Option<Diagnostic> {
+    let identity = &deferral.target.identity;
+    (matches!(&*identity.group, "" | "apps" | "batch") && WORKLOADS.contains(&&*identity.kind)).then(|| {
+        let message = format!("{identity} is deferred, so Argo CD or Flux sees only its RuntimeResource");
+        Diagnostic::warning("deferred-workload", deferral.target.origin(), message)
+            .with_hint("keep the workload plain: put the value in a Secret, and read it with `secretKeyRef`")
+    })
+}
+
+fn pinned_manifest(deferral: &Deferral, access: &mut Access) -> Node {
+    let mut manifest = deferral.manifest.clone();
+    for (reference, need) in &deferral.references {
+        let selector = access.read_pinned(*need).to_node();
+        if let Some(field) = reference.field_in(&mut manifest) {
+            *field = if reference.slot == Slot::Unwrapped { selector } else { Node::map([("selector", selector)]) };
+        }
+    }
+    manifest
+}
+
+fn overlay_copy(overlay: &DeferredOverlay, target: &Resource, account: &str, access: &mut Access) -> Node {
+    access.write_secret(&overlay.name);
+    overlay.patches.iter().for_each(|need| access.read_as_authored(*need));
+    let data = overlay.data.iter().map(|(name, datum)| match datum {
+        Datum::Needed(need) => (*name, Node::map([("selector", access.read_pinned(*need).to_node())])),
+        Datum::Known(value) => (*name, literal(value)),
+    });
+    let mut spec = Node::map([("serviceAccountName", account.into()), ("data", Node::map(data))]);
+    for field in ["scope", "overlay"] {
+        if let Some(authored) = overlay.authored.node.at(&["spec", field]) {
+            spec.set_at(&[field], authored.clone());
+        }
+    }
+    let mut copy = object(OWN_API_VERSION, "Overlay", target.identity.namespace.as_deref(), &overlay.name);
+    copy.set_at(&["metadata", "labels", OVERLAY_LABEL[0]], overlay.label.clone().into());
+    copy.set_at(&["spec"], spec);
+    copy
+}
+
+/// A data entry that gives the template this value, type included.
+fn literal(value: &Node) -> Node {
+    if value.as_str().is_some() {
+        return Node::map([("value", value.clone())]);
+    }
+    let mut text = Node::new(yaml::to_string(value, Dialect::Manifest), value.origin);
+    text.exposure = value.deepest_exposure();
+    Node::map([("value", text), ("as", "yaml".into())])
+}
+
+fn object(api_version: &str, kind: &str, namespace: Option<&str>, name: &str) -> Node {
+    let metadata = [("name", Some(name)), ("namespace", namespace)].into_iter().filter_map(|(key, value)| Some((key, value?.into())));
+    Node::map([("apiVersion", api_version.into()), ("kind", kind.into()), ("metadata", Node::map(metadata))])
+}

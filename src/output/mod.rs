@@ -1,0 +1,69 @@
+//! The rendered tree: reads it as a baseline, compares it with a render, and brings it up to date.
+
+mod changes;
+mod index;
+mod lock;
+mod stream;
+mod write;
+
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
+
+pub(crate) use changes::{Action, Changes};
+pub(crate) use lock::Lock;
+pub(crate) use stream::as_stream;
+pub(crate) use write::write;
+
+use crate::diagnostic::{Checked, Diagnostic, Origin};
+use crate::project::INDEX_FILE;
+use crate::render::{Baseline, UnitId};
+use crate::source::{EntryKind, Source, path};
+
+/// An output directory, wherever it is stored.
+#[derive(Clone, Copy)]
+pub(crate) struct Tree<'a> {
+    pub source: &'a dyn Source,
+    /// What messages call its root.
+    pub name: &'a str,
+}
+
+impl<'a> Tree<'a> {
+    /// What parbake owns there, by the index of each unit.
+    pub fn baseline(self) -> Checked<Baseline<'a>> {
+        let mut candidates = Vec::new();
+        for environment in self.directories("")? {
+            let bundles = self.directories(&environment)?.into_iter();
+            candidates.extend(bundles.map(|bundle| UnitId { environment: environment.clone(), bundle }));
+        }
+        let read_index = |unit: UnitId| {
+            let file = format!("{unit}/{INDEX_FILE}");
+            let content = self.source.read(&file).ok()?;
+            let records = index::parse(&String::from_utf8_lossy(&content), Origin::of_file(&self.shown(&file)));
+            Some(records.map(|records| (unit, records)))
+        };
+        let units: Vec<_> = candidates.into_par_iter().filter_map(read_index).collect();
+        Ok(Baseline::new(self.source, units.into_iter().collect::<Result<BTreeMap<_, _>, _>>()?))
+    }
+
+    /// Symlinks are passed over here; one that stands in a unit's way is refused when that is written.
+    fn directories(self, parent: &str) -> Result<Vec<String>, Diagnostic> {
+        let is_directory = |entry: &str| matches!(self.source.kind(entry), Ok(Some(EntryKind::Directory)));
+        if !is_directory(parent) {
+            return Ok(Vec::new());
+        }
+        let entries = self.source.list(parent).map_err(|error| self.unusable(parent, &error))?;
+        let names = entries.into_iter().map(|entry| entry.name);
+        Ok(names.filter(|name| !name.starts_with('.') && is_directory(&path::join(parent, name))).collect())
+    }
+
+    pub fn shown(self, inside: &str) -> String {
+        path::join(self.name, inside)
+    }
+
+    fn unusable(self, inside: &str, cause: &dyn std::fmt::Display) -> Diagnostic {
+        let shown = self.shown(inside);
+        Diagnostic::error("unusable-output", Origin::of_file(&shown), format!("cannot write the output at `{shown}`: {cause}"))
+            .with_hint("the output must be real directories and files that this user can write, on a disk with room")
+    }
+}

@@ -1,0 +1,123 @@
+//! Runs an Overlay's template on one target.
+
+use super::secrecy::{self, Secrets};
+use super::{Link, Overlay};
+use crate::diagnostic::{Checked, Diagnostic, Origin};
+use crate::resource::{Encoding, Placement, find_references, identity_of};
+use crate::yaml::{Node, Value};
+use crate::ytt::Limits;
+
+pub(super) const FAILED: &str = "Failed to apply overlay";
+
+/// What a run of the template made and said.
+#[derive(Default)]
+struct Run {
+    result: Node,
+    warnings: Vec<Diagnostic>,
+    printed: Vec<String>,
+}
+
+impl Overlay {
+    /// `target` has its selectors resolved, and `values` holds one value for each of [`Self::inputs`].
+    pub fn apply(&self, target: &Node, link: &Link, values: &[Node], limits: &Limits, warnings: &mut Vec<Diagnostic>) -> Checked<Node> {
+        let failure = |problems: Vec<Diagnostic>| -> Vec<Diagnostic> {
+            let note = format!("while transforming {}", identity_of(target));
+            let explain = |problem| self.placement.place_problem(self.with_selector_advice(problem));
+            problems.into_iter().map(|problem| explain(problem).prefixed(FAILED).with_note(target.origin, &note)).collect()
+        };
+        let whole = self.covers_whole(target);
+        let base = target.get("spec").filter(|_| !whole).unwrap_or(target);
+        let secrets = Secrets::among(base, values);
+        let mut run = self.run(base, values, limits).map_err(|problems| match secrets {
+            None => failure(problems),
+            Some(_) => failure(secrecy::without_secrets(problems, self.run_masked(base, values, limits))),
+        })?;
+        match &secrets {
+            Some(secrets) => secrets.mark(&mut run.result, &self.template.text),
+            None => run.printed.iter().for_each(|line| tracing::info!(overlay = link.label.as_str(), "print: {line}")),
+        }
+        warnings.extend(run.warnings.into_iter().map(|warning| self.placement.place_problem(warning)));
+
+        let mut manifest = run.result;
+        if !whole {
+            let spec = std::mem::replace(&mut manifest, target.clone());
+            manifest.set_at(&["spec"], spec);
+        }
+        self.check_result(&manifest, target).map_err(|problem| failure(problem.into()))?;
+        self.placement.place_tree(&mut manifest);
+        manifest.origin = target.origin;
+        manifest.make_map().remove("status");
+        link.mark_applied(&mut manifest);
+        Ok(manifest)
+    }
+
+    fn run(&self, base: &Node, values: &[Node], limits: &Limits) -> Checked<Run> {
+        let (data, selected) = values.split_at(self.data_count.min(values.len()));
+        let data = Node::map(self.inputs.iter().map(|input| input.name.as_str()).zip(data.iter().cloned()));
+        let mut run = Run::default();
+        let mut fills = Vec::new();
+        for (patch, selected) in self.template.patches.iter().zip(selected) {
+            let output = patch.snippet.evaluate(&data, limits)?;
+            let mut patched = selected.clone();
+            output.documents.iter().for_each(|document| merge(&mut patched, document));
+            let encoding = patch.selector.encoding.filter(|encoding| *encoding != Encoding::Yaml);
+            fills.push(encoding.map_or(Ok(patched.clone()), |encoding| encoding.apply(patched))?);
+            run.warnings.extend(output.warnings);
+            run.printed.extend(output.printed);
+        }
+        let output = self.template.snippet.overlay(base.clone(), &data, &fills, limits)?;
+        run.warnings.extend(output.warnings);
+        run.printed.extend(output.printed);
+        run.result = output.documents.into_iter().next().unwrap_or_default();
+        Ok(run)
+    }
+
+    /// The problems of a run that has never seen the secrets.
+    fn run_masked(&self, base: &Node, values: &[Node], limits: &Limits) -> Vec<Diagnostic> {
+        let values: Vec<_> = values.iter().map(secrecy::masked).collect();
+        self.run(&secrecy::masked(base), &values, limits).err().unwrap_or_default()
+    }
+
+    fn with_selector_advice(&self, problem: Diagnostic) -> Diagnostic {
+        let names_selector = self.template.text.matches("selector").count() > self.template.patches.len();
+        if problem.code() != "overlay-mismatch" || !names_selector {
+            return problem;
+        }
+        problem.with_note(Origin::NONE, "overlays see the resolved spec, in which each selector is already replaced by its value")
+    }
+
+    fn check_result(&self, manifest: &Node, target: &Node) -> Result<(), Diagnostic> {
+        let invalid = |origin, message: String| Diagnostic::error("invalid-overlay", origin, message);
+        for field in [&["apiVersion"][..], &["kind"], &["metadata", "name"], &["metadata", "namespace"]] {
+            if manifest.at(field) != target.at(field) {
+                let origin = manifest.at(field).map_or(Origin::NONE, |changed| changed.origin);
+                let problem = invalid(origin, format!("the template changes `{}`", field.join(".")));
+                return Err(problem.with_hint("an Overlay cannot change its target's identity; set it in the target itself"));
+            }
+        }
+        if !self.template.text.contains("selector") {
+            return Ok(());
+        }
+        let references = find_references(manifest, &identity_of(manifest), &mut Vec::new());
+        match references.iter().find(|reference| reference.selector.origin.file == Some(Placement::unplaced())) {
+            Some(added) => Err(invalid(added.selector.origin, format!("the template puts a selector at `{}`", added.field))
+                .with_hint("selectors are resolved before overlays; move it to `spec.data`, or give it a `patch: |`")),
+            None => Ok(()),
+        }
+    }
+}
+
+/// Maps merge; anything else in the patch replaces what is there.
+fn merge(base: &mut Node, patch: &Node) {
+    let (Value::Map(_), Some(additions)) = (&base.value, patch.as_map()) else {
+        *base = patch.clone();
+        return;
+    };
+    let map = base.make_map();
+    for entry in additions.entries() {
+        match map.position_of(&entry.key) {
+            Some(position) => merge(map.value_mut(position), &entry.value),
+            None => map.push(entry.key.clone(), entry.value.clone()),
+        }
+    }
+}

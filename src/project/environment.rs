@@ -1,0 +1,174 @@
+//! One environment's settings, with the project's defaults and the command line applied.
+
+use std::collections::BTreeSet;
+
+use super::bundles::{BundleDirectory, glob};
+use super::file::{DeferTo, EnvironmentFile, Paths, ProjectFile, Unresolved};
+use super::{check_directory_name, inside_project, invalid};
+use crate::diagnostic::{Diagnostic, Origin, suggest};
+use crate::yaml::{self, Located, Map, Node, Text, Value};
+
+pub(crate) struct Environment {
+    pub name: String,
+    /// Positions in the project's bundles.
+    pub bundles: Vec<usize>,
+    pub resources: Vec<PathTemplate>,
+    pub values: Vec<PathTemplate>,
+    pub inventory: Option<PathTemplate>,
+    pub params: Node,
+    pub context: Option<String>,
+    pub kube_version: Option<String>,
+    pub unresolved: Unresolved,
+    pub defer_to: DeferTo,
+    bundle_patterns: Option<Paths>,
+}
+
+/// A path of the project in which `{env}` is filled in, and `{bundle}` may remain.
+#[derive(Clone, Debug)]
+pub(crate) struct PathTemplate {
+    pub path: String,
+    pub origin: Origin,
+    /// Whether it was authored with a placeholder.
+    pub may_be_absent: bool,
+}
+
+impl PathTemplate {
+    pub fn new(authored: &Located<String>, environment: &str, placeholders: &[&str]) -> Result<Self, Diagnostic> {
+        let path = inside_project(authored)?;
+        let used = || path.split('{').skip(1).filter_map(|rest| Some(rest.split_once('}')?.0));
+        if let Some(unknown) = used().find(|name| !placeholders.contains(name)) {
+            let problem = invalid(authored.origin, format!("`{{{unknown}}}` is not a placeholder of this path"));
+            return Err(problem.with_hint(suggest(unknown, placeholders.iter().copied())));
+        }
+        Ok(Self { path: path.replace("{env}", environment), origin: authored.origin, may_be_absent: used().count() > 0 })
+    }
+
+    pub fn for_bundle(&self, bundle: &str) -> String {
+        self.path.replace("{bundle}", bundle)
+    }
+
+    /// The error for a `path` made from this template that leads to nothing, unless that is allowed.
+    pub fn absent(&self, path: &str) -> Option<Diagnostic> {
+        (!self.may_be_absent).then(|| {
+            Diagnostic::error("missing-file", self.origin, format!("`{path}` does not exist"))
+                .with_hint("paths start at the directory of parbake.yaml; only one with a placeholder may be absent")
+        })
+    }
+}
+
+impl Environment {
+    /// The paths that describe the cluster, and so are no part of a bundle.
+    pub(super) fn fact_paths(&self) -> impl Iterator<Item = String> {
+        self.resources.iter().chain(&self.inventory).map(|template| template.path.clone())
+    }
+
+    pub(super) fn choose_bundles(&mut self, all: &[BundleDirectory], problems: &mut Vec<Diagnostic>) {
+        let Some(patterns) = &self.bundle_patterns else {
+            self.bundles = (0..all.len()).collect();
+            return;
+        };
+        let mut chosen = BTreeSet::new();
+        for pattern in patterns {
+            match self.bundles_matching(pattern, all) {
+                Ok(positions) => chosen.extend(positions),
+                Err(problem) => problems.push(problem),
+            }
+        }
+        self.bundles = chosen.into_iter().collect();
+    }
+
+    fn bundles_matching(&self, pattern: &Located<String>, all: &[BundleDirectory]) -> Result<Vec<usize>, Diagnostic> {
+        let wanted = inside_project(pattern)?.replace("{env}", &self.name);
+        let matcher = glob(&wanted, pattern.origin)?;
+        let matches = |bundle: &BundleDirectory| bundle.path == wanted || matcher.is_match(&bundle.path) || matcher.is_match(&bundle.name);
+        let positions: Vec<_> = (0..all.len()).filter(|position| matches(&all[*position])).collect();
+        if positions.is_empty() && !pattern.contains("{env}") {
+            let message = format!("`{wanted}` matches none of the project's bundles");
+            let hint = suggest(&wanted, all.iter().map(|bundle| bundle.path.as_str()));
+            return Err(Diagnostic::error("no-bundle", pattern.origin, message).with_hint(hint));
+        }
+        Ok(positions)
+    }
+}
+
+pub(super) fn settle_all(file: &ProjectFile, params: &[(String, String)], problems: &mut Vec<Diagnostic>) -> Vec<Environment> {
+    if let Some(name) = &file.defaults.name {
+        problems.push(invalid(name.origin, "`defaults` cannot have a name").with_hint("name each entry of `environments`"));
+    }
+    if let Some(list) = file.environments.as_ref().filter(|list| list.is_empty()) {
+        problems.push(invalid(list.origin, "`environments` is empty").with_hint("list one, or remove the field to get `default`"));
+    }
+    let only = [EnvironmentFile::named("default")];
+    let mut environments: Vec<Environment> = Vec::new();
+    for authored in file.environments.as_ref().map_or(&only[..], |list| &list.value) {
+        let Some(Located { value: Text(name), origin }) = &authored.name else {
+            problems.push(invalid(authored.origin, "this environment has no name").with_hint("add `name: production`"));
+            continue;
+        };
+        problems.extend(check_directory_name("environment", name, *origin).err());
+        if environments.iter().any(|earlier| earlier.name.to_lowercase() == name.to_lowercase()) {
+            let problem = invalid(*origin, format!("there are two environments named `{name}`"));
+            problems.push(problem.with_hint("rename one; names must differ in more than case"));
+        }
+        environments.push(settle(name, authored, file, params, problems));
+    }
+    environments
+}
+
+fn settle(
+    name: &str,
+    own: &EnvironmentFile,
+    file: &ProjectFile,
+    params: &[(String, String)],
+    problems: &mut Vec<Diagnostic>,
+) -> Environment {
+    let defaults = &file.defaults;
+    let params = layer_params([&defaults.params, &own.params], params, problems);
+    let kube_version = own.kube_version.as_ref().or(defaults.kube_version.as_ref());
+    problems.extend(kube_version.and_then(|version| check_kube_version(version).err()));
+    let mut template = |authored, placeholders| PathTemplate::new(authored, name, placeholders).map_err(|problem| problems.push(problem)).ok();
+    let resources = own.resources.as_ref().or(defaults.resources.as_ref()).into_iter().flatten();
+    let values = own.values.as_ref().or(defaults.values.as_ref()).into_iter().flatten();
+    Environment {
+        name: name.to_owned(),
+        bundles: Vec::new(),
+        resources: resources.filter_map(|path| template(path, &["env"][..])).collect(),
+        values: values.filter_map(|path| template(path, &["env", "bundle"])).collect(),
+        inventory: own.inventory.as_ref().or(defaults.inventory.as_ref()).and_then(|path| template(path, &["env"])),
+        params,
+        context: own.context.as_ref().or(defaults.context.as_ref()).map(|context| context.0.clone()),
+        kube_version: kube_version.map(|version| version.0.trim_start_matches('v').to_owned()),
+        unresolved: own.unresolved.or(defaults.unresolved).or(file.unresolved).unwrap_or_default(),
+        defer_to: own.defer_to.or(defaults.defer_to).or(file.defer_to).unwrap_or_default(),
+        bundle_patterns: own.bundles.clone().or_else(|| defaults.bundles.clone()),
+    }
+}
+
+fn check_kube_version(version: &Located<Text>) -> Result<(), Diagnostic> {
+    let mut numbers = version.0.trim_start_matches('v').split(['.', '-', '+']).map(str::parse::<u32>);
+    match (numbers.next(), numbers.next()) {
+        (Some(Ok(1)), Some(Ok(_))) => Ok(()),
+        _ => Err(invalid(version.origin, format!("`{}` is not a Kubernetes version", version.0)).with_hint("write it like \"1.34\"")),
+    }
+}
+
+fn layer_params(authored: [&Option<Node>; 2], flags: &[(String, String)], problems: &mut Vec<Diagnostic>) -> Node {
+    let mut params = Map::default();
+    for layer in authored.into_iter().flatten().filter(|layer| !layer.is_null()) {
+        match layer.as_map() {
+            Some(map) => map.entries().iter().for_each(|entry| params.insert(entry.key.clone(), entry.value.clone())),
+            None => problems.push(invalid(layer.origin, "`params` must be a map").with_hint("write `params: {name: value}`")),
+        }
+    }
+    for (name, text) in flags {
+        let value = params.get(name).and_then(|declared| typed_like(declared, text)).unwrap_or_else(|| text.as_str().into());
+        params.set(name, Node::new(value, Origin::of_file("--param")));
+    }
+    params.into()
+}
+
+/// A flag's text as a number or boolean, where the project declares the parameter as one.
+fn typed_like(declared: &Node, text: &str) -> Option<Value> {
+    let parsed = yaml::parse_file("--param", text.as_bytes()).ok()?.pop()?;
+    (declared.as_str().is_none() && parsed.type_name() == declared.type_name()).then_some(parsed.value)
+}

@@ -1,0 +1,69 @@
+//! The format of `parbake.yaml`.
+
+use serde::Deserialize;
+
+use crate::yaml::{Located, Node, Text};
+
+pub(super) type Paths = Vec<Located<String>>;
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct ProjectFile {
+    pub api_version: Located<String>,
+    pub kind: Located<String>,
+    /// Free for the user; tools that read Kubernetes objects expect it.
+    #[serde(rename = "metadata")]
+    pub _metadata: Option<Node>,
+    /// Bundle directories, as paths or globs from the project root.
+    pub bundles: Option<Paths>,
+    /// The directory that `render` writes. The default is `rendered`.
+    pub output: Option<Located<String>>,
+    pub unresolved: Option<Unresolved>,
+    pub defer_to: Option<DeferTo>,
+    /// What an environment has for each field that it does not set.
+    #[serde(default)]
+    pub defaults: EnvironmentFile,
+    pub environments: Option<Located<Vec<Located<EnvironmentFile>>>>,
+}
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct EnvironmentFile {
+    pub name: Option<Located<Text>>,
+    /// The project's bundles that are rendered here, by path, glob or name. The default is all.
+    pub bundles: Option<Paths>,
+    /// Files and directories of resources that selectors may read, and that are never rendered.
+    pub resources: Option<Paths>,
+    /// Files of plain data values, lowest first. A path with `{env}` or `{bundle}` may be absent.
+    pub values: Option<Paths>,
+    /// The input of each VCF bundle's transpiler.
+    pub inventory: Option<Located<String>>,
+    /// Values that templates load from `@parbake:context`. `--param` wins.
+    pub params: Option<Node>,
+    /// The kubeconfig context of this environment's cluster.
+    pub context: Option<Text>,
+    /// The Kubernetes version of this environment's cluster, such as "1.34".
+    pub kube_version: Option<Located<Text>>,
+    pub unresolved: Option<Unresolved>,
+    pub defer_to: Option<DeferTo>,
+}
+
+/// What becomes of a selector that finds no value.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Unresolved {
+    /// Its resource is Busy.
+    #[default]
+    Fail,
+    /// Its resource is finished in the cluster.
+    Defer,
+}
+
+/// Which controller finishes a deferred VCF resource.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum DeferTo {
+    #[default]
+    Parbake,
+    Vcf,
+}

@@ -1,0 +1,157 @@
+//! What `parbake.yaml` says: the bundles, the environments, and where the output goes.
+
+mod bundles;
+mod environment;
+mod file;
+
+pub(crate) use bundles::BundleDirectory;
+pub(crate) use environment::{Environment, PathTemplate};
+pub(crate) use file::{DeferTo, Unresolved};
+
+use self::file::{EnvironmentFile, ProjectFile};
+use crate::diagnostic::{Checked, Diagnostic, Origin};
+use crate::source::{EntryKind, Source, Walk, path};
+use crate::yaml::{self, Located};
+
+pub(crate) const FILE_NAMES: [&str; 2] = ["parbake.yaml", "parbake.yml"];
+pub(crate) const SNAPSHOTS: &str = "snapshots";
+/// The file that marks a directory as parbake's output.
+pub(crate) const INDEX_FILE: &str = ".parbake-index";
+const API_VERSION: &str = "parbake.dev/v1alpha1";
+
+pub(crate) struct Project {
+    /// Where the project is declared, for problems with it as a whole.
+    pub origin: Origin,
+    pub output: String,
+    pub bundles: Vec<BundleDirectory>,
+    pub environments: Vec<Environment>,
+    pub warnings: Vec<Diagnostic>,
+    /// Paths that have another job than being part of a bundle.
+    reserved: rustc_hash::FxHashSet<String>,
+}
+
+/// What the command line changes about a project.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Overrides {
+    pub params: Vec<(String, String)>,
+    /// Another output directory, if it lies inside the project.
+    pub output: Option<String>,
+    /// Whether a glob may match no bundle.
+    pub allow_empty: bool,
+}
+
+impl Project {
+    pub fn load(source: &dyn Source, overrides: &Overrides) -> Checked<Self> {
+        let (file, origin) = read_file(source)?;
+        let mut problems = Vec::new();
+        let output = output_directory(file.output.as_ref()).unwrap_or_else(|problem| {
+            problems.push(problem);
+            "rendered".to_owned()
+        });
+        let fixed = FILE_NAMES.into_iter().chain([SNAPSHOTS, &output]).map(str::to_owned);
+        let reserved = fixed.chain(overrides.output.clone()).collect();
+        let mut project =
+            Self { origin, output, bundles: Vec::new(), environments: Vec::new(), warnings: Vec::new(), reserved };
+        project.environments = environment::settle_all(&file, &overrides.params, &mut problems);
+        let facts: Vec<_> = project.environments.iter().flat_map(Environment::fact_paths).collect();
+        project.reserved.extend(facts);
+
+        let root = [Located { value: ".".to_owned(), origin }];
+        let patterns = file.bundles.as_deref().unwrap_or(&root);
+        project.bundles = bundles::find(&project, &Walk::new(source), patterns, overrides.allow_empty, &mut problems);
+        for environment in &mut project.environments {
+            environment.choose_bundles(&project.bundles, &mut problems);
+        }
+        project.reserve_bundles_and_values();
+        if problems.iter().any(Diagnostic::is_error) {
+            return Err(problems);
+        }
+        project.warnings = problems;
+        Ok(project)
+    }
+
+    fn reserve_bundles_and_values(&mut self) {
+        self.reserved.extend(self.bundles.iter().map(|bundle| bundle.path.clone()));
+        for environment in &self.environments {
+            for template in &environment.values {
+                self.reserved.extend(self.bundles.iter().map(|bundle| template.for_bundle(&bundle.name)));
+            }
+        }
+    }
+
+    /// Whether the walk of a bundle passes over this entry.
+    pub fn keeps_out(&self, source: &dyn Source, entry: &str, kind: EntryKind) -> bool {
+        let holds = |marker| matches!(source.kind(&path::join(entry, marker)), Ok(Some(_)));
+        self.reserved.contains(entry) || (kind == EntryKind::Directory && (holds("Chart.yaml") || holds(INDEX_FILE)))
+    }
+}
+
+fn read_file(source: &dyn Source) -> Checked<(ProjectFile, Origin)> {
+    let mut present = Vec::new();
+    for name in FILE_NAMES {
+        present.extend(source.probe(name)?.map(|_| name));
+    }
+    let name = match present[..] {
+        [] => return Ok((ProjectFile::default(), Origin::NONE)),
+        [name] => name,
+        _ => return Err(invalid(Origin::of_file(FILE_NAMES[1]), "there are two project files").with_hint("keep parbake.yaml").into()),
+    };
+    let documents = yaml::parse_file(name, &source.load(name)?)?;
+    let header = format!("start the file with `apiVersion: {API_VERSION}` and `kind: Project`");
+    let [document] = &documents[..] else {
+        let origin = documents.get(1).map_or(Origin::of_file(name), |second| second.origin);
+        return Err(invalid(origin, "the project file must hold exactly one document").with_hint(header).into());
+    };
+    // A later format may have other fields, so its version is the one thing to report.
+    if let Some(version) = document.get("apiVersion").filter(|version| version.as_str() != Some(API_VERSION)) {
+        let message = format!("this parbake reads only projects of `apiVersion: {API_VERSION}`");
+        return Err(invalid(version.origin, message).with_hint("correct the version, or upgrade parbake").into());
+    }
+    let file: ProjectFile = yaml::from_node(document)?;
+    if file.kind.value != "Project" {
+        return Err(invalid(file.kind.origin, "the project file must be of `kind: Project`").with_hint(header).into());
+    }
+    let origin = file.api_version.origin;
+    Ok((file, origin))
+}
+
+fn output_directory(authored: Option<&Located<String>>) -> Result<String, Diagnostic> {
+    let Some(authored) = authored else { return Ok("rendered".to_owned()) };
+    let output = inside_project(authored).map_err(|problem| problem.with_hint("use `--out` to write elsewhere"))?;
+    if output.is_empty() || path::below(SNAPSHOTS, &output).is_some() {
+        return Err(invalid(authored.origin, "`output` needs a directory of its own").with_hint("try `output: rendered`"));
+    }
+    Ok(output)
+}
+
+/// An authored path as a path of the source.
+pub(crate) fn inside_project(authored: &Located<String>) -> Result<String, Diagnostic> {
+    path::normalize(authored).ok_or_else(|| {
+        Diagnostic::error("outside-project", authored.origin, format!("`{}` is outside the project", authored.value))
+            .with_hint("give a path from the directory of parbake.yaml that stays inside it")
+    })
+}
+
+/// Environments and bundles become directories of the output, on any system.
+fn check_directory_name(what: &str, name: &str, origin: Origin) -> Result<(), Diagnostic> {
+    let stem = name.split('.').next().unwrap_or_default().to_ascii_lowercase();
+    let numbered = |prefix| stem.strip_prefix(prefix).is_some_and(|rest: &str| matches!(rest.as_bytes(), [b'0'..=b'9']));
+    let device = matches!(&*stem, "con" | "prn" | "aux" | "nul") || numbered("com") || numbered("lpt");
+    let forbidden = name.contains(|c: char| c.is_control() || r#"/\:*?"<>|"#.contains(c));
+    if device || forbidden || stem.is_empty() || name.ends_with(['.', ' ']) || name.len() > 200 {
+        let message = format!("the {what} name `{}` is not a valid directory name on every system", name.escape_debug());
+        return Err(invalid(origin, message).with_hint("use letters, digits, `-` and `_`"));
+    }
+    Ok(())
+}
+
+fn invalid(origin: Origin, message: impl Into<String>) -> Diagnostic {
+    Diagnostic::error("invalid-project", origin, message)
+}
+
+impl EnvironmentFile {
+    fn named(name: &str) -> Located<Self> {
+        let name = Located { value: yaml::Text(name.to_owned()), origin: Origin::NONE };
+        Located { value: Self { name: Some(name), ..Self::default() }, origin: Origin::NONE }
+    }
+}

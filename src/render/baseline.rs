@@ -1,0 +1,145 @@
+//! The output that a run would replace.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use super::{File, file_name};
+use crate::resource::{Identity, identity_of};
+use crate::source::Source;
+use crate::yaml::{self, Node};
+
+/// One bundle in one environment. It displays as its directory in the output.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct UnitId {
+    pub environment: String,
+    pub bundle: String,
+}
+
+impl fmt::Display for UnitId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.environment, self.bundle)
+    }
+}
+
+/// What a later run must know about a rendered file, and cannot tell from its text.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct FileRecord {
+    /// The [keys](Identity::key) of the authored resources that it was made for, unless it is one itself.
+    #[serde(default, rename = "for", skip_serializing_if = "Vec::is_empty")]
+    pub owners: Vec<String>,
+    /// The paths of the fields whose values came from a Secret.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub secret: Vec<String>,
+}
+
+/// The manifests that parbake owns in one unit, by file name.
+pub(crate) type Records = BTreeMap<String, FileRecord>;
+
+pub(crate) struct Baseline<'a> {
+    tree: &'a dyn Source,
+    units: BTreeMap<UnitId, Records>,
+}
+
+impl<'a> Baseline<'a> {
+    /// The root of `tree` is the output directory.
+    pub fn new(tree: &'a dyn Source, units: BTreeMap<UnitId, Records>) -> Self {
+        Self { tree, units }
+    }
+
+    pub fn tree(&self) -> &'a dyn Source {
+        self.tree
+    }
+
+    pub fn units(&self) -> &BTreeMap<UnitId, Records> {
+        &self.units
+    }
+
+    pub fn read(&self, unit: &UnitId, name: &str) -> Option<String> {
+        String::from_utf8(self.tree.read(&format!("{unit}/{name}")).ok()?).ok()
+    }
+}
+
+/// One environment's part of the baseline, arranged for finding objects in whichever unit they were.
+#[derive(Default)]
+pub(super) struct Previous<'a> {
+    baseline: Option<&'a Baseline<'a>>,
+    by_name: FxHashMap<&'a str, Vec<Stored<'a>>>,
+    by_owner: FxHashMap<&'a str, Vec<Stored<'a>>>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Stored<'a> {
+    pub unit: &'a UnitId,
+    pub name: &'a str,
+    record: &'a FileRecord,
+}
+
+impl<'a> Previous<'a> {
+    pub fn new(baseline: Option<&'a Baseline<'a>>, environment: &str) -> Self {
+        let mut previous = Self { baseline, ..Self::default() };
+        let units = baseline.into_iter().flat_map(Baseline::units).filter(|(unit, _)| unit.environment == environment);
+        for (unit, records) in units {
+            for (name, record) in records {
+                let stored = Stored { unit, name, record };
+                previous.by_name.entry(name).or_default().push(stored);
+                record.owners.iter().for_each(|owner| previous.by_owner.entry(owner).or_default().push(stored));
+            }
+        }
+        previous
+    }
+
+    /// The files that were made for a resource, other than its own.
+    pub fn made_for(&self, identity: &Identity) -> &[Stored<'a>] {
+        if self.by_owner.is_empty() {
+            return &[];
+        }
+        self.by_owner.get(identity.key().as_str()).map_or(&[], Vec::as_slice)
+    }
+
+    /// Each stored copy of an object; a file with a merge conflict gives one for each side.
+    pub fn copies(&self, identity: &Identity) -> Vec<(Stored<'a>, Node)> {
+        let names = [file_name::preferred(identity), file_name::distinct(identity)];
+        let files = names.iter().filter_map(|name| self.by_name.get(name.as_str())).flatten();
+        let objects = files.flat_map(|stored| self.objects_in(*stored).into_iter().map(|object| (*stored, object)));
+        objects.filter(|(_, object)| identity_of(object) == *identity).collect()
+    }
+
+    fn objects_in(&self, stored: Stored) -> Vec<Node> {
+        let text = self.baseline.and_then(|baseline| baseline.read(stored.unit, stored.name)).unwrap_or_default();
+        conflict_sides(&text).iter().filter_map(|side| yaml::parse_file(stored.name, side.as_bytes()).ok()).flatten().collect()
+    }
+
+    /// The files of a unit that stand for a resource, for as long as it cannot be rendered afresh.
+    pub fn files_of(&self, unit: &UnitId, identity: &Identity) -> Vec<File> {
+        let own = self.by_name.get(file_name::preferred(identity).as_str()).into_iter().flatten().copied();
+        let own = own.chain(self.copies(identity).into_iter().map(|(stored, _)| stored));
+        let stored = own.chain(self.made_for(identity).iter().copied()).filter(|stored| stored.unit == unit);
+        let carried = stored.filter_map(|stored| {
+            let text = conflict_sides(&self.baseline?.read(unit, stored.name)?).swap_remove(0);
+            Some(File { name: stored.name.to_owned(), text, record: stored.record.clone() })
+        });
+        carried.collect()
+    }
+}
+
+/// The text itself, or our side and their side of a file with merge conflicts.
+fn conflict_sides(text: &str) -> Vec<String> {
+    if !text.lines().any(|line| line.starts_with("<<<<<<<")) {
+        return vec![text.to_owned()];
+    }
+    let mut sides = vec![String::new(), String::new()];
+    let mut receivers = 0..2;
+    for line in text.split_inclusive('\n') {
+        match line.get(..7) {
+            Some("<<<<<<<") => receivers = 0..1,
+            Some("|||||||") => receivers = 0..0,
+            Some("=======") => receivers = 1..2,
+            Some(">>>>>>>") => receivers = 0..2,
+            _ => sides[receivers.clone()].iter_mut().for_each(|side| side.push_str(line)),
+        }
+    }
+    sides
+}

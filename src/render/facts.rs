@@ -1,0 +1,74 @@
+//! What an environment knows about its cluster: its `resources` and its snapshot.
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::Job;
+use super::bundle::{Contents, MANIFEST_EXTENSIONS};
+use crate::diagnostic::Diagnostic;
+use crate::project::{Environment, SNAPSHOTS};
+use crate::resolve::underlay;
+use crate::resource::{Resource, is_sops_document, read_resources, secret};
+use crate::source::{EntryKind, Walk, path};
+use crate::yaml::{self, Exposure, Node};
+
+/// Each object once, `status` included. Where several files have it, the earlier wins field by field.
+pub(super) fn load(job: Job, environment: &Environment) -> Contents {
+    let mut facts = Contents::default();
+    let root = Walk::new(job.source);
+    let snapshot = path::join(SNAPSHOTS, &environment.name);
+    let named = environment.resources.iter().map(|template| (template.path.as_str(), template.absent(&template.path)));
+    let mut files = Vec::new();
+    for (place, if_absent) in named.chain([(snapshot.as_str(), None)]) {
+        match files_at(&root, place) {
+            Ok(Some(found)) => files.extend(found),
+            Ok(None) => facts.problems.extend(if_absent),
+            Err(problem) => facts.problems.push(problem),
+        }
+    }
+    let read: Vec<_> = files.par_iter().map(|file| read_file(job, file)).collect();
+    let mut positions = FxHashMap::default();
+    for contents in read {
+        facts.problems.extend(contents.problems);
+        for resource in contents.resources {
+            let position = *positions.entry(resource.identity.clone()).or_insert(facts.resources.len());
+            match facts.resources.get_mut(position) {
+                Some(earlier) => underlay(&mut earlier.node, &resource.node),
+                None => facts.resources.push(resource),
+            }
+        }
+    }
+    facts
+}
+
+fn files_at(root: &Walk, place: &str) -> Result<Option<Vec<String>>, Diagnostic> {
+    let is_no_manifest = |entry: &str, kind| kind == EntryKind::File && !path::has_extension(entry, &MANIFEST_EXTENSIONS);
+    match root.source().probe(place)? {
+        Some(EntryKind::Directory) => root.enter(place).files(&is_no_manifest).map(Some),
+        Some(EntryKind::File) => Ok(Some(vec![place.to_owned()])),
+        None => Ok(None),
+    }
+}
+
+fn read_file(job: Job, file: &str) -> Contents {
+    let mut contents = Contents::default();
+    match job.source.load(file).and_then(|content| yaml::parse_file(file, &content)) {
+        Ok(documents) => contents.resources = read_resources(documents, None, &mut contents.problems),
+        Err(problem) => contents.problems.push(problem),
+    }
+    contents.resources.iter_mut().for_each(|resource| prepare(resource, job.options.inline_secrets));
+    contents
+}
+
+fn prepare(fact: &mut Resource, inline_secrets: bool) {
+    if let Some(status) = fact.status.take() {
+        fact.node.set_at(&["status"], status);
+    }
+    // A snapshot keeps a Secret's keys with empty values, which cannot be inlined.
+    let is_readable = |value: &Node| value.scalar_text().is_some_and(|text| !text.is_empty());
+    let exposure_of = |value: &Node| if inline_secrets && is_readable(value) { Exposure::Secret } else { Exposure::RuntimeOnly };
+    secret::mark_values(&mut fact.node, &fact.identity, exposure_of);
+    if is_sops_document(&fact.node) {
+        secret::mark_ciphertexts(&mut fact.node);
+    }
+}

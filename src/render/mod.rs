@@ -1,0 +1,118 @@
+//! Orders the steps of a render and runs them in parallel.
+//!
+//! Is handed the project's files and the baseline, and returns text: it writes nothing. Results
+//! are gathered in input order, so the number of threads never changes a byte.
+
+mod baseline;
+mod bundle;
+mod catalog;
+mod deferral;
+mod environment;
+mod evaluate;
+mod facts;
+mod file_name;
+mod plan;
+mod rendering;
+mod schedule;
+mod selection;
+mod unit;
+mod values;
+mod vcf_layout;
+mod verdict;
+
+use std::sync::atomic::AtomicUsize;
+
+use rayon::prelude::*;
+
+pub(crate) use baseline::{Baseline, FileRecord, Records, UnitId};
+pub(crate) use rendering::{File, Health, Rendering, ResourceStatus, Status, Unit};
+pub(crate) use selection::{Selection, Shard};
+
+use self::bundle::Bundle;
+use self::environment::EnvironmentResult;
+use crate::diagnostic::{Diagnostic, Origin};
+use crate::overlay::Templates;
+use crate::project::Project;
+use crate::source::{Source, Walk};
+use crate::ytt::Limits;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Options {
+    pub selection: Selection,
+    /// Write the values of Secrets that are not in a bundle, where they can be read.
+    pub inline_secrets: bool,
+    pub allow_empty: bool,
+    /// Healthy units will be written even if others fail.
+    pub keep_going: bool,
+    pub limits: Limits,
+}
+
+/// Counts resources, for whoever shows a progress bar.
+#[derive(Default)]
+pub(crate) struct Progress {
+    pub total: AtomicUsize,
+    pub done: AtomicUsize,
+}
+
+/// All that one render reads.
+#[derive(Clone, Copy)]
+pub(crate) struct Job<'a> {
+    pub project: &'a Project,
+    pub source: &'a dyn Source,
+    pub baseline: Option<&'a Baseline<'a>>,
+    pub options: &'a Options,
+    pub progress: &'a Progress,
+}
+
+/// What the environments of one render share.
+struct Shared<'a> {
+    job: Job<'a>,
+    /// By position in the project. A bundle that no selector can reach is never loaded.
+    bundles: Vec<Option<Bundle>>,
+    templates: Templates,
+}
+
+impl Job<'_> {
+    pub fn run(self) -> Rendering {
+        let chosen = match self.options.selection.choose(self.project) {
+            Ok(chosen) => chosen,
+            Err(problems) => return Rendering::failed(problems),
+        };
+        let bundles = self.project.bundles.iter().map(|_| None).collect();
+        let mut shared = Shared { job: self, bundles, templates: Templates::default() };
+        shared.load(chosen.iter().flat_map(|choice| &choice.bundles));
+        let mut results: Vec<Option<EnvironmentResult>> =
+            chosen.par_iter().map(|choice| environment::render(&shared, choice, &choice.bundles)).collect();
+
+        // An environment gives no result when its chosen bundles turn out to depend on the others.
+        let unfinished = chosen.iter().zip(&results).filter(|(_, result)| result.is_none());
+        shared.load(unfinished.flat_map(|(choice, _)| &choice.environment.bundles));
+        results.par_iter_mut().zip(&chosen).filter(|(result, _)| result.is_none()).for_each(|(result, choice)| {
+            *result = environment::render(&shared, choice, &choice.environment.bundles);
+        });
+        rendering::gather(self, results.into_iter().flatten().collect())
+    }
+}
+
+impl Shared<'_> {
+    fn load<'p>(&mut self, positions: impl Iterator<Item = &'p usize>) {
+        let wanted: rustc_hash::FxHashSet<usize> = positions.copied().collect();
+        if wanted.is_empty() {
+            return;
+        }
+        let (job, root) = (self.job, Walk::new(self.job.source));
+        self.bundles.par_iter_mut().enumerate().for_each(|(position, bundle)| {
+            if bundle.is_none() && wanted.contains(&position) {
+                *bundle = Some(Bundle::load(job, &root, &job.project.bundles[position]));
+            }
+        });
+    }
+}
+
+/// Starts the threads that a render runs on. Their stacks allow for deeply nested input.
+pub(crate) fn thread_pool(threads: Option<usize>) -> Result<rayon::ThreadPool, Diagnostic> {
+    const STACK_BYTES: usize = 256 << 20;
+    rayon::ThreadPoolBuilder::new().num_threads(threads.unwrap_or(0)).stack_size(STACK_BYTES).build().map_err(|error| {
+        Diagnostic::error("no-threads", Origin::NONE, format!("cannot start threads: {error}")).with_hint("try a lower `--jobs`")
+    })
+}

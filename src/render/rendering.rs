@@ -1,0 +1,136 @@
+//! The result of a render, gathered from its environments.
+
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+
+use super::environment::EnvironmentResult;
+use super::{FileRecord, Job, UnitId};
+use crate::diagnostic::{Diagnostic, Origin, Severity, listed};
+use crate::project::Project;
+use crate::resource::Identity;
+
+#[derive(Default)]
+pub(crate) struct Rendering {
+    pub units: Vec<Unit>,
+    /// Units of the baseline that the project no longer has.
+    pub stale: Vec<UnitId>,
+    /// In file and line order, each once.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+pub(crate) struct Unit {
+    pub id: UnitId,
+    pub health: Health,
+    /// In the order to apply them in.
+    pub files: Vec<File>,
+    pub statuses: Vec<ResourceStatus>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Health {
+    Healthy,
+    /// Its only trouble is Busy resources, which have their baseline's files or none.
+    Busy,
+    /// Its files are incomplete and must not be used.
+    Failed,
+}
+
+pub(crate) struct File {
+    pub name: String,
+    pub text: String,
+    pub record: FileRecord,
+}
+
+pub(crate) struct ResourceStatus {
+    pub identity: Identity,
+    pub status: Status,
+    pub message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub(crate) enum Status {
+    Healthy,
+    Busy,
+    Unhealthy,
+    Deferred,
+}
+
+impl Rendering {
+    pub fn failed(diagnostics: Vec<Diagnostic>) -> Self {
+        Self { diagnostics, ..Self::default() }
+    }
+
+    /// The worst problem that keeps the render from being complete.
+    pub fn trouble(&self) -> Option<Severity> {
+        self.diagnostics.iter().map(Diagnostic::severity).max().filter(|worst| *worst > Severity::Warning)
+    }
+
+    /// The units whose files are fit to write.
+    pub fn usable_units(&self) -> impl Iterator<Item = &Unit> {
+        self.units.iter().filter(|unit| unit.health != Health::Failed)
+    }
+}
+
+pub(super) fn gather(job: Job, results: Vec<EnvironmentResult>) -> Rendering {
+    let mut rendering = Rendering::failed(merge_diagnostics(job.project, &results));
+    rendering.units = results.into_iter().flat_map(|result| result.units).collect();
+    // A bundle that failed may be the new name of one that is gone.
+    if rendering.trouble().is_some() {
+        return rendering;
+    }
+    rendering.stale = stale_units(job);
+    if let Some(problem) = emptied_project(job, &rendering) {
+        rendering.diagnostics.push(problem);
+        rendering.stale.clear();
+        rendering.units.iter_mut().for_each(|unit| unit.health = Health::Failed);
+    }
+    rendering
+}
+
+fn merge_diagnostics(project: &Project, results: &[EnvironmentResult]) -> Vec<Diagnostic> {
+    let mut positions = FxHashMap::default();
+    let mut distinct: Vec<(&Diagnostic, Vec<&str>)> = Vec::new();
+    for result in results {
+        for diagnostic in &result.diagnostics {
+            let position = *positions.entry(diagnostic).or_insert(distinct.len());
+            if position == distinct.len() {
+                distinct.push((diagnostic, Vec::new()));
+            }
+            let environments = &mut distinct[position].1;
+            if environments.last() != Some(&result.name.as_str()) {
+                environments.push(&result.name);
+            }
+        }
+    }
+    let with_environments = distinct.into_iter().map(|(diagnostic, environments)| match environments.len() {
+        _ if project.environments.len() == 1 => diagnostic.clone(),
+        1 => diagnostic.clone().with_note(Origin::NONE, format!("in environment {}", environments[0])),
+        _ => diagnostic.clone().with_note(Origin::NONE, format!("in environments {}", listed(environments))),
+    });
+    let mut merged: Vec<_> = project.warnings.iter().cloned().chain(with_environments).collect();
+    merged.sort_by_key(|diagnostic| (diagnostic.origin().file_name(), diagnostic.origin().line));
+    merged
+}
+
+fn stale_units(job: Job) -> Vec<UnitId> {
+    let project = job.project;
+    let current: rustc_hash::FxHashSet<(&str, &str)> = project
+        .environments
+        .iter()
+        .flat_map(|environment| environment.bundles.iter().map(|position| (&*environment.name, &*project.bundles[*position].name)))
+        .collect();
+    let stored = job.baseline.into_iter().flat_map(|baseline| baseline.units().keys());
+    let gone = stored.filter(|unit| !current.contains(&(&*unit.environment, &*unit.bundle)));
+    gone.filter(|unit| job.options.selection.prunes(unit, project)).cloned().collect()
+}
+
+fn emptied_project(job: Job, rendering: &Rendering) -> Option<Diagnostic> {
+    let stored = job.baseline.map(|baseline| baseline.units());
+    let was_emptied_before = stored.is_some_and(|units| !units.is_empty() && units.values().all(|records| records.is_empty()));
+    let has_no_units = job.project.environments.iter().all(|environment| environment.bundles.is_empty());
+    let renders_nothing = job.options.selection.is_whole_project() && rendering.units.iter().all(|unit| unit.files.is_empty());
+    ((has_no_units || renders_nothing) && !was_emptied_before && !job.options.allow_empty).then(|| {
+        Diagnostic::error("empty-output", job.project.origin, "the project renders no resources at all")
+            .with_hint("check the directory and `bundles`; if everything is meant to be deleted, pass `--allow-empty`")
+    })
+}

@@ -1,0 +1,95 @@
+//! Which units a run covers: `--env`, `--bundle` and `--shard`.
+
+use std::str::FromStr;
+
+use super::UnitId;
+use crate::diagnostic::{Checked, Diagnostic, Origin, suggest};
+use crate::project::{BundleDirectory, Environment, Project};
+use crate::source::path;
+
+/// An empty list selects all.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Selection {
+    pub environments: Vec<String>,
+    /// Names or paths.
+    pub bundles: Vec<String>,
+    pub shard: Option<Shard>,
+}
+
+/// One of several runs that share the units between them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Shard {
+    /// From 1.
+    number: usize,
+    count: usize,
+}
+
+impl FromStr for Shard {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let numbers = text.split_once('/').and_then(|(number, count)| Some((number.parse().ok()?, count.parse().ok()?)));
+        let valid = numbers.filter(|(number, count)| (1..=*count).contains(number));
+        valid.map(|(number, count)| Self { number, count }).ok_or("expected I/N with I from 1 to N, such as 2/4")
+    }
+}
+
+/// The selected bundles of one environment, as positions in the project.
+pub(super) struct Choice<'p> {
+    pub environment: &'p Environment,
+    pub bundles: Vec<usize>,
+}
+
+impl Selection {
+    pub fn is_whole_project(&self) -> bool {
+        self.environments.is_empty() && self.bundles.is_empty() && self.shard.is_none()
+    }
+
+    pub(super) fn choose<'p>(&self, project: &'p Project) -> Checked<Vec<Choice<'p>>> {
+        self.check_names(project)?;
+        let environments = project.environments.iter().filter(|environment| self.has_environment(&environment.name));
+        let mut units_seen = 0;
+        let choose_in = |environment: &'p Environment| {
+            let named = environment.bundles.iter().copied().filter(|position| self.has_bundle(&project.bundles[*position]));
+            let in_shard = named.filter(|_| {
+                units_seen += 1;
+                self.shard.is_none_or(|shard| (units_seen - 1) % shard.count + 1 == shard.number)
+            });
+            Choice { environment, bundles: in_shard.collect() }
+        };
+        Ok(environments.map(choose_in).filter(|choice| !choice.bundles.is_empty()).collect())
+    }
+
+    /// Whether this run deletes the output of a unit that the project no longer has. Among shards, the first does.
+    pub(super) fn prunes(&self, unit: &UnitId, project: &Project) -> bool {
+        let named = self.bundles.is_empty() || project.bundles.iter().any(|bundle| bundle.name == unit.bundle && self.has_bundle(bundle));
+        named && self.has_environment(&unit.environment) && self.shard.is_none_or(|shard| shard.number == 1)
+    }
+
+    fn has_environment(&self, name: &str) -> bool {
+        self.environments.is_empty() || self.environments.iter().any(|wanted| wanted == name)
+    }
+
+    fn has_bundle(&self, bundle: &BundleDirectory) -> bool {
+        self.bundles.is_empty() || self.bundles.iter().any(|wanted| names(wanted, bundle))
+    }
+
+    fn check_names(&self, project: &Project) -> Checked<()> {
+        let unknown = |what: &str, name: &str, known: Vec<&str>| {
+            Diagnostic::error("unknown-name", Origin::NONE, format!("the project has no {what} `{name}`")).with_hint(suggest(name, known))
+        };
+        let mut problems = Vec::new();
+        let environments: Vec<_> = project.environments.iter().map(|environment| environment.name.as_str()).collect();
+        for name in self.environments.iter().filter(|name| !environments.contains(&name.as_str())) {
+            problems.push(unknown("environment", name, environments.clone()));
+        }
+        for name in self.bundles.iter().filter(|name| !project.bundles.iter().any(|bundle| names(name, bundle))) {
+            problems.push(unknown("bundle", name, project.bundles.iter().map(|bundle| bundle.name.as_str()).collect()));
+        }
+        if problems.is_empty() { Ok(()) } else { Err(problems) }
+    }
+}
+
+fn names(wanted: &str, bundle: &BundleDirectory) -> bool {
+    bundle.name == wanted || path::normalize(wanted).is_some_and(|path| path == bundle.path)
+}

@@ -1,0 +1,185 @@
+//! Turns the outcomes of one bundle into the files and statuses of a unit.
+
+use std::collections::hash_map::Entry;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::evaluate::{Evaluation, State};
+use super::{File, FileRecord, Health, ResourceStatus, Status, Unit, UnitId, file_name};
+use crate::diagnostic::{Diagnostic, Origin};
+use crate::resource::names::CRD_GROUP;
+use crate::resource::{Identity, Resource, identity_of, secret};
+use crate::yaml::{self, Dialect, Exposure, Node};
+
+/// A unit, with what its environment needs to judge it among the others.
+pub(super) struct Assembled {
+    pub unit: Unit,
+    pub written: Vec<(Identity, Origin)>,
+    pub problems: Vec<Diagnostic>,
+}
+
+/// What one authored resource comes to.
+struct Product {
+    status: ResourceStatus,
+    drafts: Vec<Draft>,
+    problems: Vec<Diagnostic>,
+}
+
+/// A file that has no name yet.
+struct Draft {
+    identity: Identity,
+    origin: Origin,
+    text: String,
+    record: FileRecord,
+    /// The Overlay that it is a copy of, which several targets may share.
+    copy_of: Option<usize>,
+}
+
+impl Draft {
+    fn new(manifest: &Node, identity: Identity) -> Result<Self, Diagnostic> {
+        let mut record = FileRecord::default();
+        match manifest.deepest_exposure() {
+            // Evaluation defers all such values; this is the last guard before Git.
+            Exposure::RuntimeOnly => {
+                let message = format!("{identity} holds a value that only the cluster may know");
+                return Err(Diagnostic::error("runtime-only-value", manifest.origin, message).with_hint("this is a fault in parbake; please report it"));
+            }
+            Exposure::Secret if !identity.is_secret() => {
+                record.secret = secret::restricted_fields(manifest).iter().map(ToString::to_string).collect();
+            }
+            _ => {}
+        }
+        Ok(Self { identity, origin: manifest.origin, text: yaml::to_string(manifest, Dialect::Manifest), record, copy_of: None })
+    }
+}
+
+impl Evaluation<'_> {
+    /// `position` is the bundle's in the catalog.
+    pub fn assemble(&self, position: usize, id: UnitId) -> Assembled {
+        let numbers = self.catalog.bundles[position].clone();
+        let products: Vec<_> = numbers.clone().into_par_iter().filter_map(|number| self.product(number, &id.bundle)).collect();
+        let authored = numbers.map(|number| self.catalog.resource(number));
+        let mut problems = duplicates(authored.map(|resource| (&resource.identity, resource.origin())));
+
+        let (mut statuses, mut drafts) = (Vec::with_capacity(products.len()), Vec::with_capacity(products.len()));
+        for product in products {
+            statuses.push(product.status);
+            drafts.extend(product.drafts);
+            problems.extend(product.problems);
+        }
+        merge_shared_overlays(&mut drafts);
+        problems.extend(duplicates(drafts.iter().map(|draft| (&draft.identity, draft.origin))));
+        // What others depend on comes first, for those who pipe the manifests to kubectl.
+        drafts.sort_by_key(|draft| !draft.identity.is("", "Namespace") && !draft.identity.is(CRD_GROUP, "CustomResourceDefinition"));
+
+        let busy = statuses.iter().filter(|resource| resource.status == Status::Busy && resource.identity.kind != "Overlay");
+        let busy: Vec<_> = busy.map(|resource| &resource.identity).collect();
+        let written = drafts.iter().map(|draft| (draft.identity.clone(), draft.origin)).collect();
+        let mut files = name_files(drafts, &busy);
+        let mut names: FxHashSet<String> = if busy.is_empty() { FxHashSet::default() } else { files.iter().map(|file| file.name.clone()).collect() };
+        let kept = busy.iter().flat_map(|identity| self.previous.files_of(&id, identity));
+        files.extend(kept.filter(|file| names.insert(file.name.clone())));
+
+        let health = match () {
+            () if problems.iter().any(Diagnostic::is_error) => Health::Failed,
+            () if statuses.iter().any(|resource| resource.status == Status::Unhealthy) => Health::Failed,
+            () if !busy.is_empty() => Health::Busy,
+            () => Health::Healthy,
+        };
+        Assembled { unit: Unit { id, health, files, statuses }, written, problems }
+    }
+
+    fn product(&self, number: usize, bundle: &str) -> Option<Product> {
+        let (resource, outcome) = (self.catalog.resource(number), self.outcome(number)?);
+        let mut problems = Vec::new();
+        let (status, drafts) = match &outcome.state {
+            State::Ready(_) if resource.sealed.is_some() => (Status::Healthy, Ok(self.sealed_draft(number).into_iter().collect())),
+            State::Ready(manifest) => {
+                let draft = self.check_handover(resource, false).and_then(|()| Draft::new(manifest, resource.identity.clone()));
+                (Status::Healthy, draft.map(|draft| vec![draft]).map_err(Vec::from))
+            }
+            State::Deferred(pending) => {
+                let objects = self.deferred_objects(number, pending, bundle, &mut problems);
+                (Status::Deferred, objects.and_then(|objects| Ok(deferred_drafts(&objects, resource, pending.overlay)?)))
+            }
+            State::Values(values) if values.iter().all(Option::is_some) => (Status::Healthy, Ok(Vec::new())),
+            State::Values(_) => (Status::Deferred, Ok(Vec::new())),
+            State::Busy => (Status::Busy, Ok(Vec::new())),
+            State::Failed => (Status::Unhealthy, Ok(Vec::new())),
+        };
+        let mut status = ResourceStatus { identity: resource.identity.clone(), status, message: outcome.message.clone() };
+        let drafts = drafts.unwrap_or_else(|errors| {
+            status.status = Status::Unhealthy;
+            status.message = errors.iter().find(|error| error.is_error()).map(Diagnostic::message).unwrap_or_default().to_owned();
+            problems.extend(errors);
+            Vec::new()
+        });
+        Some(Product { status, drafts, problems })
+    }
+
+    /// A SOPS file is written once, whole, under the name of its first resource.
+    fn sealed_draft(&self, number: usize) -> Option<Draft> {
+        let resource = self.catalog.resource(number);
+        let text = resource.sealed.as_ref()?;
+        let before = number.checked_sub(1).and_then(|before| self.catalog.resource(before).sealed.as_ref());
+        before.is_none_or(|before| !Arc::ptr_eq(before, text)).then(|| Draft {
+            identity: resource.identity.clone(),
+            origin: resource.origin(),
+            text: text.to_string(),
+            record: FileRecord::default(),
+            copy_of: None,
+        })
+    }
+}
+
+fn deferred_drafts(objects: &[Node], target: &Resource, overlay: Option<usize>) -> Result<Vec<Draft>, Diagnostic> {
+    let draft = |object: &Node| {
+        let mut draft = Draft::new(object, identity_of(object))?;
+        if draft.identity != target.identity {
+            draft.record.owners.push(target.identity.key());
+            draft.copy_of = overlay.filter(|_| draft.identity.kind == "Overlay");
+        }
+        Ok(draft)
+    };
+    objects.iter().map(draft).collect()
+}
+
+/// Keeps the first copy of an Overlay that several Deferred targets in one namespace take.
+fn merge_shared_overlays(drafts: &mut Vec<Draft>) {
+    let mut firsts = FxHashMap::<(usize, Identity), usize>::default();
+    for draft in std::mem::take(drafts) {
+        match draft.copy_of.map(|overlay| firsts.entry((overlay, draft.identity.clone()))) {
+            Some(Entry::Occupied(first)) => drafts[*first.get()].record.owners.extend(draft.record.owners),
+            Some(Entry::Vacant(slot)) => {
+                slot.insert(drafts.len());
+                drafts.push(draft);
+            }
+            None => drafts.push(draft),
+        }
+    }
+}
+
+fn duplicates<'a>(objects: impl Iterator<Item = (&'a Identity, Origin)>) -> Vec<Diagnostic> {
+    let mut seen = FxHashMap::default();
+    let repeated = objects.filter_map(|(identity, origin)| {
+        let first = seen.insert(identity, origin)?;
+        let problem = Diagnostic::error("duplicate-resource", origin, format!("{identity} is in this bundle twice"));
+        Some(problem.with_note(first, "the other one").with_hint("remove one, or give each a `metadata.name` of its own"))
+    });
+    repeated.collect()
+}
+
+/// Busy resources keep their claim on a name, so that a file does not move while they wait.
+fn name_files(drafts: Vec<Draft>, busy: &[&Identity]) -> Vec<File> {
+    let preferred: Vec<_> = drafts.iter().map(|draft| &draft.identity).chain(busy.iter().copied()).map(file_name::preferred).collect();
+    let mut claims = FxHashMap::<&str, usize>::default();
+    preferred.iter().for_each(|name| *claims.entry(name).or_default() += 1);
+    let named = drafts.into_iter().zip(&preferred).map(|(draft, name)| File {
+        name: if claims.get(name.as_str()) == Some(&1) { name.clone() } else { file_name::distinct(&draft.identity) },
+        text: draft.text,
+        record: draft.record,
+    });
+    named.collect()
+}

@@ -1,0 +1,82 @@
+//! VCF's bundle layout: `package.yml`, templates in `config/`, and values made from an inventory.
+
+use ustr::Ustr;
+
+use super::bundle::{program_inputs, program_options};
+use super::{Job, values};
+use crate::diagnostic::{Checked, Diagnostic};
+use crate::project::Environment;
+use crate::source::{EntryKind, Source, Walk, path};
+use crate::yaml::{self, Node};
+use crate::ytt::{InputFile, Program};
+
+pub(super) struct VcfLayout {
+    /// The Package's `valuesSchema`.
+    schema: Option<Node>,
+    transpiler: Option<Program>,
+    /// The path of the values to use when there are no others.
+    example: Option<String>,
+}
+
+impl VcfLayout {
+    pub fn detect(job: Job, bundle: &str) -> Checked<Option<Self>> {
+        let source = job.source;
+        if !matches!(source.kind(&path::join(bundle, "config")), Ok(Some(EntryKind::Directory))) {
+            return Ok(None);
+        }
+        let Some(package) = find_yaml(source, bundle, "package")? else { return Ok(None) };
+        let documents = yaml::parse_file(&package, &source.load(&package)?)?;
+        let schema = documents.iter().find_map(|document| document.at(&["spec", "valuesSchema", "openAPIv3"])).cloned();
+        let transpiler = match find_yaml(source, bundle, ".values/transpiler")? {
+            Some(file) => {
+                let input = InputFile::new("transpiler.yml".to_owned(), Ustr::from(&file), source.load(&file)?.into());
+                Some(Program::new(vec![input], program_options(job)))
+            }
+            None => None,
+        };
+        Ok(Some(Self { schema, transpiler, example: find_yaml(source, bundle, ".values/render")? }))
+    }
+
+    /// The files of `config/.vcf`, the one hidden directory that is part of a bundle.
+    pub fn hidden_values(config: &Walk) -> Result<Vec<String>, Diagnostic> {
+        match config.source().probe(&path::join(config.directory(), ".vcf"))? {
+            Some(EntryKind::Directory) => config.enter(".vcf").files(&|_, _| false),
+            _ => Ok(Vec::new()),
+        }
+    }
+
+    /// The bundle's values, lowest first, given those that the environment names.
+    pub fn layer(&self, job: Job, environment: &Environment, named: Vec<Node>) -> Checked<Vec<Node>> {
+        let mut layers = self.transpiled(job, environment)?;
+        layers.extend(named);
+        if let (true, Some(example)) = (layers.is_empty(), &self.example) {
+            layers = values::read(job.source, example)?;
+        }
+        Ok(layers)
+    }
+
+    fn transpiled(&self, job: Job, environment: &Environment) -> Checked<Vec<Node>> {
+        let (Some(transpiler), Some(inventory)) = (&self.transpiler, &environment.inventory) else { return Ok(Vec::new()) };
+        let documents = values::read_named(job.source, inventory, "")?;
+        if documents.is_empty() {
+            return Ok(documents);
+        }
+        // VCF's documents show the inventory both as `data.values` and as `data.values.inventory`.
+        let both_ways = |document: Node| {
+            let inventory = document.get("inventory").cloned().unwrap_or_else(|| document.clone());
+            [document, inventory.clone(), Node::map([("inventory", inventory)])]
+        };
+        let layers = documents.into_iter().flat_map(both_ways).filter(|layer| layer.as_map().is_some()).collect();
+        Ok(transpiler.run(&program_inputs(environment, layers))?.documents)
+    }
+}
+
+fn find_yaml(source: &dyn Source, directory: &str, stem: &str) -> Result<Option<String>, Diagnostic> {
+    for extension in ["yml", "yaml"] {
+        let file = path::join(directory, &format!("{stem}.{extension}"));
+        if source.probe(&file)? == Some(EntryKind::File) {
+            return Ok(Some(file));
+        }
+    }
+    Ok(None)
+}

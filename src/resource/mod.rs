@@ -1,0 +1,88 @@
+//! Kubernetes objects: their identity and kinds, paths into them, selectors, and the index that answers those.
+
+mod embedded;
+mod identity;
+mod index;
+mod kinds;
+pub(crate) mod names;
+mod path;
+mod read;
+mod reference;
+pub(crate) mod secret;
+mod selector;
+
+use std::sync::Arc;
+
+use smol_str::SmolStr;
+
+pub(crate) use embedded::{Placement, parse_embedded};
+pub(crate) use identity::{Identity, group_of, short_digest, valid_name};
+pub(crate) use index::Index;
+pub(crate) use kinds::{Kind, Kinds};
+pub(crate) use path::{FieldPath, Segment};
+pub(crate) use read::{is_sops_document, read_resources};
+pub(crate) use reference::{Reference, Slot, find_references};
+pub(crate) use selector::{Encoding, Selector};
+
+use crate::diagnostic::{Diagnostic, Origin};
+use crate::yaml::Node;
+
+/// A document that is known to be a Kubernetes object.
+#[derive(Clone, Debug)]
+pub(crate) struct Resource {
+    pub identity: Identity,
+    pub api_version: SmolStr,
+    /// The manifest, with a name and without what only a server sets.
+    pub node: Node,
+    /// The `status` that it was authored with.
+    pub status: Option<Node>,
+    /// The SOPS file that it came from, which may only be written as it is.
+    pub sealed: Option<Arc<str>>,
+}
+
+impl Resource {
+    pub fn origin(&self) -> Origin {
+        self.node.origin
+    }
+
+    /// The labels that have a value yet, as text.
+    pub fn labels(&self) -> impl Iterator<Item = (&str, SmolStr)> {
+        let labels = self.node.at(&["metadata", "labels"]).and_then(Node::as_map);
+        labels.into_iter().flat_map(|labels| labels.iter()).filter_map(|(key, value)| Some((key, value.scalar_text()?)))
+    }
+
+    pub fn label(&self, key: &str) -> Option<SmolStr> {
+        self.node.at(&["metadata", "labels", key])?.scalar_text()
+    }
+
+    pub fn is_overlay(&self) -> bool {
+        self.identity.is(names::OWN_GROUP, "Overlay") || self.identity.is(names::VCF_GROUP, "Overlay")
+    }
+
+    /// Whether it is addressed to the controller, whose selectors are resolved in the cluster.
+    pub fn is_for_controller(&self) -> bool {
+        self.identity.is(names::OWN_GROUP, "RuntimeResource")
+            || (self.identity.is(names::OWN_GROUP, "Overlay") && self.node.at(&["spec", "serviceAccountName"]).is_some())
+    }
+}
+
+/// The text of an annotation of a manifest.
+pub(crate) fn annotation(manifest: &Node, key: &str) -> Option<SmolStr> {
+    manifest.at(&["metadata", "annotations", key])?.scalar_text()
+}
+
+/// The identity that a manifest states.
+pub(crate) fn identity_of(manifest: &Node) -> Identity {
+    let text = |keys: &[&str]| manifest.at(keys).and_then(Node::scalar_text);
+    Identity {
+        group: group_of(&text(&["apiVersion"]).unwrap_or_default()).into(),
+        kind: text(&["kind"]).unwrap_or_default(),
+        namespace: text(&["metadata", "namespace"]).filter(|namespace| !namespace.is_empty()),
+        name: text(&["metadata", "name"]).unwrap_or_default(),
+    }
+}
+
+pub(crate) fn kustomize_unsupported(origin: Origin) -> Diagnostic {
+    Diagnostic::error("kustomize-unsupported", origin, "a kustomization in a bundle is not supported")
+        .with_hint("parbake renders every manifest of a bundle and writes its own kustomization.yaml; remove this one, or commit the output of `kustomize build`")
+}

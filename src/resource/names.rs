@@ -1,0 +1,23 @@
+//! The API groups, labels and annotations that mean something to parbake.
+
+pub(crate) const OWN_GROUP: &str = "parbake.dev";
+pub(crate) const OWN_API_VERSION: &str = "parbake.dev/v1alpha1";
+pub(crate) const VCF_GROUP: &str = "services.vcfa.broadcom.com";
+pub(crate) const RBAC_GROUP: &str = "rbac.authorization.k8s.io";
+pub(crate) const CRD_GROUP: &str = "apiextensions.k8s.io";
+
+/// A label under both of its prefixes: ours, then VCF's.
+pub(crate) type Label = [&'static str; 2];
+
+pub(crate) const OVERLAY_LABEL: Label = ["parbake.dev/overlay", "services.vcfa.broadcom.com/overlay"];
+pub(crate) const OVERLAY_APPLY_LABEL: Label = ["parbake.dev/overlay-apply", "services.vcfa.broadcom.com/overlay-apply"];
+pub(crate) const NAME_LABEL: Label = ["parbake.dev/name", "services.vcfa.broadcom.com/name"];
+pub(crate) const REGION_LABEL: Label = ["parbake.dev/link-region", "services.vcfa.broadcom.com/link-region"];
+
+pub(crate) const OVERLAY_APPLIED: &str = "parbake.dev/overlay-applied";
+pub(crate) const SELECTORS: &str = "parbake.dev/selectors";
+pub(crate) const HANDOVER: &str = "parbake.dev/handover";
+/// A ServiceAccount's consent to being used by the controller.
+pub(crate) const IMPERSONATION: &str = "parbake.dev/allow-impersonation";
+/// kubectl keeps a copy of the whole object here, a Secret's values included.
+pub(crate) const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";

@@ -1,0 +1,127 @@
+//! A directory on disk as a [`Source`], from which no symlink leads out.
+
+use std::fs::{self, File, Metadata};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::RwLock;
+
+use rustc_hash::FxHashSet;
+
+use super::{Entry, EntryKind, OuterIgnore, Source, path};
+use crate::diagnostic::{Diagnostic, Origin};
+
+/// Far above any manifest, and low enough that a stray disk image cannot exhaust memory.
+const MAX_FILE_BYTES: u64 = 128 << 20;
+
+pub(crate) struct Directory {
+    root: PathBuf,
+    follows_links: bool,
+    /// Directories known to lie inside the root, so that each file costs one check and not one per component.
+    checked: RwLock<FxHashSet<String>>,
+}
+
+impl Directory {
+    /// Follows symlinks that stay inside `root`.
+    pub fn open(root: &Path) -> Result<Self, Diagnostic> {
+        let root = fs::read_dir(root).and_then(|_| root.canonicalize()).map_err(|error| {
+            Diagnostic::error("no-project", Origin::NONE, format!("cannot open `{}`: {error}", root.display()))
+                .with_hint("give the directory that holds parbake.yaml, or the manifests")
+        })?;
+        Ok(Self { root, follows_links: true, checked: RwLock::default() })
+    }
+
+    /// Refuses every symlink below `root`, which need not exist.
+    pub fn without_links(root: &Path) -> Self {
+        Self { root: root.to_owned(), follows_links: false, checked: RwLock::default() }
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// The metadata of what `relative` leads to, once every step there is known to stay inside.
+    fn inspect(&self, relative: &str) -> io::Result<Metadata> {
+        if relative.is_empty() {
+            return fs::metadata(&self.root);
+        }
+        let parent = path::split(relative).0;
+        if !self.checked.read().is_ok_and(|checked| checked.contains(parent)) {
+            self.inspect(parent)?;
+            if let Ok(mut checked) = self.checked.write() {
+                checked.insert(parent.to_owned());
+            }
+        }
+        let full = self.root.join(relative);
+        let metadata = fs::symlink_metadata(&full)?;
+        if metadata.is_symlink() { self.follow(&full, parent) } else { Ok(metadata) }
+    }
+
+    fn follow(&self, link: &Path, parent: &str) -> io::Result<Metadata> {
+        if !self.follows_links {
+            return Err(io::Error::other("it is a symlink, or lies behind one"));
+        }
+        let target = link.canonicalize().map_err(|_| io::Error::other("it is a symlink that leads nowhere"))?;
+        // `.git` holds credentials in CI, so it counts as outside.
+        if !target.strip_prefix(&self.root).is_ok_and(|inside| inside.iter().all(|name| name != ".git")) {
+            return Err(io::Error::other("it is a symlink that leads out of the project"));
+        }
+        if self.root.join(parent).canonicalize()?.starts_with(&target) {
+            return Err(io::Error::other("it is a symlink to a directory that contains it"));
+        }
+        fs::metadata(target)
+    }
+}
+
+fn kind_of(is_directory: bool) -> EntryKind {
+    if is_directory { EntryKind::Directory } else { EntryKind::File }
+}
+
+impl Source for Directory {
+    fn kind(&self, path: &str) -> io::Result<Option<EntryKind>> {
+        match self.inspect(path) {
+            Ok(metadata) => Ok(Some(kind_of(metadata.is_dir()))),
+            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+
+    fn list(&self, directory: &str) -> io::Result<Vec<Entry>> {
+        self.inspect(directory)?;
+        let mut entries = Vec::new();
+        for entry in fs::read_dir(self.root.join(directory))? {
+            let entry = entry?;
+            let file_type = entry.file_type()?;
+            let is_directory = file_type.is_dir() || (file_type.is_symlink() && entry.path().is_dir());
+            // A name that is not UTF-8 then fails when it is read, instead of being passed over.
+            entries.push(Entry { name: entry.file_name().to_string_lossy().into_owned(), kind: kind_of(is_directory) });
+        }
+        entries.sort_unstable_by(|a, b| a.name.cmp(&b.name));
+        Ok(entries)
+    }
+
+    fn read(&self, file: &str) -> io::Result<Vec<u8>> {
+        let metadata = self.inspect(file)?;
+        if !metadata.is_file() {
+            return Err(io::Error::other("it is not a regular file"));
+        }
+        if metadata.len() > MAX_FILE_BYTES {
+            return Err(io::Error::other(format!("it is over the file size limit of {} MiB", MAX_FILE_BYTES >> 20)));
+        }
+        let mut content = Vec::with_capacity(metadata.len() as usize + 1);
+        File::open(self.root.join(file))?.take(MAX_FILE_BYTES).read_to_end(&mut content)?;
+        Ok(content)
+    }
+
+    fn outer_ignores(&self) -> Vec<OuterIgnore> {
+        let Some(levels) = self.root.ancestors().position(|directory| directory.join(".git").exists()) else {
+            return Vec::new();
+        };
+        let ignore_in = |directory: &Path| {
+            let text = fs::read_to_string(directory.join(".gitignore")).ok()?;
+            Some(OuterIgnore { root: self.root.strip_prefix(directory).ok()?.to_str()?.to_owned(), text })
+        };
+        let mut found: Vec<_> = self.root.ancestors().skip(1).take(levels).filter_map(ignore_in).collect();
+        found.reverse();
+        found
+    }
+}

@@ -1,0 +1,70 @@
+//! A read-only file tree. Everything that a render reads comes through [`Source`].
+//!
+//! Paths are relative to the tree's root and use `/`; the root itself is `""`.
+
+mod directory;
+pub(crate) mod path;
+mod walk;
+
+use std::io;
+
+pub(crate) use directory::Directory;
+pub(crate) use walk::Walk;
+
+use crate::diagnostic::{Diagnostic, Origin};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum EntryKind {
+    File,
+    Directory,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Entry {
+    pub name: String,
+    pub kind: EntryKind,
+}
+
+/// A `.gitignore` above the root of a source.
+pub(crate) struct OuterIgnore {
+    /// The path from that file's directory down to the root.
+    pub root: String,
+    pub text: String,
+}
+
+pub(crate) trait Source: Sync {
+    /// What is at `path`, if anything.
+    fn kind(&self, path: &str) -> io::Result<Option<EntryKind>>;
+
+    /// The entries of a directory, sorted by name.
+    fn list(&self, directory: &str) -> io::Result<Vec<Entry>>;
+
+    fn read(&self, file: &str) -> io::Result<Vec<u8>>;
+
+    /// The ignore files between the top of the Git repository and the root, outermost first.
+    fn outer_ignores(&self) -> Vec<OuterIgnore> {
+        Vec::new()
+    }
+}
+
+impl dyn Source + '_ {
+    /// [`Source::read`], with a failure as a diagnostic.
+    pub fn load(&self, file: &str) -> Result<Vec<u8>, Diagnostic> {
+        self.read(file).map_err(|error| unreadable(file, &error))
+    }
+
+    /// [`Source::kind`], with a failure as a diagnostic.
+    pub fn probe(&self, path: &str) -> Result<Option<EntryKind>, Diagnostic> {
+        self.kind(path).map_err(|error| unreadable(path, &error))
+    }
+}
+
+pub(crate) fn unreadable(path: &str, error: &io::Error) -> Diagnostic {
+    let shown = if path.is_empty() { "." } else { path };
+    let hint = match error.kind() {
+        io::ErrorKind::NotFound => "check the path, and that a symlink's target exists",
+        io::ErrorKind::PermissionDenied => "give the user who runs parbake read access",
+        _ => "parbake reads only regular files inside the project; copy the content there, or remove the entry",
+    };
+    Diagnostic::error("unreadable-file", Origin::of_file(shown), format!("cannot read `{shown}`: {error}")).with_hint(hint)
+}
