@@ -1,0 +1,5 @@
+replicas: 4
+indexes:
+  - name: nordic
+  - name: baltic
+    schedule: "30 3 * * *"

@@ -1,0 +1,2 @@
+indexes:
+  - name: english

@@ -1,0 +1,57 @@
+//! Bundles that are ytt programs, and VCF's layout.
+
+use crate::support::*;
+
+fn template() -> String {
+    "#@ load('@ytt:data', 'data')\n".to_owned() + &app("name: a", "#@ data.values")
+}
+
+#[test]
+fn each_environment_layers_its_values_over_the_schema() {
+    let repo = Repo::with(&[template()]);
+    repo.project("bundles: [bundles/*]\ndefaults: {values: [all.yaml, '{env}/{bundle}.yaml']}\nenvironments: [{name: lab}, {name: live}]");
+    repo.write("bundles/shop/schema.yaml", "#@data/values-schema\n---\nsize: 1\ntier: basic\nzone: none\n");
+    repo.write("all.yaml", "size: 2\ntier: shared\n");
+    repo.write("live/shop.yaml", "size: 3\n");
+    assert_eq!(*repo.render("--env lab").spec("a"), json!({"size": 2, "tier": "shared", "zone": "none"}));
+    assert_eq!(*repo.render("--env live").spec("a"), json!({"size": 3, "tier": "shared", "zone": "none"}));
+    repo.write("live/shop.yaml", "size: 3\nteir: gold\n");
+    repo.fails(&["live/shop.yaml:2", "teir", "in environment live"]);
+    repo.write("live/shop.yaml", "size: #@ 1 + 2\n");
+    repo.fails(&["a values file is plain data"]);
+}
+
+#[test]
+fn templates_load_libraries_and_read_data_files() {
+    let repo = Repo::new();
+    repo.write("bundles/shop/sizes.star", "def double(n):\n  return 2 * n\nend\n");
+    repo.write("bundles/shop/board.json", r#"{"kind": "chart"}"#);
+    let loads = "#@ load('@ytt:data', 'data')\n#@ load('sizes.star', 'double')\n# an ordinary comment\n";
+    repo.shop(&[loads.to_owned(), app("name: a", "#@ [double(4), data.read('board.json')]")]);
+    assert_eq!(*repo.render("").spec("a"), json!([8, r#"{"kind": "chart"}"#]));
+}
+
+#[test]
+fn an_endless_template_is_stopped() {
+    Repo::with(&["#@ def again():\n#@   return again()\n#@ end\n".to_owned(), app("name: a", "#@ again()")]).fails(&["bundles/shop/all.yaml", "limit"]);
+}
+
+#[test]
+fn a_vcf_bundle_takes_example_transpiled_and_named_values() {
+    let repo = Repo::new();
+    let schema = "spec: {valuesSchema: {openAPIv3: {properties: {size: {type: integer, maximum: 5}}}}}";
+    repo.write("bundles/shop/package.yml", object("data.packaging.carvel.dev/v1alpha1", "Package", "name: p", schema));
+    repo.write("bundles/shop/config/app.yml", template());
+    repo.write("bundles/shop/config/.vcf/values.yml", "#@data/values\n---\nsize: 0\nzones: []\n");
+    repo.write("bundles/shop/.values/render.yml", "size: 1\n");
+    repo.write("bundles/shop/.values/transpiler.yml", "#@ load('@ytt:data', 'data')\n---\nsize: #@ len(data.values.zones)\nzones: #@ data.values.inventory.zones\n");
+    assert_eq!(repo.render("").0.iter().map(|object| &object["spec"]).collect::<Vec<_>>(), [&json!({"size": 1, "zones": []})]);
+
+    repo.project("bundles: [bundles/*]\nenvironments: [{name: live, inventory: inventory.yaml, values: ['{env}.yaml']}]");
+    repo.write("inventory.yaml", "zones: [a, b]\n");
+    assert_eq!(*repo.render("").spec("a"), json!({"size": 2, "zones": ["a", "b"]}));
+    repo.write("live.yaml", "size: 4\n");
+    assert_eq!(repo.render("").spec("a")["size"], 4);
+    repo.write("live.yaml", "size: 6\n");
+    repo.fails(&["live.yaml:1", "size"]);
+}

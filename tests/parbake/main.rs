@@ -1,0 +1,11 @@
+//! Runs the built program on scratch projects, as a user would.
+
+mod bundles;
+mod command_line;
+mod deferral;
+mod examples;
+mod output;
+mod overlays;
+mod project;
+mod selectors;
+mod support;

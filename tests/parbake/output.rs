@@ -1,0 +1,187 @@
+//! The rendered tree: what is written, what is deleted, and what never is.
+
+use std::fs;
+use std::os::unix::fs::{MetadataExt, symlink};
+use std::process::Stdio;
+
+use crate::support::*;
+
+fn map(name: &str, value: &str) -> String {
+    core("ConfigMap", &format!("name: {name}"), &format!("data: {{v: '{value}'}}"))
+}
+
+fn files(repo: &Repo) -> Vec<String> {
+    repo.output().into_keys().collect()
+}
+
+const WAITING: &str = "{v: {selector: {kind: Service, name: later, path: spec.clusterIP}}}";
+
+#[test]
+fn only_owned_files_are_replaced_or_deleted() {
+    let repo = Repo::with(&[map("kept", "1"), map("dropped", "1")]);
+    repo.bundle("gone", &[map("old", "1")]);
+    repo.run("render", 0);
+    let inode = || fs::metadata(repo.path("rendered/live/shop/configmap_kept.yaml")).unwrap().ino();
+    let before = inode();
+    repo.write("rendered/live/shop/notes.yaml", "mine");
+    fs::remove_dir_all(repo.path("bundles/gone")).unwrap();
+    repo.shop(&[map("kept", "1")]);
+    repo.run("render", 0);
+    let expected = [".parbake-index", "configmap_kept.yaml", "kustomization.yaml", "notes.yaml"].map(|name| format!("live/shop/{name}"));
+    assert_eq!((files(&repo), inode()), (expected.to_vec(), before));
+    assert!(!repo.path("rendered/live/gone").exists());
+
+    repo.write("rendered/live/shop/configmap_new.yaml", "mine");
+    repo.shop(&[map("kept", "2"), map("new", "1")]);
+    repo.fails(&["configmap_new.yaml` is in the way"]);
+}
+
+#[test]
+fn file_names_are_portable_and_distinct() {
+    let names = ["Admin", "admin", "system:reader", "system-reader", "../../escape", &"x".repeat(253)];
+    let mut resources: Vec<_> = names.iter().map(|name| object("rbac.authorization.k8s.io/v1", "ClusterRole", &format!("name: '{name}'").replace('/', "\\"), "")).collect();
+    resources.extend(["a.example/v1", "b.example/v1"].map(|version| object(version, "Twin", "name: t", "")));
+    let repo = Repo::with(&resources);
+    repo.run("render", 0);
+    let written = files(&repo);
+    assert_eq!(written.len(), resources.len() + 2);
+    for file in written.iter().map(|file| file.strip_prefix("live/shop/").unwrap()) {
+        assert!(file.len() < 255 && file.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || "._-".contains(c)), "{file}");
+    }
+    assert!(written.contains(&"live/shop/clusterrole_admin.yaml".to_owned()));
+}
+
+#[test]
+fn nameless_resources_get_a_name() {
+    let repo = Repo::with(&[core("ConfigMap", "generateName: seed-", ""), core("ConfigMap", "labels: {name: tagged}", ""), "---\napiVersion: v1\nkind: ServiceAccount\n".to_owned()]);
+    assert_eq!(repo.render("").names(), ["ConfigMap/seed", "ConfigMap/tagged", "ServiceAccount/shop-serviceaccount"]);
+}
+
+#[test]
+fn one_identity_twice_is_an_error_in_a_unit_and_a_warning_across_units() {
+    let repo = Repo::with(&[map("same", "1"), map("same", "2")]);
+    repo.fails(&["ConfigMap same is in this bundle twice", "all.yaml:7", "all.yaml:2", "1 error"]);
+    repo.shop(&[map("same", "1")]);
+    repo.bundle("other", &[map("same", "2")]);
+    assert_mentions(&repo.run("render", 0).stderr, &["rendered by both `other` and `shop`"]);
+}
+
+#[test]
+fn nothing_outside_the_output_is_touched() {
+    let repo = Repo::with(&[map("a", "1")]);
+    repo.run("render", 0);
+    let victim = repo.outside("victim.yaml");
+    fs::write(&victim, "precious").unwrap();
+    let index = "rendered/live/shop/.parbake-index";
+    repo.write(index, format!("{}../../../../victim.yaml\n{}\n", repo.read(index), victim.display()));
+    fs::remove_file(repo.path("rendered/live/shop/configmap_a.yaml")).unwrap();
+    symlink(&victim, repo.path("rendered/live/shop/configmap_a.yaml")).unwrap();
+    repo.run("render", 0);
+    assert_eq!(fs::read_to_string(&victim).unwrap(), "precious");
+    assert_mentions(&repo.read("rendered/live/shop/configmap_a.yaml"), &["name: a"]);
+
+    fs::create_dir(repo.outside("elsewhere")).unwrap();
+    for link in ["rendered/live/shop", "rendered/live", "rendered"] {
+        fs::remove_dir_all(repo.path(link)).unwrap();
+        symlink(repo.outside("elsewhere"), repo.path(link)).unwrap();
+        repo.fails(&["symlink"]);
+        assert!(tree(&repo.outside("elsewhere")).is_empty());
+    }
+    repo.configure("output: ../elsewhere");
+    repo.fails(&["outside the project"]);
+}
+
+#[test]
+fn conflicts_and_leftovers_are_repaired() {
+    let repo = Repo::with(&[map("a", "1")]);
+    repo.run("render", 0);
+    let clean = repo.output();
+    let conflict = |ours: &str, theirs: &str| format!("<<<<<<< HEAD\n{ours}\n=======\n{theirs}\n>>>>>>> topic\n");
+    repo.write("rendered/live/shop/.parbake-index", format!("parbake-index 1\n{}", conflict("configmap_a.yaml", "configmap_b.yaml")));
+    for name in ["configmap_a.yaml", "configmap_b.yaml", "kustomization.yaml", ".parbake-tmp-0", "../.parbake-tmp-3/configmap_a.yaml"] {
+        repo.write(&format!("rendered/live/shop/{name}"), conflict("a: 1", "a: 2"));
+    }
+    repo.run("render", 0);
+    assert_eq!(repo.output(), clean);
+}
+
+#[test]
+fn simultaneous_renders_do_not_interleave() {
+    let repo = Repo::new();
+    repo.write("bundles/shop/all.yaml", "#@ load('@parbake:context', 'params')\n#@ for/end i in range(150):\n---\napiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: #@ '{}-{}'.format(params.run, i)\n");
+    let runs = ["a", "b", "c", "d"].map(|run| repo.command(&format!("render --param run={run}")).stderr(Stdio::null()).spawn().unwrap());
+    assert!(runs.map(|mut run| run.wait().unwrap()).iter().all(|status| status.success()));
+    let written = files(&repo);
+    let winner = &written[1]["live/shop/configmap_".len()..][..1];
+    assert_eq!(written.len(), 152);
+    repo.run(&format!("check --param run={winner}"), 0);
+}
+
+#[test]
+fn keep_going_writes_healthy_units_and_holds_back_their_readers() {
+    let reader = |value: &str| [map("reader", value), app("name: r", "{v: {selector: {kind: ConfigMap, name: source, path: data.v}}}")];
+    let repo = Repo::with(&[map("free", "1")]);
+    repo.bundle("source", &[map("source", "1")]);
+    repo.bundle("reader", &reader("1"));
+    repo.bundle("renamed", &[map("moving", "1")]);
+    repo.run("render", 0);
+    let before = repo.output();
+    repo.shop(&[map("free", "2")]);
+    repo.bundle("reader", &reader("2"));
+    fs::remove_dir_all(repo.path("bundles/renamed")).unwrap();
+    for broken in ["kind: [".to_owned(), map("source", "2") + &app("name: bad", "{v: {selector: {kind: A, name: b, as: what}}}")] {
+        repo.bundle("source", &[broken]);
+        repo.fails(&["bundles/source/all.yaml"]);
+        assert_mentions(&repo.run("render --keep-going", 2).stderr, &["left as they were", "live/reader"]);
+        let after = repo.output();
+        let changed: Vec<_> = before.keys().filter(|file| after.get(*file) != before.get(*file)).collect();
+        assert_eq!(changed, ["live/shop/configmap_free.yaml"]);
+    }
+    assert_eq!(repo.run("render --stdout --keep-going", 2).stdout, "");
+}
+
+#[test]
+fn a_busy_resource_keeps_its_files_or_stays_out() {
+    let deferred = |value: &str| app("name: deferred", &format!("{{v: {value}, w: {{selector: {{kind: Secret, name: s, runtime: true}}}}}}"));
+    let repo = Repo::with(&[map("producer", "1"), app("name: known", "{v: 1}"), deferred("1")]);
+    repo.run("render", 0);
+    let mut expected = repo.output();
+    repo.shop(&[map("producer", "2"), app("name: known", WAITING), app("name: fresh", WAITING), deferred(WAITING)]);
+    repo.waits(&["3 Busy"]);
+    repo.run("render --keep-going", 3);
+    expected.entry("live/shop/configmap_producer.yaml".to_owned()).and_modify(|text| *text = text.replace("\"1\"", "\"2\""));
+    assert_eq!(repo.output(), expected);
+}
+
+#[test]
+fn emptying_needs_consent_once() {
+    let repo = Repo::with(&[map("a", "1")]);
+    repo.bundle("other", &[map("b", "1")]);
+    repo.run("render", 0);
+    repo.shop(&[]);
+    repo.fails(&["live/shop would have no resources", "--allow-empty"]);
+    repo.run("render --allow-empty", 0);
+    assert_mentions(&repo.read("rendered/live/shop/kustomization.yaml"), &["resources: []"]);
+    repo.run("check", 0);
+    fs::remove_dir_all(repo.path("bundles")).unwrap();
+    repo.fails(&["--allow-empty"]);
+    repo.run("render --allow-empty", 0);
+    assert!(repo.output().is_empty());
+}
+
+#[test]
+fn a_partial_render_leaves_the_rest_alone_and_shards_add_up() {
+    let repo = Repo::new();
+    repo.project("bundles: [bundles/*]\nenvironments: [{name: a}, {name: b}, {name: c}]");
+    ["one", "two", "three"].iter().for_each(|name| repo.bundle(name, &[map(name, "1")]));
+    repo.run("render", 0);
+    let whole = repo.output();
+    repo.project("bundles: [bundles/*]\nenvironments: [{name: a}, {name: b}]");
+    repo.run("render --env a", 0);
+    repo.run("render --bundle bundles/two --env b", 0);
+    assert_eq!(repo.output(), whole);
+    repo.run("render --out whole", 0);
+    repo.write("rendered/b/one/configmap_one.yaml", "edited");
+    (1..=4).for_each(|number| drop(repo.run(&format!("render --shard {number}/4"), 0)));
+    assert_eq!(repo.output(), tree(&repo.path("whole")));
+}
