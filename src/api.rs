@@ -82,7 +82,9 @@ impl Render {
             return Err(Failure { diagnostics: rendering.diagnostics });
         }
         let manifests = rendering.units.into_iter().flat_map(|unit| {
-            unit.files.into_iter().map(move |file| Manifest { path: format!("{}/{}", unit.id, file.name), yaml: file.text })
+            unit.files
+                .into_iter()
+                .map(move |file| Manifest { path: format!("{}/{}", unit.id, file.name), yaml: file.text })
         });
         Ok(Rendered { manifests: manifests.collect(), warnings: rendering.diagnostics })
     }
@@ -91,7 +93,14 @@ impl Render {
         let source = Directory::open(&self.directory)?;
         render::thread_pool(None)?.install(|| {
             let project = Project::load(&source, &self.overrides)?;
-            Ok(Job { project: &project, source: &source, baseline: None, options: &self.options, progress: &Progress::default() }.run())
+            Ok(Job {
+                project: &project,
+                source: &source,
+                baseline: None,
+                options: &self.options,
+                progress: &Progress::default(),
+            }
+            .run())
         })
     }
 }

@@ -19,6 +19,7 @@ mod render;
 mod resolve;
 mod resource;
 mod source;
+mod validate;
 mod yaml;
 mod ytt;
 

@@ -14,9 +14,14 @@ use crate::yaml;
 const LONGEST_LINE: usize = 400;
 
 /// The file may not parse, so this goes by its text.
-static SECRET_KIND: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r#"(?i)\bkind["']?\s*:?\s*["']?Secret|\bstringData\b"#).ok());
-static SECRET_FIELD: LazyLock<Option<Regex>> =
-    LazyLock::new(|| Regex::new(r"(?i)(pass(word|wd|phrase)?|secret(key)?|token|credentials?|(api|private|access)[-_]?key)\W{0,2}[:=]\s*[^\s#]").ok());
+static SECRET_KIND: LazyLock<Option<Regex>> =
+    LazyLock::new(|| Regex::new(r#"(?i)\bkind["']?\s*:?\s*["']?Secret|\bstringData\b"#).ok());
+static SECRET_FIELD: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    Regex::new(
+        r"(?i)(pass(word|wd|phrase)?|secret(key)?|token|credentials?|(api|private|access)[-_]?key)\W{0,2}[:=]\s*[^\s#]",
+    )
+    .ok()
+});
 
 pub(super) struct Excerpts<'a> {
     source: Option<&'a dyn Source>,
@@ -43,12 +48,15 @@ impl<'a> Excerpts<'a> {
                     let marked = AnnotationKind::Primary.span(marked_range(line, origin.column));
                     group.element(Snippet::source(line).line_start(origin.line as usize).path(file).annotation(marked))
                 }
-                None if origin.line > 0 => group.element(annotate_snippets::Origin::path(file).line(origin.line as usize)),
+                None if origin.line > 0 => {
+                    group.element(annotate_snippets::Origin::path(file).line(origin.line as usize))
+                }
                 None => group.element(annotate_snippets::Origin::path(file)),
             };
         }
         let notes = problem.0.notes.iter().map(|note| Level::NOTE.message(note.to_string()));
-        let hints = problem.hint().into_iter().flat_map(str::lines).map(|hint| Level::HELP.with_name("hint").message(hint));
+        let hints =
+            problem.hint().into_iter().flat_map(str::lines).map(|hint| Level::HELP.with_name("hint").message(hint));
         Renderer::styled().render(&[group.elements(notes.chain(hints))])
     }
 
@@ -81,7 +89,8 @@ fn has_secret_kind(document: &[&str], names_secret: impl Fn(&str) -> bool) -> bo
         let indent = line.len() - line.trim_start().len();
         selector_indent = selector_indent.filter(|outer| indent > *outer);
         let opens_selector = line.trim_start().trim_start_matches("- ") == "selector:";
-        let is_in_selector = selector_indent.is_some() || (line.contains("selector: {") && !line.contains("stringData"));
+        let is_in_selector =
+            selector_indent.is_some() || (line.contains("selector: {") && !line.contains("stringData"));
         selector_indent = selector_indent.or(opens_selector.then_some(indent));
         !is_in_selector && names_secret(line)
     })
@@ -105,7 +114,10 @@ mod tests {
 
     #[test]
     fn only_the_secret_document_is_hidden() {
-        assert_eq!(shown("kind: Service\n---\ndata:\n  a: b\nkind: Secret\n---\nkind: Pod\n"), [true, false, false, false, false, true, true]);
+        assert_eq!(
+            shown("kind: Service\n---\ndata:\n  a: b\nkind: Secret\n---\nkind: Pod\n"),
+            [true, false, false, false, false, true, true]
+        );
         assert_eq!(shown("items:\n- data: {a: b}\n  \"kind\": \"Secret\"\n"), [false; 3]);
     }
 

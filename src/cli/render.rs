@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use clap::Args;
 
+use super::Exit;
 use super::report::{self, Conclusion, count};
 use super::terminal::Terminal;
 use super::workspace::{RenderFlags, Workspace};
-use super::Exit;
 use crate::diagnostic::{Checked, Diagnostic, Origin};
 use crate::output::{self, Action, Changes, Lock};
 use crate::render::{Options, Rendering};
@@ -66,8 +66,12 @@ fn write(arguments: &Arguments, directory: &Directory, terminal: &Terminal) -> C
 fn update_output(workspace: &Workspace, rendering: &Rendering) -> Checked<String> {
     let (root, tree) = (workspace.output.root(), workspace.tree());
     std::fs::create_dir_all(root).map_err(|error| {
-        Diagnostic::error("unusable-output", Origin::of_file(tree.name), format!("cannot create `{}`: {error}", tree.name))
-            .with_hint("choose a directory that this user can write, with `--out`")
+        Diagnostic::error(
+            "unusable-output",
+            Origin::of_file(tree.name),
+            format!("cannot create `{}`: {error}", tree.name),
+        )
+        .with_hint("choose a directory that this user can write, with `--out`")
     })?;
     // Another project may write to the same place, so what is there is read again under its own lock.
     let _output_lock = (root != workspace.directory.root()).then(|| Lock::for_writing(root));

@@ -27,7 +27,11 @@ impl Conclusion {
 }
 
 /// Opens the project directory, runs `command` on it, and reports whatever came of that.
-pub(super) fn conclude(flags: &RenderFlags, terminal: &Terminal, command: impl FnOnce(&Directory) -> Checked<Conclusion>) -> Exit {
+pub(super) fn conclude(
+    flags: &RenderFlags,
+    terminal: &Terminal,
+    command: impl FnOnce(&Directory) -> Checked<Conclusion>,
+) -> Exit {
     let directory = Directory::open(&flags.directory);
     let result = directory.as_ref().map_err(|problem| vec![problem.clone()]).and_then(command);
     let mut conclusion = result.unwrap_or_else(|problems| Conclusion::new(Rendering::failed(problems), ""));
@@ -58,6 +62,9 @@ fn summary(conclusion: &Conclusion) -> String {
         });
         let total = format!("{} in {}", count(statuses().count(), "resource"), count(rendering.units.len(), "unit"));
         parts.push(total + &exceptions.collect::<String>());
+        let [validated, skipped] =
+            [true, false].map(|wanted| statuses().filter(|resource| resource.validated == Some(wanted)).count());
+        parts.push(format!("{validated} validated, {skipped} skipped"));
     }
     for (severity, noun) in [(Severity::Error, "error"), (Severity::Warning, "warning")] {
         let number = rendering.diagnostics.iter().filter(|problem| problem.severity() == severity).count();
@@ -88,8 +95,12 @@ fn write_report(file: &Path, rendering: &Rendering) -> Result<(), Diagnostic> {
     });
     let made = file.parent().map_or(Ok(()), std::fs::create_dir_all);
     made.and_then(|()| std::fs::write(file, format!("{report:#}\n"))).map_err(|error| {
-        Diagnostic::error("unusable-output", Origin::NONE, format!("cannot write the report to `{}`: {error}", file.display()))
-            .with_hint("give `--report` a path that this user can write")
+        Diagnostic::error(
+            "unusable-output",
+            Origin::NONE,
+            format!("cannot write the report to `{}`: {error}", file.display()),
+        )
+        .with_hint("give `--report` a path that this user can write")
     })
 }
 

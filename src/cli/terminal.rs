@@ -39,7 +39,8 @@ impl Terminal {
     pub fn start_logging(&self, verbosity: u8) {
         let level = [Level::WARN, Level::INFO].get(usize::from(verbosity)).copied().unwrap_or(Level::DEBUG);
         // Other crates' events could quote values, so only our own are let through.
-        let logs = tracing_subscriber::registry().with(Targets::new().with_target("parbake", level).with_target(ALWAYS, Level::INFO));
+        let logs = tracing_subscriber::registry()
+            .with(Targets::new().with_target("parbake", level).with_target(ALWAYS, Level::INFO));
         let lines = tracing_subscriber::fmt::layer().with_writer(io::stderr).with_target(false);
         match self.format {
             LogFormat::Text => logs.with(lines.without_time()).init(),
@@ -52,7 +53,8 @@ impl Terminal {
         let mut stdout = io::stdout().lock();
         match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
             Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-                let problem = Diagnostic::error("unusable-output", Origin::NONE, format!("cannot write to stdout: {error}"));
+                let problem =
+                    Diagnostic::error("unusable-output", Origin::NONE, format!("cannot write to stdout: {error}"));
                 Err(problem.with_hint("what was printed is incomplete; do not apply it"))
             }
             _ => Ok(()),
@@ -80,9 +82,12 @@ impl Terminal {
 
 fn log(problem: &Diagnostic) {
     let (code, file, line, hint) = (problem.code(), problem.file(), problem.line(), problem.hint());
-    let notes = Some(problem.0.notes.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n")).filter(|notes| !notes.is_empty());
+    let notes = Some(problem.0.notes.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"))
+        .filter(|notes| !notes.is_empty());
     match problem.severity() {
         Severity::Warning => tracing::warn!(target: ALWAYS, code, file, line, notes, hint, "{}", problem.message()),
-        Severity::Waiting | Severity::Error => tracing::error!(target: ALWAYS, code, file, line, notes, hint, "{}", problem.message()),
+        Severity::Waiting | Severity::Error => {
+            tracing::error!(target: ALWAYS, code, file, line, notes, hint, "{}", problem.message())
+        }
     }
 }

@@ -67,7 +67,11 @@ impl RenderFlags {
 
     pub fn options(&self) -> Options {
         Options {
-            selection: Selection { environments: self.environments.clone(), bundles: self.bundles.clone(), shard: self.shard },
+            selection: Selection {
+                environments: self.environments.clone(),
+                bundles: self.bundles.clone(),
+                shard: self.shard,
+            },
             inline_secrets: self.secrets == Secrets::Inline,
             allow_empty: self.allow_empty,
             ..Options::default()
@@ -88,10 +92,15 @@ impl<'a> Workspace<'a> {
         let out_path = out.map(resolved);
         let inside = out_path.as_deref().and_then(|out| out.strip_prefix(directory.root()).ok()?.to_str());
         let project = flags.load_project(directory, inside.filter(|inside| !inside.is_empty()).map(str::to_owned))?;
-        let output_name = out.map_or_else(|| project.output.clone(), |out| out.display().to_string().trim_end_matches('/').to_owned());
+        let output_name = out
+            .map_or_else(|| project.output.clone(), |out| out.display().to_string().trim_end_matches('/').to_owned());
         // The repository may come from a stranger; only the user's own `--out` may lead through a symlink.
         if let (None, Err(error)) = (out, Directory::without_links(directory.root()).kind(&project.output)) {
-            let problem = Diagnostic::error("unusable-output", Origin::of_file(&output_name), format!("cannot use `{output_name}`: {error}"));
+            let problem = Diagnostic::error(
+                "unusable-output",
+                Origin::of_file(&output_name),
+                format!("cannot use `{output_name}`: {error}"),
+            );
             return Err(problem.with_hint("make it a real directory, or name the place with `--out`").into());
         }
         let output = Directory::without_links(&out_path.unwrap_or_else(|| directory.root().join(&project.output)));
@@ -112,6 +121,8 @@ impl<'a> Workspace<'a> {
 /// An absolute path without symlinks, though its last components may not exist yet.
 fn resolved(path: &Path) -> PathBuf {
     let absolute = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
-    let existing = absolute.ancestors().find_map(|ancestor| Some((ancestor.canonicalize().ok()?, absolute.strip_prefix(ancestor).ok()?)));
+    let existing = absolute
+        .ancestors()
+        .find_map(|ancestor| Some((ancestor.canonicalize().ok()?, absolute.strip_prefix(ancestor).ok()?)));
     existing.map_or_else(|| absolute.clone(), |(real, rest)| real.iter().chain(rest).collect())
 }

@@ -73,7 +73,10 @@ impl<'a> Access<'a> {
         let Some(kind) = self.kind_of(need) else { return };
         let namespace = pin::pinned(need, &kind, self.home()).namespace;
         if let (None, Some(namespace)) = (&need.selector.namespace, &namespace) {
-            let message = format!("in the cluster this selector would look beside {}, not in `{namespace}`", self.target.identity);
+            let message = format!(
+                "in the cluster this selector would look beside {}, not in `{namespace}`",
+                self.target.identity
+            );
             let problem = Diagnostic::error("cannot-defer", need.selector.origin, message);
             self.problems.push(problem.with_hint(format!("add `namespace: {namespace}` to it")));
         }
@@ -91,14 +94,18 @@ impl<'a> Access<'a> {
             None => Place::Home,
         };
         if place != Place::Home && self.home().is_none() {
-            let message = format!("{} has no namespace, so its ServiceAccount cannot be given access to {selector}", self.target.identity);
+            let message = format!(
+                "{} has no namespace, so its ServiceAccount cannot be given access to {selector}",
+                self.target.identity
+            );
             let problem = Diagnostic::error("cannot-defer", self.target.origin(), message);
             self.problems.push(problem.with_hint("set its `metadata.namespace`"));
         }
         if selector.name.is_none() && kind.kind == "Secret" && kind.group().is_empty() {
             let message = format!("finding the {selector} needs `list` on all Secrets of its namespace");
             let warning = Diagnostic::warning("broad-access", selector.origin, message);
-            self.problems.push(warning.with_hint("select it by `name`; outside a template, a snapshot that shows it does too"));
+            self.problems
+                .push(warning.with_hint("select it by `name`; outside a template, a snapshot that shows it does too"));
         }
         self.allow(place, kind, if selector.name.is_some() { READ_ONE } else { READ_ALL }, selector.name.as_deref());
     }
@@ -120,7 +127,12 @@ impl<'a> Access<'a> {
     }
 }
 
-fn role_and_binding(place: &Place, rules: &BTreeMap<Rule, BTreeSet<SmolStr>>, home: Option<&str>, account: &str) -> [Node; 2] {
+fn role_and_binding(
+    place: &Place,
+    rules: &BTreeMap<Rule, BTreeSet<SmolStr>>,
+    home: Option<&str>,
+    account: &str,
+) -> [Node; 2] {
     // Accounts of one name in several namespaces may all read from a shared one.
     let guest_name = || valid_name(&format!("{account}.{}", home.unwrap_or_default()));
     let (kind, namespace, name) = match place {
@@ -130,7 +142,10 @@ fn role_and_binding(place: &Place, rules: &BTreeMap<Rule, BTreeSet<SmolStr>>, ho
     };
     let api_version = format!("{RBAC_GROUP}/v1");
     let rules = rules.iter().map(|(rule, names)| {
-        let mut node = Node::map([("apiGroups", Node::list([rule.group.clone()])), ("resources", Node::list([rule.plural.clone()]))]);
+        let mut node = Node::map([
+            ("apiGroups", Node::list([rule.group.clone()])),
+            ("resources", Node::list([rule.plural.clone()])),
+        ]);
         if !names.is_empty() {
             node.set_at(&["resourceNames"], Node::list(names.iter().cloned()));
         }
@@ -143,7 +158,10 @@ fn role_and_binding(place: &Place, rules: &BTreeMap<Rule, BTreeSet<SmolStr>>, ho
     let subject = [("kind", Some("ServiceAccount")), ("name", Some(account)), ("namespace", home)];
     let subject = Node::map(subject.into_iter().filter_map(|(key, value)| Some((key, value?.into()))));
     let mut binding = object(&api_version, &format!("{kind}Binding"), namespace, &name);
-    binding.set_at(&["roleRef"], Node::map([("apiGroup", RBAC_GROUP.into()), ("kind", kind.into()), ("name", name.into())]));
+    binding.set_at(
+        &["roleRef"],
+        Node::map([("apiGroup", RBAC_GROUP.into()), ("kind", kind.into()), ("name", name.into())]),
+    );
     binding.set_at(&["subjects"], Node::list([subject]));
     [role, binding]
 }

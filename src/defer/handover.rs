@@ -18,7 +18,8 @@ pub(crate) fn protect_if_offered(manifest: &mut Node) {
         return;
     }
     let authored = annotation(manifest, ARGO_SYNC_OPTIONS).unwrap_or_default();
-    let others = authored.split(',').map(str::trim).filter(|option| !option.is_empty() && !option.starts_with("Prune="));
+    let others =
+        authored.split(',').map(str::trim).filter(|option| !option.is_empty() && !option.starts_with("Prune="));
     let options = others.chain(["Prune=false"]).collect::<Vec<_>>().join(",");
     manifest.set_at(&["metadata", "annotations", ARGO_SYNC_OPTIONS], options.into());
     manifest.set_at(&["metadata", "annotations", FLUX_PRUNE], "disabled".into());
@@ -26,7 +27,10 @@ pub(crate) fn protect_if_offered(manifest: &mut Node) {
 
 pub(crate) fn refusal(resource: &Resource, becomes_deferred: bool) -> Diagnostic {
     let (was, becomes) = if becomes_deferred { ("plain", "Deferred") } else { ("Deferred", "plain") };
-    let message = format!("{} is {was} in the output and would become {becomes}, which deletes it from the cluster", resource.identity);
+    let message = format!(
+        "{} is {was} in the output and would become {becomes}, which deletes it from the cluster",
+        resource.identity
+    );
     Diagnostic::error("handover-needed", resource.origin(), message).with_hint(format!(
         "first annotate it `{HANDOVER}: \"true\"` while it is still {was}, render and deploy; then make this change"
     ))

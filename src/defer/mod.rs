@@ -97,7 +97,9 @@ pub(crate) fn defer(deferral: &Deferral, kinds: &Kinds, warnings: &mut Vec<Diagn
     for object in &mut objects {
         object.origin = target.origin();
         // The companions too: a wrapper in an earlier wave than its ServiceAccount would never become healthy.
-        for (key, value) in INHERITED_ANNOTATIONS.into_iter().filter_map(|key| Some((key, annotation(deferral.manifest, key)?))) {
+        for (key, value) in
+            INHERITED_ANNOTATIONS.into_iter().filter_map(|key| Some((key, annotation(deferral.manifest, key)?)))
+        {
             object.set_at(&["metadata", "annotations", key], value.into());
         }
     }
@@ -118,12 +120,21 @@ fn check_target(deferral: &Deferral, kind: &Kind) -> Result<(), Diagnostic> {
         return refuse(target.origin(), "a cluster-scoped kind cannot be deferred", make_it_known);
     }
     if HOOK_ANNOTATIONS.iter().any(|key| annotation(deferral.manifest, key).is_some()) {
-        return refuse(target.origin(), "a hook cannot be deferred", "put the value in a Secret, and have the hook read that");
+        return refuse(
+            target.origin(),
+            "a hook cannot be deferred",
+            "put the value in a Secret, and have the hook read that",
+        );
     }
     // The controller would resolve it with this resource's permissions.
     let is_pending = |found: &Reference| deferral.references.iter().any(|(pending, _)| pending.field == found.field);
-    match find_references(deferral.manifest, &target.identity, &mut Vec::new()).iter().find(|found| !is_pending(found)) {
-        Some(data) => refuse(data.selector.origin, &format!("the value selected into `{}` looks like a selector itself", data.field), "select it with `as: text`"),
+    match find_references(deferral.manifest, &target.identity, &mut Vec::new()).iter().find(|found| !is_pending(found))
+    {
+        Some(data) => refuse(
+            data.selector.origin,
+            &format!("the value selected into `{}` looks like a selector itself", data.field),
+            "select it with `as: text`",
+        ),
         None => Ok(()),
     }
 }
@@ -178,6 +189,8 @@ fn literal(value: &Node) -> Node {
 }
 
 fn object(api_version: &str, kind: &str, namespace: Option<&str>, name: &str) -> Node {
-    let metadata = [("name", Some(name)), ("namespace", namespace)].into_iter().filter_map(|(key, value)| Some((key, value?.into())));
+    let metadata = [("name", Some(name)), ("namespace", namespace)]
+        .into_iter()
+        .filter_map(|(key, value)| Some((key, value?.into())));
     Node::map([("apiVersion", api_version.into()), ("kind", kind.into()), ("metadata", Node::map(metadata))])
 }

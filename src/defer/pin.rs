@@ -19,8 +19,12 @@ pub(super) fn kind_of(need: Need, target: &Resource, kinds: &Kinds) -> Result<Ki
         (Some(known), Some(version)) => Ok(Kind { api_version: version.clone(), ..known.clone() }),
         (Some(known), None) => Ok(known.clone()),
         (None, _) => api_version.or(implied).map(|version| Kind::assumed(version, name)).ok_or_else(|| {
-            Diagnostic::error("cannot-defer", need.selector.origin, format!("the API group of `{name}` is unknown, so no Role can name it"))
-                .with_hint("add `apiVersion` to the selector")
+            Diagnostic::error(
+                "cannot-defer",
+                need.selector.origin,
+                format!("the API group of `{name}` is unknown, so no Role can name it"),
+            )
+            .with_hint("add `apiVersion` to the selector")
         }),
     }
 }

@@ -12,13 +12,19 @@ pub(crate) fn as_authored(deferral: &Deferral, warnings: &mut Vec<Diagnostic>) -
     let vcf_label = OVERLAY_LABEL[1];
     let is_linked = [deferral.target, overlay.authored].iter().all(|resource| resource.label(vcf_label).is_some());
     if overlay.authored.identity.group != VCF_GROUP || !is_linked {
-        let message = format!("{} is left to VCF's controller, which would not find this Overlay", deferral.target.identity);
-        let hint = format!("give the Overlay `apiVersion: {VCF_GROUP}/v2`, and link the two with the label `{vcf_label}`");
+        let message =
+            format!("{} is left to VCF's controller, which would not find this Overlay", deferral.target.identity);
+        let hint =
+            format!("give the Overlay `apiVersion: {VCF_GROUP}/v2`, and link the two with the label `{vcf_label}`");
         return Err(Diagnostic::error("cannot-defer", overlay.authored.origin(), message).with_hint(hint).into());
     }
     warnings.extend(overlay.patches.iter().map(|patch| {
-        Diagnostic::warning("vcf-patch", patch.selector.origin, "ytt rejects `selector` and `patch`, so VCF's controller may too")
-            .with_hint("write the patch as ordinary overlay keys, or use `deferTo: parbake`")
+        Diagnostic::warning(
+            "vcf-patch",
+            patch.selector.origin,
+            "ytt rejects `selector` and `patch`, so VCF's controller may too",
+        )
+        .with_hint("write the patch as ordinary overlay keys, or use `deferTo: parbake`")
     }));
     objects.push(overlay.authored.node.clone());
     Ok(objects)

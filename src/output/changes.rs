@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use rayon::prelude::*;
 
-use super::index::{self, KUSTOMIZATION};
 use super::Tree;
+use super::index::{self, KUSTOMIZATION};
 use crate::diagnostic::{Checked, Diagnostic, Origin};
 use crate::project::INDEX_FILE;
 use crate::render::{Baseline, Records, Rendering, Unit, UnitId};
@@ -43,7 +43,8 @@ impl<'r> Changes<'r> {
     /// Covers the usable units of `rendering`, and its stale ones.
     pub fn between(tree: Tree, baseline: &Baseline, rendering: &'r Rendering) -> Checked<Self> {
         let usable: Vec<_> = rendering.usable_units().collect();
-        let compared: Vec<_> = usable.par_iter().map(|unit| compare(tree, baseline.units().get(&unit.id), unit)).collect();
+        let compared: Vec<_> =
+            usable.par_iter().map(|unit| compare(tree, baseline.units().get(&unit.id), unit)).collect();
         let (mut units, mut problems) = (Vec::new(), Vec::new());
         for result in compared {
             match result {
@@ -58,7 +59,9 @@ impl<'r> Changes<'r> {
 
     /// Each change, with the file's path in the tree.
     pub fn iter(&self) -> impl Iterator<Item = (String, &Change<'r>)> {
-        self.units.iter().flat_map(|unit| unit.files.iter().map(|change| (format!("{}/{}", unit.id, change.name), change)))
+        self.units
+            .iter()
+            .flat_map(|unit| unit.files.iter().map(|change| (format!("{}/{}", unit.id, change.name), change)))
     }
 
     pub fn count(&self, action: Action) -> usize {
@@ -70,13 +73,19 @@ fn compare<'r>(tree: Tree, owned: Option<&Records>, unit: &'r Unit) -> Checked<U
     let directory = unit.id.to_string();
     let is_new = !exists_as_directory(tree, &unit.id.environment)? || !exists_as_directory(tree, &directory)?;
     let records: Records = unit.files.iter().map(|file| (file.name.clone(), file.record.clone())).collect();
-    let mut wanted: Vec<(&str, Cow<str>)> = unit.files.iter().map(|file| (file.name.as_str(), file.text.as_str().into())).collect();
+    let mut wanted: Vec<(&str, Cow<str>)> =
+        unit.files.iter().map(|file| (file.name.as_str(), file.text.as_str().into())).collect();
     wanted.push((KUSTOMIZATION, kustomization(&records).into()));
     wanted.push((INDEX_FILE, index::format(&records).into()));
 
-    let is_owned = |name: &str| owned.is_some_and(|owned| owned.contains_key(name) || [KUSTOMIZATION, INDEX_FILE].contains(&name));
+    let is_owned =
+        |name: &str| owned.is_some_and(|owned| owned.contains_key(name) || [KUSTOMIZATION, INDEX_FILE].contains(&name));
     let change = |(name, text): (&'r str, Cow<'r, str>)| {
-        let action = if is_new { Ok(Some(Action::Create)) } else { action_for(tree, &format!("{directory}/{name}"), &text, is_owned(name)) };
+        let action = if is_new {
+            Ok(Some(Action::Create))
+        } else {
+            action_for(tree, &format!("{directory}/{name}"), &text, is_owned(name))
+        };
         action.transpose().map(|action| action.map(|action| Change { name: name.into(), action, text }))
     };
     let (mut files, mut problems) = (Vec::new(), Vec::new());
@@ -112,23 +121,29 @@ fn action_for(tree: Tree, path: &str, text: &str, is_owned: bool) -> Result<Opti
     match tree.source.read(path) {
         Ok(stored) if is_same_text(&stored, text) => Ok(None),
         Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(Some(Action::Create)),
-        Err(_) if matches!(tree.source.kind(path), Ok(Some(EntryKind::Directory))) => Err(tree.unusable(path, &"it is a directory")),
+        Err(_) if matches!(tree.source.kind(path), Ok(Some(EntryKind::Directory))) => {
+            Err(tree.unusable(path, &"it is a directory"))
+        }
         _ if is_owned => Ok(Some(Action::Update)),
         _ => {
             let shown = tree.shown(path);
-            let message = format!("`{shown}` is in the way, and parbake does not own it: {INDEX_FILE} does not list it");
-            Err(Diagnostic::error("foreign-file", Origin::of_file(&shown), message).with_hint("move or delete it, then render again"))
+            let message =
+                format!("`{shown}` is in the way, and parbake does not own it: {INDEX_FILE} does not list it");
+            Err(Diagnostic::error("foreign-file", Origin::of_file(&shown), message)
+                .with_hint("move or delete it, then render again"))
         }
     }
 }
 
 /// A checkout may have turned line feeds into CRLF, which Git undoes on commit.
 fn is_same_text(stored: &[u8], text: &str) -> bool {
-    stored == text.as_bytes() || (stored.len() > text.len() && String::from_utf8_lossy(stored).replace("\r\n", "\n") == text)
+    stored == text.as_bytes()
+        || (stored.len() > text.len() && String::from_utf8_lossy(stored).replace("\r\n", "\n") == text)
 }
 
 fn deletions<'n, 'r>(tree: Tree, unit: &UnitId, names: impl Iterator<Item = &'n str>) -> Vec<Change<'r>> {
-    let present = names.filter(|name| !matches!(tree.source.kind(&format!("{unit}/{name}")), Ok(None | Some(EntryKind::Directory))));
+    let present = names
+        .filter(|name| !matches!(tree.source.kind(&format!("{unit}/{name}")), Ok(None | Some(EntryKind::Directory))));
     present.map(|name| Change { name: name.to_owned().into(), action: Action::Delete, text: "".into() }).collect()
 }
 
@@ -143,7 +158,11 @@ fn case_only_renames(tree: Tree, rendering: &Rendering) -> Vec<Diagnostic> {
         let folded = old.to_string().to_lowercase();
         let new = rendering.units.iter().find(|unit| unit.id.to_string().to_lowercase() == folded)?;
         let (old, new) = (tree.shown(&old.to_string()), tree.shown(&new.id.to_string()));
-        let problem = Diagnostic::error("unusable-output", Origin::of_file(&old), format!("`{old}` and `{new}` differ only in case"));
+        let problem = Diagnostic::error(
+            "unusable-output",
+            Origin::of_file(&old),
+            format!("`{old}` and `{new}` differ only in case"),
+        );
         Some(problem.with_hint("rename the output directory too, with `git mv`"))
     });
     renamed.collect()

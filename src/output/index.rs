@@ -17,7 +17,8 @@ pub(super) fn parse(text: &str, origin: Origin) -> Result<Records, Diagnostic> {
         if let Some((HEADER, version)) = line.split_once(' ')
             && version.trim() != VERSION
         {
-            let message = format!("this index has a format that this parbake does not know; it reads version {VERSION}");
+            let message =
+                format!("this index has a format that this parbake does not know; it reads version {VERSION}");
             let problem = Diagnostic::error("unknown-format", Origin { line: number, ..origin }, message);
             return Err(problem.with_hint("upgrade parbake"));
         }
@@ -47,7 +48,8 @@ pub(super) fn format(records: &Records) -> String {
     let mut text = format!("{HEADER} {VERSION}\n{KUSTOMIZATION}\n");
     for (name, record) in records {
         text.push_str(name);
-        if let Some(details) = (*record != FileRecord::default()).then(|| serde_json::to_string(record).ok()).flatten() {
+        if let Some(details) = (*record != FileRecord::default()).then(|| serde_json::to_string(record).ok()).flatten()
+        {
             text.push('\t');
             text.push_str(&details);
         }

@@ -19,7 +19,11 @@ impl Lock {
         Self::take(directory, File::try_lock_shared, File::lock_shared)
     }
 
-    fn take(directory: &Path, attempt: fn(&File) -> Result<(), TryLockError>, wait: fn(&File) -> std::io::Result<()>) -> Self {
+    fn take(
+        directory: &Path,
+        attempt: fn(&File) -> Result<(), TryLockError>,
+        wait: fn(&File) -> std::io::Result<()>,
+    ) -> Self {
         let locked = File::open(directory).and_then(|file| match attempt(&file) {
             Ok(()) => Ok(file),
             Err(TryLockError::Error(error)) => Err(error),

@@ -63,7 +63,11 @@ impl<'a> Tree<'a> {
 
     fn unusable(self, inside: &str, cause: &dyn std::fmt::Display) -> Diagnostic {
         let shown = self.shown(inside);
-        Diagnostic::error("unusable-output", Origin::of_file(&shown), format!("cannot write the output at `{shown}`: {cause}"))
-            .with_hint("the output must be real directories and files that this user can write, on a disk with room")
+        Diagnostic::error(
+            "unusable-output",
+            Origin::of_file(&shown),
+            format!("cannot write the output at `{shown}`: {cause}"),
+        )
+        .with_hint("the output must be real directories and files that this user can write, on a disk with room")
     }
 }

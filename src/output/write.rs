@@ -20,7 +20,12 @@ const TEMPORARY: &str = ".parbake-tmp-";
 /// The caller holds the [`Lock`](super::Lock) on `root`, so any temporary file there is a dead run's.
 pub(crate) fn write(root: &Path, tree: Tree, changes: &Changes) -> Result<(), Diagnostic> {
     let for_each_unit = |step: fn(&Path, usize, &UnitChanges) -> io::Result<()>| {
-        let results: Vec<_> = changes.units.par_iter().enumerate().map(|(number, unit)| step(&root.join(&unit.id.environment), number, unit)).collect();
+        let results: Vec<_> = changes
+            .units
+            .par_iter()
+            .enumerate()
+            .map(|(number, unit)| step(&root.join(&unit.id.environment), number, unit))
+            .collect();
         let failure = changes.units.iter().zip(results).find_map(|(unit, result)| Some((unit, result.err()?)));
         failure.map_or(Ok(()), |(unit, error)| Err(tree.unusable(&unit.id.to_string(), &error)))
     };
@@ -83,8 +88,14 @@ fn install(environment: &Path, number: usize, unit: &UnitChanges) -> io::Result<
     if unit.interim_index.is_some() {
         fs::rename(directory.join(temporary("index")), directory.join(INDEX_FILE))?;
     }
-    let mut written = unit.files.iter().enumerate().filter(|(_, change)| change.action != Action::Delete && change.name != INDEX_FILE);
-    written.try_for_each(|(position, change)| fs::rename(directory.join(temporary(position)), directory.join(&*change.name)))
+    let mut written = unit
+        .files
+        .iter()
+        .enumerate()
+        .filter(|(_, change)| change.action != Action::Delete && change.name != INDEX_FILE);
+    written.try_for_each(|(position, change)| {
+        fs::rename(directory.join(temporary(position)), directory.join(&*change.name))
+    })
 }
 
 /// Deletes, and only then lets the index forget.

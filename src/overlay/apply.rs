@@ -3,8 +3,8 @@
 use super::secrecy::{self, Secrets};
 use super::{Link, Overlay};
 use crate::diagnostic::{Checked, Diagnostic, Origin};
-use crate::resource::{Encoding, Placement, find_references, identity_of};
-use crate::yaml::{Node, Value};
+use crate::resource::{Encoding, Placement, find_references, identity_of, merge};
+use crate::yaml::Node;
 use crate::ytt::Limits;
 
 pub(super) const FAILED: &str = "Failed to apply overlay";
@@ -19,11 +19,21 @@ struct Run {
 
 impl Overlay {
     /// `target` has its selectors resolved, and `values` holds one value for each of [`Self::inputs`].
-    pub fn apply(&self, target: &Node, link: &Link, values: &[Node], limits: &Limits, warnings: &mut Vec<Diagnostic>) -> Checked<Node> {
+    pub fn apply(
+        &self,
+        target: &Node,
+        link: &Link,
+        values: &[Node],
+        limits: &Limits,
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Checked<Node> {
         let failure = |problems: Vec<Diagnostic>| -> Vec<Diagnostic> {
             let note = format!("while transforming {}", identity_of(target));
             let explain = |problem| self.placement.place_problem(self.with_selector_advice(problem));
-            problems.into_iter().map(|problem| explain(problem).prefixed(FAILED).with_note(target.origin, &note)).collect()
+            problems
+                .into_iter()
+                .map(|problem| explain(problem).prefixed(FAILED).with_note(target.origin, &note))
+                .collect()
         };
         let whole = self.covers_whole(target);
         let base = target.get("spec").filter(|_| !whole).unwrap_or(target);
@@ -83,7 +93,10 @@ impl Overlay {
         if problem.code() != "overlay-mismatch" || !names_selector {
             return problem;
         }
-        problem.with_note(Origin::NONE, "overlays see the resolved spec, in which each selector is already replaced by its value")
+        problem.with_note(
+            Origin::NONE,
+            "overlays see the resolved spec, in which each selector is already replaced by its value",
+        )
     }
 
     fn check_result(&self, manifest: &Node, target: &Node) -> Result<(), Diagnostic> {
@@ -92,7 +105,9 @@ impl Overlay {
             if manifest.at(field) != target.at(field) {
                 let origin = manifest.at(field).map_or(Origin::NONE, |changed| changed.origin);
                 let problem = invalid(origin, format!("the template changes `{}`", field.join(".")));
-                return Err(problem.with_hint("an Overlay cannot change its target's identity; set it in the target itself"));
+                return Err(
+                    problem.with_hint("an Overlay cannot change its target's identity; set it in the target itself")
+                );
             }
         }
         if !self.template.text.contains("selector") {
@@ -100,24 +115,13 @@ impl Overlay {
         }
         let references = find_references(manifest, &identity_of(manifest), &mut Vec::new());
         match references.iter().find(|reference| reference.selector.origin.file == Some(Placement::unplaced())) {
-            Some(added) => Err(invalid(added.selector.origin, format!("the template puts a selector at `{}`", added.field))
-                .with_hint("selectors are resolved before overlays; move it to `spec.data`, or give it a `patch: |`")),
+            Some(added) => {
+                Err(invalid(added.selector.origin, format!("the template puts a selector at `{}`", added.field))
+                    .with_hint(
+                        "selectors are resolved before overlays; move it to `spec.data`, or give it a `patch: |`",
+                    ))
+            }
             None => Ok(()),
-        }
-    }
-}
-
-/// Maps merge; anything else in the patch replaces what is there.
-fn merge(base: &mut Node, patch: &Node) {
-    let (Value::Map(_), Some(additions)) = (&base.value, patch.as_map()) else {
-        *base = patch.clone();
-        return;
-    };
-    let map = base.make_map();
-    for entry in additions.entries() {
-        match map.position_of(&entry.key) {
-            Some(position) => merge(map.value_mut(position), &entry.value),
-            None => map.push(entry.key.clone(), entry.value.clone()),
         }
     }
 }

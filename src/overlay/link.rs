@@ -37,7 +37,11 @@ impl Link {
         };
         let label = read(target, OVERLAY_LABEL)?;
         if let (None, Some((_, origin))) = (&label, mode) {
-            let warning = Diagnostic::warning("invalid-overlay-label", origin, "`overlay-apply` does nothing without an `overlay` label");
+            let warning = Diagnostic::warning(
+                "invalid-overlay-label",
+                origin,
+                "`overlay-apply` does nothing without an `overlay` label",
+            );
             warnings.push(warning.with_hint(format!("add the label `{}`, or remove this one", OVERLAY_LABEL[0])));
         }
         Ok(label.map(|(label, origin)| Self { label, mode: parsed, origin }))
@@ -63,11 +67,15 @@ pub(crate) fn label_of(resource: &Resource) -> Result<Option<SmolStr>, Diagnosti
 
 fn read(resource: &Resource, label: Label) -> Result<Option<(SmolStr, Origin)>, Diagnostic> {
     let mut found: Option<(SmolStr, Origin)> = None;
-    for (key, node) in label.into_iter().filter_map(|key| Some((key, resource.node.at(&["metadata", "labels", key])?))) {
+    for (key, node) in label.into_iter().filter_map(|key| Some((key, resource.node.at(&["metadata", "labels", key])?)))
+    {
         let text = node.scalar_text().filter(|text| !text.is_empty());
-        let text = text.ok_or_else(|| invalid(node.origin, format!("the label `{key}` must be text")).with_hint("give it a value, or remove it"))?;
+        let text = text.ok_or_else(|| {
+            invalid(node.origin, format!("the label `{key}` must be text")).with_hint("give it a value, or remove it")
+        })?;
         if found.as_ref().is_some_and(|(earlier, _)| *earlier != text) {
-            return Err(invalid(node.origin, format!("the labels `{}` and `{key}` disagree", label[0])).with_hint("keep one of them"));
+            return Err(invalid(node.origin, format!("the labels `{}` and `{key}` disagree", label[0]))
+                .with_hint("keep one of them"));
         }
         found = Some((text, node.origin));
     }

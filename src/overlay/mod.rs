@@ -100,14 +100,18 @@ impl Overlay {
         let placement = Placement::of(&spec.overlay);
         let compiled = match spec.overlay.as_str() {
             Some(text) => templates.compiled(text),
-            None => Err(invalid(&spec.overlay, "`spec.overlay` must be text").with_hint("start it with `overlay: |`").into()),
+            None => Err(invalid(&spec.overlay, "`spec.overlay` must be text")
+                .with_hint("start it with `overlay: |`")
+                .into()),
         };
         let template = compiled.map_err(|failures| {
-            problems.extend(failures.into_iter().map(|failure| placement.place_problem(failure).prefixed(apply::FAILED)));
+            problems
+                .extend(failures.into_iter().map(|failure| placement.place_problem(failure).prefixed(apply::FAILED)));
         });
         let (Ok(template), true) = (template, problems.is_empty()) else { return Err(problems) };
         inputs.extend(template.patches.iter().map(|patch| {
-            let selector = Selector { origin: placement.place(patch.selector.origin), encoding: None, ..patch.selector.clone() };
+            let selector =
+                Selector { origin: placement.place(patch.selector.origin), encoding: None, ..patch.selector.clone() };
             Input { name: selector.to_string().into(), source: InputSource::Selector(selector, Slot::Values) }
         }));
         Ok(Self { scope: spec.scope.unwrap_or_default(), inputs, data_count, template, placement })
@@ -136,7 +140,8 @@ fn read_spec(resource: &Resource, warnings: &mut Vec<Diagnostic>) -> Checked<Ove
     {
         let unknown: Vec<_> = problems.into_iter().filter(|problem| problem.code() == "unknown-field").collect();
         if let Some(spec) = node.get_mut("spec").and_then(Node::as_map_mut) {
-            let in_spec = |problem: &Diagnostic| spec.entries().iter().any(|entry| entry.key.origin == problem.origin());
+            let in_spec =
+                |problem: &Diagnostic| spec.entries().iter().any(|entry| entry.key.origin == problem.origin());
             let tolerated: Vec<_> = unknown.into_iter().filter(in_spec).collect();
             spec.entries_mut().retain(|entry| tolerated.iter().all(|problem| problem.origin() != entry.key.origin));
             warnings.extend(tolerated.into_iter().map(|problem| problem.with_severity(Severity::Warning)));
@@ -148,7 +153,10 @@ fn read_spec(resource: &Resource, warnings: &mut Vec<Diagnostic>) -> Checked<Ove
 fn read_data(data: Option<&Node>, problems: &mut Vec<Diagnostic>) -> Vec<Input> {
     let Some(data) = data.filter(|data| !data.is_null()) else { return Vec::new() };
     if data.as_map().is_none() {
-        problems.push(invalid(data, "`spec.data` must be a map").with_hint("write `name: {value: text}` or `name: {selector: ...}`"));
+        problems.push(
+            invalid(data, "`spec.data` must be a map")
+                .with_hint("write `name: {value: text}` or `name: {selector: ...}`"),
+        );
     }
     let entries = data.as_map().map(Map::entries).unwrap_or_default();
     let inputs = entries.iter().map(|entry| read_entry(&entry.key, &entry.value));
@@ -157,7 +165,8 @@ fn read_data(data: Option<&Node>, problems: &mut Vec<Diagnostic>) -> Vec<Input> 
 
 fn read_entry(key: &Node, authored: &Node) -> Checked<Input> {
     let name = key.scalar_text().unwrap_or_default();
-    let refuse = |cause: &str, hint: &str| Err(invalid(key, format!("the data entry `{name}` {cause}")).with_hint(hint).into());
+    let refuse =
+        |cause: &str, hint: &str| Err(invalid(key, format!("the data entry `{name}` {cause}")).with_hint(hint).into());
     let exactly_one = "give it exactly one of `value` and `selector`";
     if authored.as_map().is_none() {
         return refuse("has neither `value` nor `selector`", exactly_one);
@@ -166,7 +175,9 @@ fn read_entry(key: &Node, authored: &Node) -> Checked<Input> {
     let source = match (entry.value, entry.selector) {
         (Some(_), Some(_)) => return refuse("has both `value` and `selector`", exactly_one),
         (None, None) => return refuse("has neither `value` nor `selector`", exactly_one),
-        (None, Some(_)) if entry.encoding.is_some() => return refuse("has `as` beside its selector", "move `as` into the selector"),
+        (None, Some(_)) if entry.encoding.is_some() => {
+            return refuse("has `as` beside its selector", "move `as` into the selector");
+        }
         (None, Some(selector)) => InputSource::Selector(Selector::parse(&selector)?, Slot::named(&name)),
         (Some(value), None) if value.scalar_text().is_none() => {
             return refuse("has a `value` that is not text", "for a map or list, write it as text and add `as: yaml`");

@@ -30,13 +30,16 @@ impl Secrets {
         let is_secret = inside_secret || node.exposure != Exposure::Open;
         if is_secret { &mut self.secret } else { &mut self.open }.extend(node.scalar_text());
         // A map that went in whole keeps its own mark, so its keys need none.
-        self.open.extend(node.as_map().into_iter().flat_map(|map| map.entries()).filter_map(|entry| entry.key.scalar_text()));
+        self.open.extend(
+            node.as_map().into_iter().flat_map(|map| map.entries()).filter_map(|entry| entry.key.scalar_text()),
+        );
         node.children().for_each(|child| self.learn(child, is_secret));
     }
 
     /// Marks as secret all that is not known to be an open input or a literal of the template.
     pub fn mark(&self, node: &mut Node, template: &str) {
-        let is_open = |text: SmolStr| !self.secret.contains(&text) && (self.open.contains(&text) || template.contains(&*text));
+        let is_open =
+            |text: SmolStr| !self.secret.contains(&text) && (self.open.contains(&text) || template.contains(&*text));
         let mut keys = node.as_map().into_iter().flat_map(|map| map.keys());
         let keys_are_open = keys.all(|key| self.open.contains(key) || template.contains(key));
         drop(keys);
@@ -66,8 +69,12 @@ pub(super) fn without_secrets(problems: Vec<Diagnostic>, masked: Vec<Diagnostic>
     let retell = |problem: Diagnostic| {
         let same = masked.iter().find(|other| other.origin() == problem.origin() && other.code() == problem.code());
         same.cloned().unwrap_or_else(|| {
-            Diagnostic::error(problem.0.code, problem.origin(), "the template fails here; the details could show a secret")
-                .with_hint("try it with a harmless literal in place of the secret to see them")
+            Diagnostic::error(
+                problem.0.code,
+                problem.origin(),
+                "the template fails here; the details could show a secret",
+            )
+            .with_hint("try it with a harmless literal in place of the secret to see them")
         })
     };
     problems.into_iter().map(retell).collect()

@@ -31,7 +31,8 @@ pub(crate) struct Templates(Mutex<FxHashMap<Arc<str>, Compilation>>);
 impl Templates {
     pub(super) fn compiled(&self, text: &str) -> Checked<Arc<Template>> {
         let text: Arc<str> = text.into();
-        let compilation = self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(text.clone()).or_default().clone();
+        let compilation =
+            self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(text.clone()).or_default().clone();
         compilation.get_or_init(|| compile(text).map(Arc::new)).clone()
     }
 }
@@ -46,14 +47,16 @@ fn compile(text: Arc<str>) -> Checked<Template> {
 }
 
 fn compile_patch(hole: &Hole) -> Checked<Patch> {
-    let invalid = |origin, message: &str, hint: &str| Diagnostic::error("invalid-overlay", origin, message).with_hint(hint);
+    let invalid =
+        |origin, message: &str, hint: &str| Diagnostic::error("invalid-overlay", origin, message).with_hint(hint);
     if let Some(origin) = hole.computed.first() {
         let hint = "snapshots and RBAC must know it without running the template; put `#@` code inside `patch: |`";
         return Err(invalid(*origin, "a selector and its patch must be literal", hint).into());
     }
     let field = |key| hole.node.get(key).cloned().unwrap_or_default();
     let (selector, patch) = (Selector::parse(&field("selector"))?, field("patch"));
-    let text = patch.as_str().ok_or_else(|| invalid(patch.origin, "`patch` must be text", "start it with `patch: |`"))?;
+    let text =
+        patch.as_str().ok_or_else(|| invalid(patch.origin, "`patch` must be text", "start it with `patch: |`"))?;
     // Blank lines in front make the patch's line numbers those of the template around it.
     let lines_before = patch.literal_origin().unwrap_or(patch.origin).line.saturating_sub(1);
     let snippet = Snippet::compile(Placement::unplaced(), &("\n".repeat(lines_before as usize) + text), |_| false)?;

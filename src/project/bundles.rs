@@ -36,10 +36,13 @@ pub(super) fn find(
         for path in found {
             let name = if path.is_empty() { "main" } else { path::split(&path).1 }.to_owned();
             problems.extend(check_directory_name("bundle", &name, pattern.origin).err());
-            let first = by_folded_name.entry(name.to_lowercase()).or_insert(BundleDirectory { name, path: path.clone() });
+            let first =
+                by_folded_name.entry(name.to_lowercase()).or_insert(BundleDirectory { name, path: path.clone() });
             if first.path != path {
                 let message = format!("the bundles `{}` and `{path}` would share one output directory", first.path);
-                problems.push(invalid(pattern.origin, message).with_hint("a bundle is named after its directory; rename one"));
+                problems.push(
+                    invalid(pattern.origin, message).with_hint("a bundle is named after its directory; rename one"),
+                );
             }
         }
     }
@@ -57,7 +60,8 @@ fn is_glob(pattern: &str) -> bool {
 pub(super) fn glob(pattern: &str, origin: Origin) -> Result<GlobMatcher, Diagnostic> {
     let built = GlobBuilder::new(pattern).literal_separator(true).build();
     built.map(|glob| glob.compile_matcher()).map_err(|error| {
-        invalid(origin, format!("`{pattern}` is not a valid glob: {}", error.kind())).with_hint("a glob looks like `bundles/*`")
+        invalid(origin, format!("`{pattern}` is not a valid glob: {}", error.kind()))
+            .with_hint("a glob looks like `bundles/*`")
     })
 }
 
@@ -98,7 +102,9 @@ impl Search<'_> {
             let next = path::join(here.directory(), &entry.name);
             match entry.kind {
                 kind if self.project.keeps_out(here.source(), &next, kind) => {}
-                EntryKind::Directory => self.descend(&here.enter(&entry.name), if any_depth { pattern } else { rest })?,
+                EntryKind::Directory => {
+                    self.descend(&here.enter(&entry.name), if any_depth { pattern } else { rest })?
+                }
                 EntryKind::File if rest.is_empty() && !any_depth && path::has_extension(&next, &["yaml", "yml"]) => {
                     let message = "this file is beside the bundles, not in one, so it is not rendered";
                     let stray = Diagnostic::warning("stray-file", Origin::of_file(&next), message);

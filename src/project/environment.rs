@@ -40,7 +40,11 @@ impl PathTemplate {
             let problem = invalid(authored.origin, format!("`{{{unknown}}}` is not a placeholder of this path"));
             return Err(problem.with_hint(suggest(unknown, placeholders.iter().copied())));
         }
-        Ok(Self { path: path.replace("{env}", environment), origin: authored.origin, may_be_absent: used().count() > 0 })
+        Ok(Self {
+            path: path.replace("{env}", environment),
+            origin: authored.origin,
+            may_be_absent: used().count() > 0,
+        })
     }
 
     pub fn for_bundle(&self, bundle: &str) -> String {
@@ -80,7 +84,9 @@ impl Environment {
     fn bundles_matching(&self, pattern: &Located<String>, all: &[BundleDirectory]) -> Result<Vec<usize>, Diagnostic> {
         let wanted = inside_project(pattern)?.replace("{env}", &self.name);
         let matcher = glob(&wanted, pattern.origin)?;
-        let matches = |bundle: &BundleDirectory| bundle.path == wanted || matcher.is_match(&bundle.path) || matcher.is_match(&bundle.name);
+        let matches = |bundle: &BundleDirectory| {
+            bundle.path == wanted || matcher.is_match(&bundle.path) || matcher.is_match(&bundle.name)
+        };
         let positions: Vec<_> = (0..all.len()).filter(|position| matches(&all[*position])).collect();
         if positions.is_empty() && !pattern.contains("{env}") {
             let message = format!("`{wanted}` matches none of the project's bundles");
@@ -91,12 +97,19 @@ impl Environment {
     }
 }
 
-pub(super) fn settle_all(file: &ProjectFile, params: &[(String, String)], problems: &mut Vec<Diagnostic>) -> Vec<Environment> {
+pub(super) fn settle_all(
+    file: &ProjectFile,
+    params: &[(String, String)],
+    problems: &mut Vec<Diagnostic>,
+) -> Vec<Environment> {
     if let Some(name) = &file.defaults.name {
-        problems.push(invalid(name.origin, "`defaults` cannot have a name").with_hint("name each entry of `environments`"));
+        problems
+            .push(invalid(name.origin, "`defaults` cannot have a name").with_hint("name each entry of `environments`"));
     }
     if let Some(list) = file.environments.as_ref().filter(|list| list.is_empty()) {
-        problems.push(invalid(list.origin, "`environments` is empty").with_hint("list one, or remove the field to get `default`"));
+        problems.push(
+            invalid(list.origin, "`environments` is empty").with_hint("list one, or remove the field to get `default`"),
+        );
     }
     let only = [EnvironmentFile::named("default")];
     let mut environments: Vec<Environment> = Vec::new();
@@ -126,7 +139,9 @@ fn settle(
     let params = layer_params([&defaults.params, &own.params], params, problems);
     let kube_version = own.kube_version.as_ref().or(defaults.kube_version.as_ref());
     problems.extend(kube_version.and_then(|version| check_kube_version(version).err()));
-    let mut template = |authored, placeholders| PathTemplate::new(authored, name, placeholders).map_err(|problem| problems.push(problem)).ok();
+    let mut template = |authored, placeholders| {
+        PathTemplate::new(authored, name, placeholders).map_err(|problem| problems.push(problem)).ok()
+    };
     let resources = own.resources.as_ref().or(defaults.resources.as_ref()).into_iter().flatten();
     let values = own.values.as_ref().or(defaults.values.as_ref()).into_iter().flatten();
     Environment {
@@ -148,7 +163,8 @@ fn check_kube_version(version: &Located<Text>) -> Result<(), Diagnostic> {
     let mut numbers = version.0.trim_start_matches('v').split(['.', '-', '+']).map(str::parse::<u32>);
     match (numbers.next(), numbers.next()) {
         (Some(Ok(1)), Some(Ok(_))) => Ok(()),
-        _ => Err(invalid(version.origin, format!("`{}` is not a Kubernetes version", version.0)).with_hint("write it like \"1.34\"")),
+        _ => Err(invalid(version.origin, format!("`{}` is not a Kubernetes version", version.0))
+            .with_hint("write it like \"1.34\"")),
     }
 }
 
@@ -157,11 +173,13 @@ fn layer_params(authored: [&Option<Node>; 2], flags: &[(String, String)], proble
     for layer in authored.into_iter().flatten().filter(|layer| !layer.is_null()) {
         match layer.as_map() {
             Some(map) => map.entries().iter().for_each(|entry| params.insert(entry.key.clone(), entry.value.clone())),
-            None => problems.push(invalid(layer.origin, "`params` must be a map").with_hint("write `params: {name: value}`")),
+            None => problems
+                .push(invalid(layer.origin, "`params` must be a map").with_hint("write `params: {name: value}`")),
         }
     }
     for (name, text) in flags {
-        let value = params.get(name).and_then(|declared| typed_like(declared, text)).unwrap_or_else(|| text.as_str().into());
+        let value =
+            params.get(name).and_then(|declared| typed_like(declared, text)).unwrap_or_else(|| text.as_str().into());
         params.set(name, Node::new(value, Origin::of_file("--param")));
     }
     params.into()

@@ -94,7 +94,11 @@ fn read_file(source: &dyn Source) -> Checked<(ProjectFile, Origin)> {
     let name = match present[..] {
         [] => return Ok((ProjectFile::default(), Origin::NONE)),
         [name] => name,
-        _ => return Err(invalid(Origin::of_file(FILE_NAMES[1]), "there are two project files").with_hint("keep parbake.yaml").into()),
+        _ => {
+            return Err(invalid(Origin::of_file(FILE_NAMES[1]), "there are two project files")
+                .with_hint("keep parbake.yaml")
+                .into());
+        }
     };
     let documents = yaml::parse_file(name, &source.load(name)?)?;
     let header = format!("start the file with `apiVersion: {API_VERSION}` and `kind: Project`");
@@ -119,7 +123,9 @@ fn output_directory(authored: Option<&Located<String>>) -> Result<String, Diagno
     let Some(authored) = authored else { return Ok("rendered".to_owned()) };
     let output = inside_project(authored).map_err(|problem| problem.with_hint("use `--out` to write elsewhere"))?;
     if output.is_empty() || path::below(SNAPSHOTS, &output).is_some() {
-        return Err(invalid(authored.origin, "`output` needs a directory of its own").with_hint("try `output: rendered`"));
+        return Err(
+            invalid(authored.origin, "`output` needs a directory of its own").with_hint("try `output: rendered`")
+        );
     }
     Ok(output)
 }
@@ -135,11 +141,13 @@ pub(crate) fn inside_project(authored: &Located<String>) -> Result<String, Diagn
 /// Environments and bundles become directories of the output, on any system.
 fn check_directory_name(what: &str, name: &str, origin: Origin) -> Result<(), Diagnostic> {
     let stem = name.split('.').next().unwrap_or_default().to_ascii_lowercase();
-    let numbered = |prefix| stem.strip_prefix(prefix).is_some_and(|rest: &str| matches!(rest.as_bytes(), [b'0'..=b'9']));
+    let numbered =
+        |prefix| stem.strip_prefix(prefix).is_some_and(|rest: &str| matches!(rest.as_bytes(), [b'0'..=b'9']));
     let device = matches!(&*stem, "con" | "prn" | "aux" | "nul") || numbered("com") || numbered("lpt");
     let forbidden = name.contains(|c: char| c.is_control() || r#"/\:*?"<>|"#.contains(c));
     if device || forbidden || stem.is_empty() || name.ends_with(['.', ' ']) || name.len() > 200 {
-        let message = format!("the {what} name `{}` is not a valid directory name on every system", name.escape_debug());
+        let message =
+            format!("the {what} name `{}` is not a valid directory name on every system", name.escape_debug());
         return Err(invalid(origin, message).with_hint("use letters, digits, `-` and `_`"));
     }
     Ok(())

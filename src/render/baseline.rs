@@ -109,7 +109,11 @@ impl<'a> Previous<'a> {
 
     fn objects_in(&self, stored: Stored) -> Vec<Node> {
         let text = self.baseline.and_then(|baseline| baseline.read(stored.unit, stored.name)).unwrap_or_default();
-        conflict_sides(&text).iter().filter_map(|side| yaml::parse_file(stored.name, side.as_bytes()).ok()).flatten().collect()
+        conflict_sides(&text)
+            .iter()
+            .filter_map(|side| yaml::parse_file(stored.name, side.as_bytes()).ok())
+            .flatten()
+            .collect()
     }
 
     /// The files of a unit that stand for a resource, for as long as it cannot be rendered afresh.

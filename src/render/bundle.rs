@@ -77,8 +77,10 @@ impl Bundle {
         let top = top.directory();
         let is_library = |file: &str| is_library_file(path::below(top, file).unwrap_or(file));
 
-        let (manifests, others): (Vec<_>, Vec<_>) =
-            paths.into_iter().filter(|file| is_library(file) || self.admits(file)).partition(|file| path::has_extension(file, &MANIFEST_EXTENSIONS));
+        let (manifests, others): (Vec<_>, Vec<_>) = paths
+            .into_iter()
+            .filter(|file| is_library(file) || self.admits(file))
+            .partition(|file| path::has_extension(file, &MANIFEST_EXTENSIONS));
         let mut files = self.read_all(job, manifests);
         files.retain(|file| is_library(&file.path) || !self.take_if_sealed(file));
 
@@ -118,12 +120,17 @@ impl Bundle {
     fn take_if_sealed(&mut self, file: &BundleFile) -> bool {
         let text = memmem::find(&file.content, b"sops").and_then(|_| std::str::from_utf8(&file.content).ok());
         let documents = text.and_then(|_| yaml::parse_file(&file.path, &file.content).ok());
-        let (Some(text), Some(documents)) = (text, documents.filter(|documents| documents.iter().any(is_sops_document))) else {
+        let (Some(text), Some(documents)) =
+            (text, documents.filter(|documents| documents.iter().any(is_sops_document)))
+        else {
             return false;
         };
-        let is_plaintext = |document: &Node, field: &[&str]| document.str_at(field).is_some_and(|text| !text.starts_with("ENC["));
+        let is_plaintext =
+            |document: &Node, field: &[&str]| document.str_at(field).is_some_and(|text| !text.starts_with("ENC["));
         let fields = [&["apiVersion"][..], &["kind"], &["metadata", "name"]];
-        if let Some(opaque) = documents.iter().find(|document| !fields.iter().all(|field| is_plaintext(document, field))) {
+        if let Some(opaque) =
+            documents.iter().find(|document| !fields.iter().all(|field| is_plaintext(document, field)))
+        {
             let message = "a SOPS file must state `apiVersion`, `kind` and `metadata.name` in plain text";
             let problem = Diagnostic::error("invalid-sops", opaque.origin, message);
             self.fixed.problems.push(problem.with_hint("encrypt it with `--encrypted-regex '^(data|stringData)$'`"));
@@ -161,13 +168,16 @@ pub(super) fn program_options(job: Job) -> ytt::Options {
 }
 
 pub(super) fn program_inputs(environment: &Environment, values: Vec<Node>) -> ytt::Inputs {
-    let context = Node::map([("environment", environment.name.as_str().into()), ("params", environment.params.clone())]);
+    let context =
+        Node::map([("environment", environment.name.as_str().into()), ("params", environment.params.clone())]);
     ytt::Inputs { values, modules: vec![("@parbake:context".to_owned(), context)], ..Default::default() }
 }
 
 /// Whether ytt would only load the file, and never print it.
 fn is_library_file(relative: &str) -> bool {
-    relative.split('/').any(|name| name == "_ytt_lib") || relative.ends_with(".lib.yml") || relative.ends_with(".lib.yaml")
+    relative.split('/').any(|name| name == "_ytt_lib")
+        || relative.ends_with(".lib.yml")
+        || relative.ends_with(".lib.yaml")
 }
 
 fn is_json(file: &BundleFile) -> bool {
@@ -201,7 +211,9 @@ fn input_file(file: BundleFile, top: &str) -> InputFile {
     // To ytt, JSON is only data; here a JSON manifest counts too.
     let is_manifest = is_json(&file)
         && memmem::find(&file.content, b"\"apiVersion\"").is_some()
-        && yaml::parse_file(&file.path, &file.content).ok().is_none_or(|documents| documents.iter().any(|document| document.get("apiVersion").is_some()));
+        && yaml::parse_file(&file.path, &file.content)
+            .ok()
+            .is_none_or(|documents| documents.iter().any(|document| document.get("apiVersion").is_some()));
     let relative = path::below(top, &file.path).unwrap_or(&file.path).to_owned();
     let mut input = InputFile::new(relative, Ustr::from(&file.path), file.content.into());
     if is_manifest && !is_library_file(&input.path) {

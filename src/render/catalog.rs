@@ -58,7 +58,9 @@ impl Directory {
     fn new(objects: &[Object], range: Range<usize>) -> Self {
         let resources = || range.clone().map(|number| (number, &objects[number].resource));
         let mut overlays_by_label = FxHashMap::<_, Vec<_>>::default();
-        for (number, resource) in resources().filter(|(_, resource)| resource.is_overlay() && !resource.is_for_controller()) {
+        for (number, resource) in
+            resources().filter(|(_, resource)| resource.is_overlay() && !resource.is_for_controller())
+        {
             if let Ok(Some(label)) = overlay::label_of(resource) {
                 overlays_by_label.entry(label).or_default().push(number);
             }
@@ -71,7 +73,8 @@ impl Catalog {
     pub fn new(bundles: Vec<Vec<Resource>>, facts: Vec<Resource>) -> Self {
         let fact_positions: FxHashMap<&Identity, usize> = facts.iter().map(|fact| &fact.identity).zip(0..).collect();
         let mut is_in_a_bundle = vec![false; facts.len()];
-        let (mut objects, mut ranges) = (Vec::with_capacity(bundles.iter().map(Vec::len).sum::<usize>() + facts.len()), Vec::new());
+        let (mut objects, mut ranges) =
+            (Vec::with_capacity(bundles.iter().map(Vec::len).sum::<usize>() + facts.len()), Vec::new());
         for (bundle, resources) in bundles.into_iter().enumerate() {
             ranges.push(objects.len()..objects.len() + resources.len());
             for resource in resources {
@@ -83,7 +86,14 @@ impl Catalog {
         let unclaimed = facts.into_iter().zip(is_in_a_bundle).filter(|(_, claimed)| !claimed);
         objects.extend(unclaimed.map(|(resource, _)| Object { resource, bundle: None, observed: None }));
         let own = ranges.par_iter().map(|range| Directory::new(&objects, range.clone())).collect();
-        Self { objects, bundles: ranges, own, wide: OnceLock::new(), kinds: OnceLock::new(), looked_wide: AtomicBool::new(false) }
+        Self {
+            objects,
+            bundles: ranges,
+            own,
+            wide: OnceLock::new(),
+            kinds: OnceLock::new(),
+            looked_wide: AtomicBool::new(false),
+        }
     }
 
     pub fn resource(&self, number: usize) -> &Resource {
@@ -121,7 +131,11 @@ impl Catalog {
     }
 
     fn matches_in(&self, directory: &Directory, selector: &Selector, home: Option<&str>) -> Vec<usize> {
-        directory.index.candidates(selector, home).filter(|number| selector.matches(self.resource(*number), home)).collect()
+        directory
+            .index
+            .candidates(selector, home)
+            .filter(|number| selector.matches(self.resource(*number), home))
+            .collect()
     }
 
     pub fn find(&self, selector: &Selector, asker: usize) -> Found {

@@ -9,6 +9,7 @@ use super::bundle::Contents;
 use super::catalog::Catalog;
 use super::evaluate::Evaluation;
 use super::selection::Choice;
+use super::validation::Validation;
 use super::verdict::{Member, Verdict, shared_identities};
 use super::{Shared, Unit, UnitId, facts, plan};
 use crate::diagnostic::Diagnostic;
@@ -23,21 +24,34 @@ pub(super) struct EnvironmentResult {
 pub(super) fn render(shared: &Shared, choice: &Choice, visible: &[usize]) -> Option<EnvironmentResult> {
     let (job, environment) = (shared.job, choice.environment);
     let _span = tracing::debug_span!("environment", name = environment.name).entered();
-    let contents_of = |position: &usize| shared.bundles[*position].as_ref().map(|bundle| bundle.contents(job, environment));
+    let contents_of =
+        |position: &usize| shared.bundles[*position].as_ref().map(|bundle| bundle.contents(job, environment));
     let (contents, facts): (Option<Vec<Contents>>, _) =
         rayon::join(|| visible.par_iter().map(contents_of).collect(), || facts::load(job, environment));
     let facts_are_broken = facts.is_broken();
     let (members, resources): (Vec<_>, Vec<_>) = std::iter::zip(visible, contents?)
         .map(|(position, contents)| {
             let (is_chosen, is_broken) = (choice.bundles.binary_search(position).is_ok(), contents.is_broken());
-            (Member { directory: &job.project.bundles[*position], is_chosen, is_broken, problems: contents.problems }, contents.resources)
+            (
+                Member {
+                    directory: &job.project.bundles[*position],
+                    is_chosen,
+                    is_broken,
+                    problems: contents.problems,
+                },
+                contents.resources,
+            )
         })
         .unzip();
     let catalog = Catalog::new(resources, facts.resources);
     let is_too_narrow = || visible.len() < environment.bundles.len() && catalog.looked_wide();
 
     let chosen: Vec<_> = (0..members.len()).filter(|position| members[*position].is_chosen).collect();
-    let steps = plan::plan(&catalog, &shared.templates, chosen.iter().flat_map(|position| catalog.bundles[*position].clone()).collect());
+    let steps = plan::plan(
+        &catalog,
+        &shared.templates,
+        chosen.iter().flat_map(|position| catalog.bundles[*position].clone()).collect(),
+    );
     if is_too_narrow() {
         return None;
     }
@@ -51,8 +65,15 @@ pub(super) fn render(shared: &Shared, choice: &Choice, visible: &[usize]) -> Opt
         outcomes: steps.iter().map(|_| OnceLock::new()).collect(),
     };
     evaluation.run();
-    let id_of = |position: usize| UnitId { environment: environment.name.clone(), bundle: members[position].directory.name.clone() };
-    let mut units: Vec<_> = chosen.par_iter().map(|position| (*position, evaluation.assemble(*position, id_of(*position)))).collect();
+    let validation = Validation::new(job, &shared.schemas, environment, &catalog);
+    let id_of = |position: usize| UnitId {
+        environment: environment.name.clone(),
+        bundle: members[position].directory.name.clone(),
+    };
+    let mut units: Vec<_> = chosen
+        .par_iter()
+        .map(|position| (*position, evaluation.assemble(*position, id_of(*position), &validation)))
+        .collect();
     if is_too_narrow() {
         return None;
     }
@@ -62,6 +83,7 @@ pub(super) fn render(shared: &Shared, choice: &Choice, visible: &[usize]) -> Opt
     diagnostics.extend(verdict.loading_problems());
     diagnostics.extend(verdict.evaluation_problems());
     diagnostics.extend(verdict.unused_overlays(choice));
+    diagnostics.extend(validation.finish());
     diagnostics.extend(shared_identities(&units));
     units.iter_mut().for_each(|(position, assembled)| verdict.check_emptiness(*position, assembled));
     diagnostics.extend(verdict.hold_back(&mut units));
@@ -76,4 +98,3 @@ fn log_statuses(unit: &Unit) {
         tracing::debug!(unit = %unit.id, resource = %resource.identity, status = ?resource.status, "{}", resource.message);
     }
 }
-

@@ -42,7 +42,8 @@ pub(super) fn load(job: Job, environment: &Environment) -> Contents {
 }
 
 fn files_at(root: &Walk, place: &str) -> Result<Option<Vec<String>>, Diagnostic> {
-    let is_no_manifest = |entry: &str, kind| kind == EntryKind::File && !path::has_extension(entry, &MANIFEST_EXTENSIONS);
+    let is_no_manifest =
+        |entry: &str, kind| kind == EntryKind::File && !path::has_extension(entry, &MANIFEST_EXTENSIONS);
     match root.source().probe(place)? {
         Some(EntryKind::Directory) => root.enter(place).files(&is_no_manifest).map(Some),
         Some(EntryKind::File) => Ok(Some(vec![place.to_owned()])),
@@ -66,7 +67,8 @@ fn prepare(fact: &mut Resource, inline_secrets: bool) {
     }
     // A snapshot keeps a Secret's keys with empty values, which cannot be inlined.
     let is_readable = |value: &Node| value.scalar_text().is_some_and(|text| !text.is_empty());
-    let exposure_of = |value: &Node| if inline_secrets && is_readable(value) { Exposure::Secret } else { Exposure::RuntimeOnly };
+    let exposure_of =
+        |value: &Node| if inline_secrets && is_readable(value) { Exposure::Secret } else { Exposure::RuntimeOnly };
     secret::mark_values(&mut fact.node, &fact.identity, exposure_of);
     if is_sops_document(&fact.node) {
         secret::mark_ciphertexts(&mut fact.node);

@@ -16,6 +16,7 @@ mod rendering;
 mod schedule;
 mod selection;
 mod unit;
+mod validation;
 mod values;
 mod vcf_layout;
 mod verdict;
@@ -34,6 +35,7 @@ use crate::diagnostic::{Diagnostic, Origin};
 use crate::overlay::Templates;
 use crate::project::Project;
 use crate::source::{Source, Walk};
+use crate::validate::Schemas;
 use crate::ytt::Limits;
 
 #[derive(Clone, Debug, Default)]
@@ -70,6 +72,7 @@ struct Shared<'a> {
     /// By position in the project. A bundle that no selector can reach is never loaded.
     bundles: Vec<Option<Bundle>>,
     templates: Templates,
+    schemas: Schemas,
 }
 
 impl Job<'_> {
@@ -79,7 +82,7 @@ impl Job<'_> {
             Err(problems) => return Rendering::failed(problems),
         };
         let bundles = self.project.bundles.iter().map(|_| None).collect();
-        let mut shared = Shared { job: self, bundles, templates: Templates::default() };
+        let mut shared = Shared { job: self, bundles, templates: Templates::default(), schemas: Schemas::default() };
         shared.load(chosen.iter().flat_map(|choice| &choice.bundles));
         let mut results: Vec<Option<EnvironmentResult>> =
             chosen.par_iter().map(|choice| environment::render(&shared, choice, &choice.bundles)).collect();
@@ -113,6 +116,7 @@ impl Shared<'_> {
 pub(crate) fn thread_pool(threads: Option<usize>) -> Result<rayon::ThreadPool, Diagnostic> {
     const STACK_BYTES: usize = 256 << 20;
     rayon::ThreadPoolBuilder::new().num_threads(threads.unwrap_or(0)).stack_size(STACK_BYTES).build().map_err(|error| {
-        Diagnostic::error("no-threads", Origin::NONE, format!("cannot start threads: {error}")).with_hint("try a lower `--jobs`")
+        Diagnostic::error("no-threads", Origin::NONE, format!("cannot start threads: {error}"))
+            .with_hint("try a lower `--jobs`")
     })
 }

@@ -97,8 +97,12 @@ fn plan_one(catalog: &Catalog, templates: &Templates, number: usize) -> Step {
     let link = Link::of(resource, &mut step.problems).map_err(|problem| step.problems.push(problem)).ok().flatten();
     if resource.sealed.is_some() {
         step.problems.extend(link.map(|link| {
-            Diagnostic::error("invalid-sops", link.origin, "an Overlay cannot transform a SOPS file: any change breaks its MAC")
-                .with_hint("remove the label, and select its values into another resource")
+            Diagnostic::error(
+                "invalid-sops",
+                link.origin,
+                "an Overlay cannot transform a SOPS file: any change breaks its MAC",
+            )
+            .with_hint("remove the label, and select its values into another resource")
         }));
         return step;
     }
@@ -106,8 +110,12 @@ fn plan_one(catalog: &Catalog, templates: &Templates, number: usize) -> Step {
     for reference in &references {
         let mut lookup = look_up(catalog, number, &reference.selector);
         // A resource may read those of its own fields that nothing will change.
-        let is_settled = |path: &FieldPath| link.is_none() && !references.iter().any(|other| other.field.may_overlap(path));
-        if lookup.found.only() == Some(number) && reference.selector.path.as_ref().is_some_and(is_settled) && !resource.identity.is_secret() {
+        let is_settled =
+            |path: &FieldPath| link.is_none() && !references.iter().any(|other| other.field.may_overlap(path));
+        if lookup.found.only() == Some(number)
+            && reference.selector.path.as_ref().is_some_and(is_settled)
+            && !resource.identity.is_secret()
+        {
             lookup.is_ordered = false;
         }
         step.lookups.push(lookup);
@@ -131,8 +139,11 @@ fn plan_overlay(catalog: &Catalog, number: usize, overlay: Overlay, step: &mut S
 
 fn look_up(catalog: &Catalog, asker: usize, selector: &Selector) -> Lookup {
     let found = catalog.find(selector, asker);
-    let is_rendered = |number: usize| catalog.objects[number].bundle.is_some() && !catalog.resource(number).is_overlay();
-    let is_ordered = !selector.runtime && found.only().is_some_and(is_rendered) && !selector.path.as_ref().is_some_and(is_beyond_rendering);
+    let is_rendered =
+        |number: usize| catalog.objects[number].bundle.is_some() && !catalog.resource(number).is_overlay();
+    let is_ordered = !selector.runtime
+        && found.only().is_some_and(is_rendered)
+        && !selector.path.as_ref().is_some_and(is_beyond_rendering);
     Lookup { found, is_ordered }
 }
 
@@ -150,7 +161,9 @@ fn unknown_own_kind(resource: &Resource) -> Option<Diagnostic> {
         Some(Diagnostic::error("unknown-kind", origin, message).with_hint(hint))
     };
     match resource.identity.group == OWN_GROUP {
-        true if resource.api_version != own_version => problem("apiVersion", format!("write `{own_version}`, or upgrade parbake")),
+        true if resource.api_version != own_version => {
+            problem("apiVersion", format!("write `{own_version}`, or upgrade parbake"))
+        }
         true if !OWN_KINDS.contains(&kind) => problem("kind", suggest(kind, OWN_KINDS)),
         _ => None,
     }

@@ -45,6 +45,8 @@ pub(crate) struct ResourceStatus {
     pub identity: Identity,
     pub status: Status,
     pub message: String,
+    /// Whether a schema was there to check it against; `None` if it came to no manifest.
+    pub validated: Option<bool>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -117,7 +119,9 @@ fn stale_units(job: Job) -> Vec<UnitId> {
     let current: rustc_hash::FxHashSet<(&str, &str)> = project
         .environments
         .iter()
-        .flat_map(|environment| environment.bundles.iter().map(|position| (&*environment.name, &*project.bundles[*position].name)))
+        .flat_map(|environment| {
+            environment.bundles.iter().map(|position| (&*environment.name, &*project.bundles[*position].name))
+        })
         .collect();
     let stored = job.baseline.into_iter().flat_map(|baseline| baseline.units().keys());
     let gone = stored.filter(|unit| !current.contains(&(&*unit.environment, &*unit.bundle)));
@@ -126,9 +130,11 @@ fn stale_units(job: Job) -> Vec<UnitId> {
 
 fn emptied_project(job: Job, rendering: &Rendering) -> Option<Diagnostic> {
     let stored = job.baseline.map(|baseline| baseline.units());
-    let was_emptied_before = stored.is_some_and(|units| !units.is_empty() && units.values().all(|records| records.is_empty()));
+    let was_emptied_before =
+        stored.is_some_and(|units| !units.is_empty() && units.values().all(|records| records.is_empty()));
     let has_no_units = job.project.environments.iter().all(|environment| environment.bundles.is_empty());
-    let renders_nothing = job.options.selection.is_whole_project() && rendering.units.iter().all(|unit| unit.files.is_empty());
+    let renders_nothing =
+        job.options.selection.is_whole_project() && rendering.units.iter().all(|unit| unit.files.is_empty());
     ((has_no_units || renders_nothing) && !was_emptied_before && !job.options.allow_empty).then(|| {
         Diagnostic::error("empty-output", job.project.origin, "the project renders no resources at all")
             .with_hint("check the directory and `bundles`; if everything is meant to be deleted, pass `--allow-empty`")

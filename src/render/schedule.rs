@@ -20,7 +20,8 @@ pub(super) fn schedule(steps: &[Option<Step>]) -> Schedule {
         }
     }
     let mut waves = Vec::new();
-    let mut wave: Vec<_> = (0..steps.len()).filter(|number| steps[*number].is_some() && waiting_for[*number] == 0).collect();
+    let mut wave: Vec<_> =
+        (0..steps.len()).filter(|number| steps[*number].is_some() && waiting_for[*number] == 0).collect();
     while !wave.is_empty() {
         let mut next = Vec::new();
         for &dependant in wave.iter().flat_map(|number| &dependants[*number]) {

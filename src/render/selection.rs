@@ -28,7 +28,8 @@ impl FromStr for Shard {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let numbers = text.split_once('/').and_then(|(number, count)| Some((number.parse().ok()?, count.parse().ok()?)));
+        let numbers =
+            text.split_once('/').and_then(|(number, count)| Some((number.parse().ok()?, count.parse().ok()?)));
         let valid = numbers.filter(|(number, count)| (1..=*count).contains(number));
         valid.map(|(number, count)| Self { number, count }).ok_or("expected I/N with I from 1 to N, such as 2/4")
     }
@@ -50,7 +51,8 @@ impl Selection {
         let environments = project.environments.iter().filter(|environment| self.has_environment(&environment.name));
         let mut units_seen = 0;
         let choose_in = |environment: &'p Environment| {
-            let named = environment.bundles.iter().copied().filter(|position| self.has_bundle(&project.bundles[*position]));
+            let named =
+                environment.bundles.iter().copied().filter(|position| self.has_bundle(&project.bundles[*position]));
             let in_shard = named.filter(|_| {
                 units_seen += 1;
                 self.shard.is_none_or(|shard| (units_seen - 1) % shard.count + 1 == shard.number)
@@ -62,7 +64,8 @@ impl Selection {
 
     /// Whether this run deletes the output of a unit that the project no longer has. Among shards, the first does.
     pub(super) fn prunes(&self, unit: &UnitId, project: &Project) -> bool {
-        let named = self.bundles.is_empty() || project.bundles.iter().any(|bundle| bundle.name == unit.bundle && self.has_bundle(bundle));
+        let named = self.bundles.is_empty()
+            || project.bundles.iter().any(|bundle| bundle.name == unit.bundle && self.has_bundle(bundle));
         named && self.has_environment(&unit.environment) && self.shard.is_none_or(|shard| shard.number == 1)
     }
 
@@ -76,7 +79,8 @@ impl Selection {
 
     fn check_names(&self, project: &Project) -> Checked<()> {
         let unknown = |what: &str, name: &str, known: Vec<&str>| {
-            Diagnostic::error("unknown-name", Origin::NONE, format!("the project has no {what} `{name}`")).with_hint(suggest(name, known))
+            Diagnostic::error("unknown-name", Origin::NONE, format!("the project has no {what} `{name}`"))
+                .with_hint(suggest(name, known))
         };
         let mut problems = Vec::new();
         let environments: Vec<_> = project.environments.iter().map(|environment| environment.name.as_str()).collect();

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::evaluate::{Evaluation, State};
+use super::validation::Validation;
 use super::{File, FileRecord, Health, ResourceStatus, Status, Unit, UnitId, file_name};
 use crate::diagnostic::{Diagnostic, Origin};
 use crate::resource::names::CRD_GROUP;
@@ -44,22 +45,30 @@ impl Draft {
             // Evaluation defers all such values; this is the last guard before Git.
             Exposure::RuntimeOnly => {
                 let message = format!("{identity} holds a value that only the cluster may know");
-                return Err(Diagnostic::error("runtime-only-value", manifest.origin, message).with_hint("this is a fault in parbake; please report it"));
+                return Err(Diagnostic::error("runtime-only-value", manifest.origin, message)
+                    .with_hint("this is a fault in parbake; please report it"));
             }
             Exposure::Secret if !identity.is_secret() => {
                 record.secret = secret::restricted_fields(manifest).iter().map(ToString::to_string).collect();
             }
             _ => {}
         }
-        Ok(Self { identity, origin: manifest.origin, text: yaml::to_string(manifest, Dialect::Manifest), record, copy_of: None })
+        Ok(Self {
+            identity,
+            origin: manifest.origin,
+            text: yaml::to_string(manifest, Dialect::Manifest),
+            record,
+            copy_of: None,
+        })
     }
 }
 
 impl Evaluation<'_> {
     /// `position` is the bundle's in the catalog.
-    pub fn assemble(&self, position: usize, id: UnitId) -> Assembled {
+    pub fn assemble(&self, position: usize, id: UnitId, validation: &Validation) -> Assembled {
         let numbers = self.catalog.bundles[position].clone();
-        let products: Vec<_> = numbers.clone().into_par_iter().filter_map(|number| self.product(number, &id.bundle)).collect();
+        let products: Vec<_> =
+            numbers.clone().into_par_iter().filter_map(|number| self.product(number, &id.bundle, validation)).collect();
         let authored = numbers.map(|number| self.catalog.resource(number));
         let mut problems = duplicates(authored.map(|resource| (&resource.identity, resource.origin())));
 
@@ -72,13 +81,17 @@ impl Evaluation<'_> {
         merge_shared_overlays(&mut drafts);
         problems.extend(duplicates(drafts.iter().map(|draft| (&draft.identity, draft.origin))));
         // What others depend on comes first, for those who pipe the manifests to kubectl.
-        drafts.sort_by_key(|draft| !draft.identity.is("", "Namespace") && !draft.identity.is(CRD_GROUP, "CustomResourceDefinition"));
+        drafts.sort_by_key(|draft| {
+            !draft.identity.is("", "Namespace") && !draft.identity.is(CRD_GROUP, "CustomResourceDefinition")
+        });
 
-        let busy = statuses.iter().filter(|resource| resource.status == Status::Busy && resource.identity.kind != "Overlay");
+        let busy =
+            statuses.iter().filter(|resource| resource.status == Status::Busy && resource.identity.kind != "Overlay");
         let busy: Vec<_> = busy.map(|resource| &resource.identity).collect();
         let written = drafts.iter().map(|draft| (draft.identity.clone(), draft.origin)).collect();
         let mut files = name_files(drafts, &busy);
-        let mut names: FxHashSet<String> = if busy.is_empty() { FxHashSet::default() } else { files.iter().map(|file| file.name.clone()).collect() };
+        let mut names: FxHashSet<String> =
+            if busy.is_empty() { FxHashSet::default() } else { files.iter().map(|file| file.name.clone()).collect() };
         let kept = busy.iter().flat_map(|identity| self.previous.files_of(&id, identity));
         files.extend(kept.filter(|file| names.insert(file.name.clone())));
 
@@ -91,31 +104,42 @@ impl Evaluation<'_> {
         Assembled { unit: Unit { id, health, files, statuses }, written, problems }
     }
 
-    fn product(&self, number: usize, bundle: &str) -> Option<Product> {
+    fn product(&self, number: usize, bundle: &str, validation: &Validation) -> Option<Product> {
         let (resource, outcome) = (self.catalog.resource(number), self.outcome(number)?);
         let mut problems = Vec::new();
         let (status, drafts) = match &outcome.state {
-            State::Ready(_) if resource.sealed.is_some() => (Status::Healthy, Ok(self.sealed_draft(number).into_iter().collect())),
+            State::Ready(_) if resource.sealed.is_some() => {
+                (Status::Healthy, Ok(self.sealed_draft(number).into_iter().collect()))
+            }
             State::Ready(manifest) => {
-                let draft = self.check_handover(resource, false).and_then(|()| Draft::new(manifest, resource.identity.clone()));
+                let draft =
+                    self.check_handover(resource, false).and_then(|()| Draft::new(manifest, resource.identity.clone()));
                 (Status::Healthy, draft.map(|draft| vec![draft]).map_err(Vec::from))
             }
             State::Deferred(pending) => {
                 let objects = self.deferred_objects(number, pending, bundle, &mut problems);
-                (Status::Deferred, objects.and_then(|objects| Ok(deferred_drafts(&objects, resource, pending.overlay)?)))
+                (
+                    Status::Deferred,
+                    objects.and_then(|objects| Ok(deferred_drafts(&objects, resource, pending.overlay)?)),
+                )
             }
             State::Values(values) if values.iter().all(Option::is_some) => (Status::Healthy, Ok(Vec::new())),
             State::Values(_) => (Status::Deferred, Ok(Vec::new())),
             State::Busy => (Status::Busy, Ok(Vec::new())),
             State::Failed => (Status::Unhealthy, Ok(Vec::new())),
         };
-        let mut status = ResourceStatus { identity: resource.identity.clone(), status, message: outcome.message.clone() };
-        let drafts = drafts.unwrap_or_else(|errors| {
-            status.status = Status::Unhealthy;
-            status.message = errors.iter().find(|error| error.is_error()).map(Diagnostic::message).unwrap_or_default().to_owned();
-            problems.extend(errors);
-            Vec::new()
-        });
+        let drafts = drafts.map_err(|errors| problems.extend(errors)).unwrap_or_default();
+        let validated = match &outcome.state {
+            State::Ready(manifest) => Some(validation.check(resource, manifest, &mut problems)),
+            State::Deferred(pending) => Some(validation.check(resource, &pending.view, &mut problems)),
+            _ => None,
+        };
+        let (status, message) = match problems.iter().find(|problem| problem.is_error()) {
+            Some(error) => (Status::Unhealthy, error.message()),
+            None => (status, outcome.message.as_str()),
+        };
+        let status =
+            ResourceStatus { identity: resource.identity.clone(), status, message: message.to_owned(), validated };
         Some(Product { status, drafts, problems })
     }
 
@@ -166,14 +190,19 @@ fn duplicates<'a>(objects: impl Iterator<Item = (&'a Identity, Origin)>) -> Vec<
     let repeated = objects.filter_map(|(identity, origin)| {
         let first = seen.insert(identity, origin)?;
         let problem = Diagnostic::error("duplicate-resource", origin, format!("{identity} is in this bundle twice"));
-        Some(problem.with_note(first, "the other one").with_hint("remove one, or give each a `metadata.name` of its own"))
+        Some(
+            problem
+                .with_note(first, "the other one")
+                .with_hint("remove one, or give each a `metadata.name` of its own"),
+        )
     });
     repeated.collect()
 }
 
 /// Busy resources keep their claim on a name, so that a file does not move while they wait.
 fn name_files(drafts: Vec<Draft>, busy: &[&Identity]) -> Vec<File> {
-    let preferred: Vec<_> = drafts.iter().map(|draft| &draft.identity).chain(busy.iter().copied()).map(file_name::preferred).collect();
+    let preferred: Vec<_> =
+        drafts.iter().map(|draft| &draft.identity).chain(busy.iter().copied()).map(file_name::preferred).collect();
     let mut claims = FxHashMap::<&str, usize>::default();
     preferred.iter().for_each(|name| *claims.entry(name).or_default() += 1);
     let named = drafts.into_iter().zip(&preferred).map(|(draft, name)| File {

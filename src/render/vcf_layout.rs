@@ -56,7 +56,9 @@ impl VcfLayout {
     }
 
     fn transpiled(&self, job: Job, environment: &Environment) -> Checked<Vec<Node>> {
-        let (Some(transpiler), Some(inventory)) = (&self.transpiler, &environment.inventory) else { return Ok(Vec::new()) };
+        let (Some(transpiler), Some(inventory)) = (&self.transpiler, &environment.inventory) else {
+            return Ok(Vec::new());
+        };
         let documents = values::read_named(job.source, inventory, "")?;
         if documents.is_empty() {
             return Ok(documents);

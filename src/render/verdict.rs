@@ -27,16 +27,30 @@ pub(super) struct Verdict<'a> {
 impl Verdict<'_> {
     /// Of a bundle that was not chosen, only errors matter, and only if a search could have reached it.
     pub fn loading_problems(&self) -> Vec<Diagnostic> {
-        let searched_outward = self.evaluation.steps.iter().flatten().flat_map(|step| step.searches()).any(|found| found.outward);
-        let relevant = |member: &Member, problem: &Diagnostic| member.is_chosen || (searched_outward && problem.is_error());
-        self.members.iter().flat_map(|member| member.problems.iter().filter(move |problem| relevant(member, problem))).cloned().collect()
+        let searched_outward =
+            self.evaluation.steps.iter().flatten().flat_map(|step| step.searches()).any(|found| found.outward);
+        let relevant =
+            |member: &Member, problem: &Diagnostic| member.is_chosen || (searched_outward && problem.is_error());
+        self.members
+            .iter()
+            .flat_map(|member| member.problems.iter().filter(move |problem| relevant(member, problem)))
+            .cloned()
+            .collect()
     }
 
     /// A Busy Overlay is only a warning while no target waits for it.
     pub fn evaluation_problems(&self) -> Vec<Diagnostic> {
         let evaluation = self.evaluation;
-        let evaluated = || evaluation.steps.iter().enumerate().filter_map(|(number, step)| Some((number, step.as_ref()?, evaluation.outcome(number)?)));
-        let waiters = evaluated().filter(|(_, _, outcome)| outcome.diagnostics.iter().any(|problem| problem.code() == "waiting-for-overlay"));
+        let evaluated = || {
+            evaluation
+                .steps
+                .iter()
+                .enumerate()
+                .filter_map(|(number, step)| Some((number, step.as_ref()?, evaluation.outcome(number)?)))
+        };
+        let waiters = evaluated().filter(|(_, _, outcome)| {
+            outcome.diagnostics.iter().any(|problem| problem.code() == "waiting-for-overlay")
+        });
         let awaited: FxHashSet<usize> = waiters.filter_map(|(_, step, _)| step.link()?.1.only()).collect();
         let mut problems = Vec::new();
         for (number, step, outcome) in evaluated() {
@@ -57,11 +71,16 @@ impl Verdict<'_> {
         }
         let links = evaluation.steps.iter().flatten().filter_map(|step| step.link());
         let taken: FxHashSet<usize> = links.flat_map(|(_, found)| found.matches.iter().copied()).collect();
-        let unused = (0..evaluation.steps.len()).filter(|number| evaluation.overlay(*number).is_some() && !taken.contains(number));
+        let unused = (0..evaluation.steps.len())
+            .filter(|number| evaluation.overlay(*number).is_some() && !taken.contains(number));
         let warn = |number| {
             let overlay = evaluation.catalog.resource(number);
-            Diagnostic::warning("unused-overlay", overlay.origin(), format!("no resource takes {}, so it has no effect", overlay.identity))
-                .with_hint("give its target the same `overlay` label, or remove it")
+            Diagnostic::warning(
+                "unused-overlay",
+                overlay.origin(),
+                format!("no resource takes {}, so it has no effect", overlay.identity),
+            )
+            .with_hint("give its target the same `overlay` label, or remove it")
         };
         unused.map(warn).collect()
     }
@@ -78,8 +97,14 @@ impl Verdict<'_> {
         };
         if loses_resources && unit.health == Health::Healthy {
             let place = if member.directory.path.is_empty() { "." } else { &member.directory.path };
-            let problem = Diagnostic::error("empty-output", Origin::of_file(place), format!("{} would have no resources", unit.id));
-            assembled.problems.push(problem.with_hint("Argo CD and Flux delete what is not there; if that is meant, pass `--allow-empty`"));
+            let problem = Diagnostic::error(
+                "empty-output",
+                Origin::of_file(place),
+                format!("{} would have no resources", unit.id),
+            );
+            assembled.problems.push(
+                problem.with_hint("Argo CD and Flux delete what is not there; if that is meant, pass `--allow-empty`"),
+            );
         }
         if loses_resources {
             unit.health = Health::Failed;
@@ -94,29 +119,49 @@ impl Verdict<'_> {
             self.members[position].is_broken || states.any(|outcome| matches!(outcome.state, State::Failed))
         };
         let mut failed: Vec<bool> = (0..self.members.len()).map(has_failure).collect();
-        units.iter().for_each(|(position, assembled)| failed[*position] |= assembled.unit.health == Health::Failed && !assembled.problems.is_empty());
+        units.iter().for_each(|(position, assembled)| {
+            failed[*position] |= assembled.unit.health == Health::Failed && !assembled.problems.is_empty()
+        });
         if !self.facts_are_broken && !failed.contains(&true) {
             return None;
         }
-        let failed_by_itself = failed.clone();
         let mut readers = vec![FxHashSet::default(); self.members.len()];
         for (position, numbers) in catalog.bundles.iter().enumerate() {
             for found in evaluation.steps[numbers.clone()].iter().flatten().flat_map(|step| step.searches()) {
                 failed[position] |= self.facts_are_broken || (found.outward && evaluation.has_gaps);
-                found.matches.iter().filter_map(|number| catalog.objects[*number].bundle).for_each(|read| _ = readers[read].insert(position));
+                found
+                    .matches
+                    .iter()
+                    .filter_map(|number| catalog.objects[*number].bundle)
+                    .for_each(|read| _ = readers[read].insert(position));
             }
         }
         let mut spreading: Vec<usize> = (0..failed.len()).filter(|position| failed[*position]).collect();
         while let Some(position) = spreading.pop() {
             spreading.extend(readers[position].iter().filter(|reader| !std::mem::replace(&mut failed[**reader], true)));
         }
-        units.iter_mut().filter(|(position, _)| failed[*position]).for_each(|(_, assembled)| assembled.unit.health = Health::Failed);
+        units
+            .iter_mut()
+            .filter(|(position, _)| failed[*position])
+            .for_each(|(_, assembled)| assembled.unit.health = Health::Failed);
 
-        let held: Vec<_> = units.iter().filter(|(position, _)| failed[*position] && !failed_by_itself[*position]).collect();
+        let has_own_error = |position: usize, assembled: &Assembled| {
+            let outcomes = catalog.bundles[position].clone().filter_map(|number| evaluation.outcome(number));
+            let mut problems = outcomes.flat_map(|outcome| &outcome.diagnostics).chain(&assembled.problems);
+            self.members[position].is_broken || problems.any(Diagnostic::is_error)
+        };
+        let held: Vec<_> = units
+            .iter()
+            .filter(|(position, assembled)| failed[*position] && !has_own_error(*position, assembled))
+            .collect();
         (evaluation.job.options.keep_going && !held.is_empty()).then(|| {
             let names = listed(held.iter().map(|(_, assembled)| &assembled.unit.id));
-            Diagnostic::warning("held-back", Origin::NONE, format!("left as they were, since they could have read what failed: {names}"))
-                .with_hint("they are written once the errors are fixed")
+            Diagnostic::warning(
+                "held-back",
+                Origin::NONE,
+                format!("left as they were, since they could have read what failed: {names}"),
+            )
+            .with_hint("they are written once the errors are fixed")
         })
     }
 }
@@ -130,7 +175,8 @@ pub(super) fn shared_identities(units: &[(usize, Assembled)]) -> Vec<Diagnostic>
             let (first_id, first_origin) = *seen.entry(identity).or_insert((id, *origin));
             if first_id != id {
                 let message = format!("{identity} is rendered by both `{}` and `{}`", first_id.bundle, id.bundle);
-                let warning = Diagnostic::warning("duplicate-resource", *origin, message).with_note(first_origin, "the other one");
+                let warning = Diagnostic::warning("duplicate-resource", *origin, message)
+                    .with_note(first_origin, "the other one");
                 warnings.push(warning.with_hint("two applications would fight over it; keep it in one bundle"));
             }
         }

@@ -5,7 +5,8 @@ use crate::diagnostic::{Diagnostic, closest, listed};
 use crate::resource::{FieldPath, Resource, Segment, Selector};
 use crate::yaml::{Exposure, Node};
 
-const SUPPLY_IT: &str = "if only the cluster has it, record it under `resources` or in a snapshot, or add `runtime: true`";
+const SUPPLY_IT: &str =
+    "if only the cluster has it, record it under `resources` or in a snapshot, or add `runtime: true`";
 
 /// `similar` are resources of the selector's kind; `kinds` all kinds that the selector could see.
 pub(crate) fn no_match<'k>(
@@ -15,11 +16,17 @@ pub(crate) fn no_match<'k>(
     kinds: impl Iterator<Item = &'k str>,
 ) -> Diagnostic {
     let mut problem = Diagnostic::waiting("no-match", selector.origin, format!("there is no {selector}"));
-    let mut nearest: Vec<_> = similar.iter().map(|resource| (differences(selector, home, resource), *resource)).collect();
-    nearest.sort_by_cached_key(|(differences, _)| (differences.len(), differences.iter().map(|found| found.distance).sum::<usize>()));
+    let mut nearest: Vec<_> =
+        similar.iter().map(|resource| (differences(selector, home, resource), *resource)).collect();
+    nearest.sort_by_cached_key(|(differences, _)| {
+        (differences.len(), differences.iter().map(|found| found.distance).sum::<usize>())
+    });
     for (differences, resource) in nearest.iter().take(3) {
         let differences: Vec<_> = differences.iter().map(|found| found.text.as_str()).collect();
-        problem = problem.with_note(resource.origin(), format!("nearest: {}, but {}", resource.identity, differences.join(", and ")));
+        problem = problem.with_note(
+            resource.origin(),
+            format!("nearest: {}, but {}", resource.identity, differences.join(", and ")),
+        );
     }
     match closest(&selector.kind, kinds).filter(|_| similar.is_empty()) {
         Some(kind) => problem.with_hint(format!("did you mean the kind `{kind}`?")),
@@ -51,7 +58,9 @@ fn differences(selector: &Selector, home: Option<&str>, resource: &Resource) -> 
     for (key, wanted) in &selector.labels {
         match resource.label(key) {
             Some(value) if value == *wanted => {}
-            Some(value) => add(format!("its label `{key}` is `{value}`, not `{wanted}`"), strsim::osa_distance(wanted, &value)),
+            Some(value) => {
+                add(format!("its label `{key}` is `{value}`, not `{wanted}`"), strsim::osa_distance(wanted, &value))
+            }
             None => match closest(key, resource.labels().map(|(key, _)| key)) {
                 Some(near) => add(format!("it has the label `{near}`, not `{key}`"), 1),
                 None => add(format!("it has no label `{key}`"), key.len() + wanted.len()),
@@ -69,8 +78,12 @@ pub(crate) fn several_matches(selector: &Selector, matches: &[&Resource]) -> Dia
 }
 
 pub(super) fn several_items(selector: &Selector, path: &FieldPath, depth: usize, count: usize) -> Diagnostic {
-    Diagnostic::error("ambiguous-selector", selector.origin, format!("`{}` matches {count} items", path.prefix(depth + 1)))
-        .with_hint("filter on a field that differs between them, or use an index")
+    Diagnostic::error(
+        "ambiguous-selector",
+        selector.origin,
+        format!("`{}` matches {count} items", path.prefix(depth + 1)),
+    )
+    .with_hint("filter on a field that differs between them, or use an index")
 }
 
 pub(super) fn empty(selector: &Selector, path: &FieldPath, subject: &Subject) -> Diagnostic {
@@ -79,7 +92,13 @@ pub(super) fn empty(selector: &Selector, path: &FieldPath, subject: &Subject) ->
 }
 
 /// `parent` is the node that the first `depth` segments led to.
-pub(super) fn no_field(selector: &Selector, path: &FieldPath, depth: usize, parent: &Node, subject: &Subject) -> Diagnostic {
+pub(super) fn no_field(
+    selector: &Selector,
+    path: &FieldPath,
+    depth: usize,
+    parent: &Node,
+    subject: &Subject,
+) -> Diagnostic {
     let place = if depth == 0 { "it".to_owned() } else { format!("`{}`", path.prefix(depth)) };
     let contents = match (parent.as_map(), parent.as_list()) {
         _ if parent.exposure != Exposure::Open => "is secret, so its keys are not shown".to_owned(),
@@ -108,7 +127,8 @@ fn corrected(path: &FieldPath, depth: usize, parent: &Node) -> Option<FieldPath>
     let map = parent.as_map()?;
     let keys: Vec<_> = path.0[depth..].iter().map_while(Segment::key).collect();
     let dotted = (2..=keys.len()).map(|count| (keys[..count].join("."), count)).find(|(key, _)| map.get(key).is_some());
-    let nearest = || Some((closest(keys.first()?, map.keys())?.to_owned(), 1)).filter(|_| parent.exposure == Exposure::Open);
+    let nearest =
+        || Some((closest(keys.first()?, map.keys())?.to_owned(), 1)).filter(|_| parent.exposure == Exposure::Open);
     let (key, count) = dotted.or_else(nearest)?;
     let mut meant = path.clone();
     meant.0.splice(depth..depth + count, [Segment::Key(key.into())]);

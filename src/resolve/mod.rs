@@ -81,7 +81,10 @@ fn walk(selector: &Selector, path: &FieldPath, subject: &Subject) -> Result<Answ
         }
         if node.as_str().is_some() {
             node = Encoding::Yaml.apply(node).map_err(|problem| {
-                problem.with_note(selector.origin, format!("this selector's path continues into the text of `{}`", path.prefix(depth)))
+                problem.with_note(
+                    selector.origin,
+                    format!("this selector's path continues into the text of `{}`", path.prefix(depth)),
+                )
             })?;
         }
         let mut child = match segment.select(&node)[..] {
@@ -129,8 +132,12 @@ fn shape(value: Node, selector: &Selector, slot: Slot) -> Result<Node, Diagnosti
 fn encode_entries(mut data: Node, selector: &Selector) -> Result<Node, Diagnostic> {
     let found = data.type_name();
     let entries = data.as_map_mut().ok_or_else(|| {
-        Diagnostic::error("invalid-selector", selector.origin, format!("a Secret's `data` needs a map, but this selects a {found}"))
-            .with_hint("put the selector under one key of `data`")
+        Diagnostic::error(
+            "invalid-selector",
+            selector.origin,
+            format!("a Secret's `data` needs a map, but this selects a {found}"),
+        )
+        .with_hint("put the selector under one key of `data`")
     })?;
     for value in entries.values_mut() {
         *value = Encoding::Base64.apply(value.clone())?;

@@ -10,15 +10,20 @@ pub(super) fn extract(data: &Node, selector: &Selector) -> Result<Node, Diagnost
     for entry in data.children() {
         match parse_embedded(entry) {
             Ok(parsed) => documents.extend(parsed),
-            Err(problem) if entry.as_str().is_some_and(|text| text.contains("packaging.carvel.dev")) => return Err(problem),
+            Err(problem) if entry.as_str().is_some_and(|text| text.contains("packaging.carvel.dev")) => {
+                return Err(problem);
+            }
             // The ConfigMap may hold other files too.
             Err(_) => {}
         }
     }
-    let of_kind = |kind| documents.iter().filter(|document| document.str_at(&["kind"]) == Some(kind)).cloned().collect::<Vec<_>>();
+    let of_kind = |kind| {
+        documents.iter().filter(|document| document.str_at(&["kind"]) == Some(kind)).cloned().collect::<Vec<_>>()
+    };
     let (packages, metadata) = (of_kind("Package"), of_kind("PackageMetadata"));
     if packages.len() != 1 || metadata.len() > 1 {
-        let message = format!("the ConfigMap holds {} Package and {} PackageMetadata documents", packages.len(), metadata.len());
+        let message =
+            format!("the ConfigMap holds {} Package and {} PackageMetadata documents", packages.len(), metadata.len());
         return Err(Diagnostic::error("invalid-package", data.origin.or(selector.origin), message)
             .with_hint("keep one of each in it, or give the selector a `path` to the Package"));
     }

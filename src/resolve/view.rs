@@ -69,7 +69,9 @@ fn same_item<'n>(item: &Node, position: usize, others: &'n [Node]) -> Option<&'n
         return in_place.into_iter().chain(others).find(|other| other.get("name") == Some(name));
     }
     let fields = item.as_map()?;
-    let agrees = |other: &Node, key, value: &Node| value.scalar_text().is_none() || other.get(key).is_none_or(|theirs| theirs == value);
+    let agrees = |other: &Node, key, value: &Node| {
+        value.scalar_text().is_none() || other.get(key).is_none_or(|theirs| theirs == value)
+    };
     in_place.filter(|other| fields.iter().all(|(key, value)| agrees(other, key, value)))
 }
 
@@ -83,7 +85,8 @@ fn with_string_data_stored(secret: &Node) -> Node {
         data.exposure = Exposure::RuntimeOnly;
     }
     for entry in string_data.as_map().map(Map::entries).unwrap_or_default() {
-        let encoded = Some(entry.value.clone()).filter(|text| !text.is_null()).and_then(|text| Encoding::Base64.apply(text).ok());
+        let encoded =
+            Some(entry.value.clone()).filter(|text| !text.is_null()).and_then(|text| Encoding::Base64.apply(text).ok());
         data.make_map().insert(entry.key.clone(), encoded.unwrap_or_else(|| entry.value.clone()));
     }
     stored
@@ -98,10 +101,14 @@ pub(super) fn decoded(mut stored: Node, selector: &Selector) -> Result<Node, Dia
     }
     let Some(encoded) = stored.scalar_text() else { return Ok(stored) };
     let problem = |message, hint| {
-        Diagnostic::error("invalid-secret", stored.origin, message).with_note(selector.origin, "the value is read by this selector").with_hint(hint)
+        Diagnostic::error("invalid-secret", stored.origin, message)
+            .with_note(selector.origin, "the value is read by this selector")
+            .with_hint(hint)
     };
-    let bytes = secret::decode(&encoded).ok_or_else(|| problem("this Secret value is not base64", "encode it, or move it to `stringData`"))?;
-    let text = String::from_utf8(bytes).map_err(|_| problem("this Secret value is binary, not text", "select it by its key, with `as: base64`"))?;
+    let bytes = secret::decode(&encoded)
+        .ok_or_else(|| problem("this Secret value is not base64", "encode it, or move it to `stringData`"))?;
+    let text = String::from_utf8(bytes)
+        .map_err(|_| problem("this Secret value is binary, not text", "select it by its key, with `as: base64`"))?;
     let mut node = Node::new(text, stored.origin);
     node.exposure = stored.exposure;
     Ok(node)

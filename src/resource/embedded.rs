@@ -103,7 +103,9 @@ fn parse_one(string: &Node) -> Result<Node, Diagnostic> {
     let mut documents = parse_embedded(string)?.into_iter();
     match (documents.next(), documents.next()) {
         (only, None) => Ok(only.unwrap_or_else(|| string.with_value(yaml::Value::Null))),
-        (_, Some(second)) => Err(Diagnostic::error("invalid-yaml", second.origin, "this text holds more than one YAML document")
-            .with_hint("keep one document per entry, or select the text with `as: text`")),
+        (_, Some(second)) => {
+            Err(Diagnostic::error("invalid-yaml", second.origin, "this text holds more than one YAML document")
+                .with_hint("keep one document per entry, or select the text with `as: text`"))
+        }
     }
 }

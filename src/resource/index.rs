@@ -85,7 +85,8 @@ impl Index {
     /// A bounded sample of the selector's kind, those that share something with it included.
     pub fn similar(&self, selector: &Selector) -> Vec<usize> {
         const PER_TERM: usize = 64;
-        let lists = terms(selector).chain([Term::Any]).map(|term| self.under(hash(&selector.kind, Namespace::Any, term)));
+        let lists =
+            terms(selector).chain([Term::Any]).map(|term| self.under(hash(&selector.kind, Namespace::Any, term)));
         let mut numbers: Vec<_> = lists.flat_map(|list| list.iter().take(PER_TERM)).map(|posting| posting.1).collect();
         numbers.sort_unstable();
         numbers.dedup();

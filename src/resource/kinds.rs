@@ -37,7 +37,8 @@ impl Kind {
         let versions = spec.get("versions")?.as_list()?;
         let stored = versions.iter().find(|version| version.get("storage").and_then(Node::as_bool) == Some(true));
         Some(Self {
-            api_version: format!("{}/{}", spec.str_at(&["group"])?, stored.or(versions.first())?.str_at(&["name"])?).into(),
+            api_version: format!("{}/{}", spec.str_at(&["group"])?, stored.or(versions.first())?.str_at(&["name"])?)
+                .into(),
             kind: spec.str_at(&["names", "kind"])?.into(),
             plural: spec.str_at(&["names", "plural"])?.into(),
             namespaced: spec.str_at(&["scope"]) != Some("Cluster"),
@@ -74,7 +75,9 @@ impl Kinds {
         let mut kinds = Vec::new();
         for (api_version, names) in BUILT_IN.lines().filter_map(|line| line.split_once(' ')) {
             for (namespaced, names) in [true, false].into_iter().zip(names.split('|')) {
-                kinds.extend(names.split_whitespace().map(|name| Kind { namespaced, ..Kind::assumed(api_version, name) }));
+                kinds.extend(
+                    names.split_whitespace().map(|name| Kind { namespaced, ..Kind::assumed(api_version, name) }),
+                );
             }
         }
         kinds.extend(resources.filter_map(Kind::defined_by));
@@ -83,6 +86,15 @@ impl Kinds {
 
     pub fn get(&self, group: &str, kind: &str) -> Option<&Kind> {
         self.0.iter().find(|known| known.kind == kind && known.group() == group)
+    }
+
+    /// What Helm's `.Capabilities.APIVersions` holds: each `group/version` and `group/version/Kind`, sorted.
+    pub fn api_versions(&self, _kube_version: Option<&str>) -> Vec<String> {
+        let both = self
+            .0
+            .iter()
+            .flat_map(|known| [known.api_version.to_string(), format!("{}/{}", known.api_version, known.kind)]);
+        both.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
     }
 
     /// The kind that a bare name means: the built-in one if there is one.

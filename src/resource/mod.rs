@@ -4,6 +4,7 @@ mod embedded;
 mod identity;
 mod index;
 mod kinds;
+mod merge;
 pub(crate) mod names;
 mod path;
 mod read;
@@ -19,6 +20,7 @@ pub(crate) use embedded::{Placement, parse_embedded};
 pub(crate) use identity::{Identity, group_of, short_digest, valid_name};
 pub(crate) use index::Index;
 pub(crate) use kinds::{Kind, Kinds};
+pub(crate) use merge::merge;
 pub(crate) use path::{FieldPath, Segment};
 pub(crate) use read::{is_sops_document, read_resources};
 pub(crate) use reference::{Reference, Slot, find_references};
@@ -62,7 +64,8 @@ impl Resource {
     /// Whether it is addressed to the controller, whose selectors are resolved in the cluster.
     pub fn is_for_controller(&self) -> bool {
         self.identity.is(names::OWN_GROUP, "RuntimeResource")
-            || (self.identity.is(names::OWN_GROUP, "Overlay") && self.node.at(&["spec", "serviceAccountName"]).is_some())
+            || (self.identity.is(names::OWN_GROUP, "Overlay")
+                && self.node.at(&["spec", "serviceAccountName"]).is_some())
     }
 }
 

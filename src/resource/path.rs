@@ -15,7 +15,10 @@ pub(crate) enum Segment {
     /// A negative one counts from the end.
     Index(i64),
     /// The list item in which `field` has this text.
-    Filter { field: Vec<SmolStr>, text: SmolStr },
+    Filter {
+        field: Vec<SmolStr>,
+        text: SmolStr,
+    },
 }
 
 impl Segment {
@@ -29,7 +32,8 @@ impl Segment {
     /// The children of `node` that this segment names. Only a filter can name several.
     pub fn select<'n>(&self, node: &'n Node) -> Vec<&'n Node> {
         let items = node.as_list().unwrap_or_default();
-        let at = |index: i64| items.get(usize::try_from(if index < 0 { index + items.len() as i64 } else { index }).ok()?);
+        let at =
+            |index: i64| items.get(usize::try_from(if index < 0 { index + items.len() as i64 } else { index }).ok()?);
         match self {
             Self::Key(key) => entry_named(node, key).or_else(|| at(key.parse().ok()?)).into_iter().collect(),
             Self::Index(index) => at(*index).into_iter().collect(),
@@ -137,7 +141,10 @@ fn bracketed(text: &str) -> Result<(Segment, &str), &'static str> {
         let field = FieldPath::parse(field)?.0.iter().map(|step| step.key().map(SmolStr::from)).collect::<Option<_>>();
         let bare = || rest.find(')').map(|end| (rest[..end].trim().into(), &rest[end..]));
         let (text, rest) = quoted(rest.trim_start()).or_else(bare).ok_or(FILTER)?;
-        return Ok((Segment::Filter { field: field.ok_or(FILTER)?, text }, rest.trim_start().strip_prefix(")]").ok_or(FILTER)?));
+        return Ok((
+            Segment::Filter { field: field.ok_or(FILTER)?, text },
+            rest.trim_start().strip_prefix(")]").ok_or(FILTER)?,
+        ));
     }
     let (index, rest) = text.split_once(']').ok_or(UNCLOSED)?;
     let index = index.trim().parse::<i32>().map_err(|_| "brackets must hold one index, a quoted key or a filter")?;

@@ -6,11 +6,16 @@ use crate::diagnostic::{Diagnostic, closest};
 use crate::yaml::Node;
 
 /// Set by the API server. A manifest that keeps them cannot be applied to another cluster, or twice.
-const SERVER_FIELDS: [&str; 6] = ["uid", "resourceVersion", "generation", "creationTimestamp", "managedFields", "selfLink"];
+const SERVER_FIELDS: [&str; 6] =
+    ["uid", "resourceVersion", "generation", "creationTimestamp", "managedFields", "selfLink"];
 
 /// `bundle` goes into the name of a resource that offers nothing better. Outside a bundle its place in the file does,
 /// so that two such resources are not taken for one.
-pub(crate) fn read_resources(documents: Vec<Node>, bundle: Option<&str>, problems: &mut Vec<Diagnostic>) -> Vec<Resource> {
+pub(crate) fn read_resources(
+    documents: Vec<Node>,
+    bundle: Option<&str>,
+    problems: &mut Vec<Diagnostic>,
+) -> Vec<Resource> {
     let mut resources = Vec::with_capacity(documents.len());
     for document in documents.into_iter().filter(|document| !document.is_null()) {
         if let Some(items) = list_items(&document) {
@@ -69,23 +74,29 @@ fn check_identity(document: &Node) -> Result<(), Diagnostic> {
         Some(near) => format!("is `{near}` meant to be `{missing}`?"),
         None => format!("add `{missing}`; a resource needs both `apiVersion` and `kind`"),
     };
-    Err(Diagnostic::error("invalid-resource", document.origin, format!("this document has no `{missing}`")).with_hint(hint))
+    Err(Diagnostic::error("invalid-resource", document.origin, format!("this document has no `{missing}`"))
+        .with_hint(hint))
 }
 
 fn check_identity_fields(document: &Node) -> Result<(), Diagnostic> {
     let invalid = |node: &Node, message: String| Diagnostic::error("invalid-resource", node.origin, message);
     for (field, node) in ["apiVersion", "kind"].into_iter().filter_map(|field| Some((field, document.get(field)?))) {
         if node.as_str().is_none_or(str::is_empty) {
-            return Err(invalid(node, format!("`{field}` must be text")).with_hint("write it like `apiVersion: v1` and `kind: Service`"));
+            return Err(invalid(node, format!("`{field}` must be text"))
+                .with_hint("write it like `apiVersion: v1` and `kind: Service`"));
         }
     }
     if document.str_at(&["apiVersion"]).is_some_and(|version| version.starts_with("kustomize.config.k8s.io/")) {
         return Err(super::kustomize_unsupported(document.origin));
     }
     if let Some(metadata) = document.get("metadata").filter(|node| !node.is_null() && node.as_map().is_none()) {
-        return Err(invalid(metadata, "`metadata` must be a map".into()).with_hint("put `name:` on an indented line below it"));
+        return Err(
+            invalid(metadata, "`metadata` must be a map".into()).with_hint("put `name:` on an indented line below it")
+        );
     }
-    for (field, node) in ["name", "namespace"].into_iter().filter_map(|field| Some((field, document.at(&["metadata", field])?))) {
+    for (field, node) in
+        ["name", "namespace"].into_iter().filter_map(|field| Some((field, document.at(&["metadata", field])?)))
+    {
         if !node.is_null() && node.scalar_text().is_none() {
             let problem = invalid(node, format!("`metadata.{field}` must be text, not a {}", node.type_name()));
             return Err(problem.with_hint("a selector cannot set a resource's identity; use a template's data values"));
@@ -114,7 +125,8 @@ fn into_resource(mut node: Node, bundle: Option<&str>) -> Resource {
 
 fn made_up_name(resource: &Resource, bundle: Option<&str>) -> String {
     let label = |keys: [&str; 2]| keys.iter().find_map(|key| resource.label(key)).filter(|value| !value.is_empty());
-    let generated = || resource.node.str_at(&["metadata", "generateName"]).map(|stem| stem.trim_end_matches(['-', '.']));
+    let generated =
+        || resource.node.str_at(&["metadata", "generateName"]).map(|stem| stem.trim_end_matches(['-', '.']));
     let stem = label(NAME_LABEL)
         .or_else(|| label(OVERLAY_LABEL).filter(|_| resource.is_overlay()))
         .or_else(|| resource.label("name"))

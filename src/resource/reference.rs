@@ -61,8 +61,10 @@ fn selectors_are_on(manifest: &Node, problems: &mut Vec<Diagnostic>) -> bool {
         None | Some("on" | "true") => true,
         Some("off" | "false") => false,
         Some(_) => {
-            let origin = manifest.at(&["metadata", "annotations", SELECTORS]).map_or(manifest.origin, |node| node.origin);
-            let problem = Diagnostic::error("invalid-annotation", origin, format!("`{SELECTORS}` has an unknown value"));
+            let origin =
+                manifest.at(&["metadata", "annotations", SELECTORS]).map_or(manifest.origin, |node| node.origin);
+            let problem =
+                Diagnostic::error("invalid-annotation", origin, format!("`{SELECTORS}` has an unknown value"));
             problems.push(problem.with_hint("write \"off\", or remove the annotation"));
             false
         }
@@ -131,7 +133,12 @@ impl Search<'_> {
         match field.0.len() {
             1 if self.identity.is_secret() && field.is(&["data"]) => Slot::SecretData,
             2 if self.identity.is_secret() && field.starts_with(&["data"]) => Slot::SecretEntry,
-            2 if self.identity.is(VCF_GROUP, "SupervisorService") && field.is(&["spec", "package"]) && whole_config_map => Slot::Package,
+            2 if self.identity.is(VCF_GROUP, "SupervisorService")
+                && field.is(&["spec", "package"])
+                && whole_config_map =>
+            {
+                Slot::Package
+            }
             _ if holds_text || field.starts_with(&["metadata"]) => Slot::Plain,
             length => Slot::named(field.key_at(length - 1).unwrap_or_default()),
         }
@@ -148,7 +155,11 @@ fn near_miss(map: &Map, selector: &Node) -> Option<Diagnostic> {
     };
     let misspelt = map.entries().iter().find_map(|entry| {
         let key = entry.key.as_str()?;
-        let meant = if key == "matchLabels" && has("path") && has("kind") { "labels" } else { closest(key, lacking.iter().copied())? };
+        let meant = if key == "matchLabels" && has("path") && has("kind") {
+            "labels"
+        } else {
+            closest(key, lacking.iter().copied())?
+        };
         Some((entry.key.origin, key, meant))
     });
     let opt_out = format!("if it is not meant for parbake, annotate the resource `{SELECTORS}: \"off\"`");
@@ -156,12 +167,14 @@ fn near_miss(map: &Map, selector: &Node) -> Option<Diagnostic> {
         Some((origin, key, meant)) => {
             // Without a path it may well be another API's selector.
             let severity = if has("path") { Severity::Error } else { Severity::Warning };
-            let problem = Diagnostic::new(severity, "unknown-field", origin, format!("unknown field `{key}` in a selector"));
+            let problem =
+                Diagnostic::new(severity, "unknown-field", origin, format!("unknown field `{key}` in a selector"));
             Some(problem.with_hint(format!("did you mean `{meant}`? Or, {opt_out}")))
         }
         None => has("path").then(|| {
             let message = format!("this selector has no `{}`, so it is written as it is", lacking.join("` or `"));
-            Diagnostic::warning("invalid-selector", selector.origin, message).with_hint(format!("complete it; or, {opt_out}"))
+            Diagnostic::warning("invalid-selector", selector.origin, message)
+                .with_hint(format!("complete it; or, {opt_out}"))
         }),
     }
 }

@@ -66,5 +66,6 @@ pub(crate) fn unreadable(path: &str, error: &io::Error) -> Diagnostic {
         io::ErrorKind::PermissionDenied => "give the user who runs parbake read access",
         _ => "parbake reads only regular files inside the project; copy the content there, or remove the entry",
     };
-    Diagnostic::error("unreadable-file", Origin::of_file(shown), format!("cannot read `{shown}`: {error}")).with_hint(hint)
+    Diagnostic::error("unreadable-file", Origin::of_file(shown), format!("cannot read `{shown}`: {error}"))
+        .with_hint(hint)
 }

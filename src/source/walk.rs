@@ -49,7 +49,8 @@ impl Rules {
 
 impl<'s> Walk<'s> {
     pub fn new(source: &'s dyn Source) -> Self {
-        let mut rules: Vec<_> = source.outer_ignores().iter().map(|outer| Rules::new(&outer.text, "", &outer.root)).collect();
+        let mut rules: Vec<_> =
+            source.outer_ignores().iter().map(|outer| Rules::new(&outer.text, "", &outer.root)).collect();
         // A project that the surrounding repository ignores is no part of it.
         if rules.iter().any(|outer| outer.matcher.matched_path_or_any_parents(&outer.prepend, true).is_ignore()) {
             rules.clear();

@@ -33,7 +33,8 @@ fn templates_load_libraries_and_read_data_files() {
 
 #[test]
 fn an_endless_template_is_stopped() {
-    Repo::with(&["#@ def again():\n#@   return again()\n#@ end\n".to_owned(), app("name: a", "#@ again()")]).fails(&["bundles/shop/all.yaml", "limit"]);
+    Repo::with(&["#@ def again():\n#@   return again()\n#@ end\n".to_owned(), app("name: a", "#@ again()")])
+        .fails(&["bundles/shop/all.yaml", "limit"]);
 }
 
 #[test]
@@ -44,10 +45,18 @@ fn a_vcf_bundle_takes_example_transpiled_and_named_values() {
     repo.write("bundles/shop/config/app.yml", template());
     repo.write("bundles/shop/config/.vcf/values.yml", "#@data/values\n---\nsize: 0\nzones: []\n");
     repo.write("bundles/shop/.values/render.yml", "size: 1\n");
-    repo.write("bundles/shop/.values/transpiler.yml", "#@ load('@ytt:data', 'data')\n---\nsize: #@ len(data.values.zones)\nzones: #@ data.values.inventory.zones\n");
-    assert_eq!(repo.render("").0.iter().map(|object| &object["spec"]).collect::<Vec<_>>(), [&json!({"size": 1, "zones": []})]);
+    repo.write(
+        "bundles/shop/.values/transpiler.yml",
+        "#@ load('@ytt:data', 'data')\n---\nsize: #@ len(data.values.zones)\nzones: #@ data.values.inventory.zones\n",
+    );
+    assert_eq!(
+        repo.render("").0.iter().map(|object| &object["spec"]).collect::<Vec<_>>(),
+        [&json!({"size": 1, "zones": []})]
+    );
 
-    repo.project("bundles: [bundles/*]\nenvironments: [{name: live, inventory: inventory.yaml, values: ['{env}.yaml']}]");
+    repo.project(
+        "bundles: [bundles/*]\nenvironments: [{name: live, inventory: inventory.yaml, values: ['{env}.yaml']}]",
+    );
     repo.write("inventory.yaml", "zones: [a, b]\n");
     assert_eq!(*repo.render("").spec("a"), json!({"size": 2, "zones": ["a", "b"]}));
     repo.write("live.yaml", "size: 4\n");

@@ -17,7 +17,11 @@ fn check_names_each_difference_and_writes_nothing() {
     repo.shop(&[map("two"), core("ServiceAccount", "name: new", "")]);
     let run = repo.run("check", 1);
     let unit = "rendered/live/shop";
-    let expected = [format!("stale     {unit}/configmap_a.yaml"), format!("missing   {unit}/serviceaccount_new.yaml"), format!("obsolete  {unit}/serviceaccount_old.yaml")];
+    let expected = [
+        format!("stale     {unit}/configmap_a.yaml"),
+        format!("missing   {unit}/serviceaccount_new.yaml"),
+        format!("obsolete  {unit}/serviceaccount_old.yaml"),
+    ];
     assert_mentions(&run.stdout, &expected.each_ref().map(String::as_str));
     assert_mentions(&run.stderr, &["run `parbake render`"]);
     assert_eq!(repo.output(), before);
@@ -38,7 +42,10 @@ fn the_report_is_written_even_when_the_project_is_invalid() {
     assert_eq!(repo.report(0)["resources"], json!([entry]));
     repo.project("outptu: x");
     let problem = &repo.report(2)["diagnostics"][0];
-    assert_eq!([&problem["severity"], &problem["code"], &problem["file"], &problem["line"]], [&json!("error"), &json!("unknown-field"), &json!("parbake.yaml"), &json!(3)]);
+    assert_eq!(
+        [&problem["severity"], &problem["code"], &problem["file"], &problem["line"]],
+        [&json!("error"), &json!("unknown-field"), &json!("parbake.yaml"), &json!(3)]
+    );
 }
 
 #[test]
@@ -54,7 +61,14 @@ fn json_logs_are_one_object_per_line() {
 fn the_thread_count_changes_no_byte() {
     let repo = Repo::new();
     for bundle in 0..6 {
-        let reader = |number| app(&format!("name: r{bundle}-{number}, labels: {{parbake.dev/overlay: o{bundle}, parbake.dev/overlay-apply: lazy}}"), "{v: 1}");
+        let reader = |number| {
+            app(
+                &format!(
+                    "name: r{bundle}-{number}, labels: {{parbake.dev/overlay: o{bundle}, parbake.dev/overlay-apply: lazy}}"
+                ),
+                "{v: 1}",
+            )
+        };
         repo.bundle(&format!("b{bundle}"), &(0..20).map(reader).collect::<Vec<_>>());
     }
     let [one, many] = ["1", "8"].map(|jobs| repo.run(&format!("render --stdout --jobs {jobs}"), 0));
@@ -64,7 +78,9 @@ fn the_thread_count_changes_no_byte() {
 #[test]
 fn usage_errors_exit_with_2() {
     let repo = Repo::with(&[map("one")]);
-    for arguments in ["render --shard 3/2", "render --param x", "render --jobs 0", "render nowhere", "render --bundle none"] {
+    for arguments in
+        ["render --shard 3/2", "render --param x", "render --jobs 0", "render nowhere", "render --bundle none"]
+    {
         assert_eq!(repo.run(arguments, 2).stdout, "");
     }
 }

@@ -11,15 +11,20 @@ fn platform() -> PathBuf {
 /// Each unit's directory, and the objects in its files.
 fn units() -> Vec<(PathBuf, Vec<Value>)> {
     let rendered = platform().join("rendered");
-    let directories = tree(&rendered).into_keys().filter_map(|file| Some(rendered.join(file.strip_suffix("/kustomization.yaml")?)));
-    let objects = |directory: &Path| tree(directory).iter().filter(|(name, _)| name.contains('_')).flat_map(|(_, text)| documents(text)).collect();
+    let directories =
+        tree(&rendered).into_keys().filter_map(|file| Some(rendered.join(file.strip_suffix("/kustomization.yaml")?)));
+    let objects = |directory: &Path| {
+        tree(directory).iter().filter(|(name, _)| name.contains('_')).flat_map(|(_, text)| documents(text)).collect()
+    };
     let units: Vec<_> = directories.map(|directory| (directory.clone(), objects(&directory))).collect();
     assert_eq!(units.len(), 4);
     units
 }
 
 fn sorted(mut objects: Vec<Value>) -> Vec<Value> {
-    objects.sort_by_key(|object| format!("{} {} {}", object["kind"], object["metadata"]["namespace"], object["metadata"]["name"]));
+    objects.sort_by_key(|object| {
+        format!("{} {} {}", object["kind"], object["metadata"]["namespace"], object["metadata"]["name"])
+    });
     objects
 }
 
@@ -45,7 +50,10 @@ fn flux_builds_each_unit() {
     let Some(flux) = tool("flux") else { return };
     let scratch = Repo::new();
     let spec = "spec: {interval: 5m, path: ./, prune: true, sourceRef: {kind: GitRepository, name: shop}}";
-    scratch.write("flux.yaml", object("kustomize.toolkit.fluxcd.io/v1", "Kustomization", "name: shop, namespace: flux-system", spec));
+    scratch.write(
+        "flux.yaml",
+        object("kustomize.toolkit.fluxcd.io/v1", "Kustomization", "name: shop, namespace: flux-system", spec),
+    );
     for (directory, objects) in units() {
         // Flux rewrites kustomization.yaml while it builds, so it gets a copy.
         let _ = std::fs::remove_dir_all(scratch.path("unit"));

@@ -27,7 +27,8 @@ fn only_owned_files_are_replaced_or_deleted() {
     fs::remove_dir_all(repo.path("bundles/gone")).unwrap();
     repo.shop(&[map("kept", "1")]);
     repo.run("render", 0);
-    let expected = [".parbake-index", "configmap_kept.yaml", "kustomization.yaml", "notes.yaml"].map(|name| format!("live/shop/{name}"));
+    let expected = [".parbake-index", "configmap_kept.yaml", "kustomization.yaml", "notes.yaml"]
+        .map(|name| format!("live/shop/{name}"));
     assert_eq!((files(&repo), inode()), (expected.to_vec(), before));
     assert!(!repo.path("rendered/live/gone").exists());
 
@@ -39,21 +40,33 @@ fn only_owned_files_are_replaced_or_deleted() {
 #[test]
 fn file_names_are_portable_and_distinct() {
     let names = ["Admin", "admin", "system:reader", "system-reader", "../../escape", &"x".repeat(253)];
-    let mut resources: Vec<_> = names.iter().map(|name| object("rbac.authorization.k8s.io/v1", "ClusterRole", &format!("name: '{name}'").replace('/', "\\"), "")).collect();
+    let mut resources: Vec<_> = names
+        .iter()
+        .map(|name| {
+            object("rbac.authorization.k8s.io/v1", "ClusterRole", &format!("name: '{name}'").replace('/', "\\"), "")
+        })
+        .collect();
     resources.extend(["a.example/v1", "b.example/v1"].map(|version| object(version, "Twin", "name: t", "")));
     let repo = Repo::with(&resources);
     repo.run("render", 0);
     let written = files(&repo);
     assert_eq!(written.len(), resources.len() + 2);
     for file in written.iter().map(|file| file.strip_prefix("live/shop/").unwrap()) {
-        assert!(file.len() < 255 && file.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || "._-".contains(c)), "{file}");
+        assert!(
+            file.len() < 255 && file.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || "._-".contains(c)),
+            "{file}"
+        );
     }
     assert!(written.contains(&"live/shop/clusterrole_admin.yaml".to_owned()));
 }
 
 #[test]
 fn nameless_resources_get_a_name() {
-    let repo = Repo::with(&[core("ConfigMap", "generateName: seed-", ""), core("ConfigMap", "labels: {name: tagged}", ""), "---\napiVersion: v1\nkind: ServiceAccount\n".to_owned()]);
+    let repo = Repo::with(&[
+        core("ConfigMap", "generateName: seed-", ""),
+        core("ConfigMap", "labels: {name: tagged}", ""),
+        "---\napiVersion: v1\nkind: ServiceAccount\n".to_owned(),
+    ]);
     assert_eq!(repo.render("").names(), ["ConfigMap/seed", "ConfigMap/tagged", "ServiceAccount/shop-serviceaccount"]);
 }
 
@@ -97,8 +110,17 @@ fn conflicts_and_leftovers_are_repaired() {
     repo.run("render", 0);
     let clean = repo.output();
     let conflict = |ours: &str, theirs: &str| format!("<<<<<<< HEAD\n{ours}\n=======\n{theirs}\n>>>>>>> topic\n");
-    repo.write("rendered/live/shop/.parbake-index", format!("parbake-index 1\n{}", conflict("configmap_a.yaml", "configmap_b.yaml")));
-    for name in ["configmap_a.yaml", "configmap_b.yaml", "kustomization.yaml", ".parbake-tmp-0", "../.parbake-tmp-3/configmap_a.yaml"] {
+    repo.write(
+        "rendered/live/shop/.parbake-index",
+        format!("parbake-index 1\n{}", conflict("configmap_a.yaml", "configmap_b.yaml")),
+    );
+    for name in [
+        "configmap_a.yaml",
+        "configmap_b.yaml",
+        "kustomization.yaml",
+        ".parbake-tmp-0",
+        "../.parbake-tmp-3/configmap_a.yaml",
+    ] {
         repo.write(&format!("rendered/live/shop/{name}"), conflict("a: 1", "a: 2"));
     }
     repo.run("render", 0);
@@ -109,7 +131,8 @@ fn conflicts_and_leftovers_are_repaired() {
 fn simultaneous_renders_do_not_interleave() {
     let repo = Repo::new();
     repo.write("bundles/shop/all.yaml", "#@ load('@parbake:context', 'params')\n#@ for/end i in range(150):\n---\napiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: #@ '{}-{}'.format(params.run, i)\n");
-    let runs = ["a", "b", "c", "d"].map(|run| repo.command(&format!("render --param run={run}")).stderr(Stdio::null()).spawn().unwrap());
+    let runs = ["a", "b", "c", "d"]
+        .map(|run| repo.command(&format!("render --param run={run}")).stderr(Stdio::null()).spawn().unwrap());
     assert!(runs.map(|mut run| run.wait().unwrap()).iter().all(|status| status.success()));
     let written = files(&repo);
     let winner = &written[1]["live/shop/configmap_".len()..][..1];
@@ -119,7 +142,9 @@ fn simultaneous_renders_do_not_interleave() {
 
 #[test]
 fn keep_going_writes_healthy_units_and_holds_back_their_readers() {
-    let reader = |value: &str| [map("reader", value), app("name: r", "{v: {selector: {kind: ConfigMap, name: source, path: data.v}}}")];
+    let reader = |value: &str| {
+        [map("reader", value), app("name: r", "{v: {selector: {kind: ConfigMap, name: source, path: data.v}}}")]
+    };
     let repo = Repo::with(&[map("free", "1")]);
     repo.bundle("source", &[map("source", "1")]);
     repo.bundle("reader", &reader("1"));
@@ -129,7 +154,9 @@ fn keep_going_writes_healthy_units_and_holds_back_their_readers() {
     repo.shop(&[map("free", "2")]);
     repo.bundle("reader", &reader("2"));
     fs::remove_dir_all(repo.path("bundles/renamed")).unwrap();
-    for broken in ["kind: [".to_owned(), map("source", "2") + &app("name: bad", "{v: {selector: {kind: A, name: b, as: what}}}")] {
+    for broken in
+        ["kind: [".to_owned(), map("source", "2") + &app("name: bad", "{v: {selector: {kind: A, name: b, as: what}}}")]
+    {
         repo.bundle("source", &[broken]);
         repo.fails(&["bundles/source/all.yaml"]);
         assert_mentions(&repo.run("render --keep-going", 2).stderr, &["left as they were", "live/reader"]);
@@ -142,14 +169,18 @@ fn keep_going_writes_healthy_units_and_holds_back_their_readers() {
 
 #[test]
 fn a_busy_resource_keeps_its_files_or_stays_out() {
-    let deferred = |value: &str| app("name: deferred", &format!("{{v: {value}, w: {{selector: {{kind: Secret, name: s, runtime: true}}}}}}"));
+    let deferred = |value: &str| {
+        app("name: deferred", &format!("{{v: {value}, w: {{selector: {{kind: Secret, name: s, runtime: true}}}}}}"))
+    };
     let repo = Repo::with(&[map("producer", "1"), app("name: known", "{v: 1}"), deferred("1")]);
     repo.run("render", 0);
     let mut expected = repo.output();
     repo.shop(&[map("producer", "2"), app("name: known", WAITING), app("name: fresh", WAITING), deferred(WAITING)]);
     repo.waits(&["3 Busy"]);
     repo.run("render --keep-going", 3);
-    expected.entry("live/shop/configmap_producer.yaml".to_owned()).and_modify(|text| *text = text.replace("\"1\"", "\"2\""));
+    expected
+        .entry("live/shop/configmap_producer.yaml".to_owned())
+        .and_modify(|text| *text = text.replace("\"1\"", "\"2\""));
     assert_eq!(repo.output(), expected);
 }
 

@@ -44,7 +44,11 @@ fn mistakes_in_the_project_file_are_located() {
 fn environments_choose_bundles_and_inherit_defaults() {
     let repo = Repo::new();
     repo.project("bundles: [bundles/*]\ndefaults: {params: {tier: basic, size: 1}}\nenvironments:\n- {name: small, bundles: [shop]}\n- {name: large, params: {size: 9}}");
-    repo.write("bundles/shop/t.yaml", "#@ load('@parbake:context', 'environment', 'params')\n".to_owned() + &app("name: a", "#@ [environment, params.tier, params.size]"));
+    repo.write(
+        "bundles/shop/t.yaml",
+        "#@ load('@parbake:context', 'environment', 'params')\n".to_owned()
+            + &app("name: a", "#@ [environment, params.tier, params.size]"),
+    );
     repo.bundle("extra", &[map("extra")]);
     assert_eq!(repo.render("--env small").names(), ["App/a"]);
     assert_eq!(*repo.render("--env large").spec("a"), json!(["large", "basic", 9]));
@@ -60,7 +64,16 @@ fn the_walk_skips_what_is_not_a_manifest_of_the_bundle() {
     repo.write("sub/.gitignore", "!wanted.local.yaml\n");
     repo.write("values.yaml", "kind: of values\n");
     repo.write("chart/Chart.yaml", "name: c\n");
-    let skipped = [".hidden.yaml", ".dir/a.yaml", "a.local.yaml", "build/a.yaml", "chart/templates/a.yaml", "facts/a.yaml", "snapshots/x/a.yaml", "a.md"];
+    let skipped = [
+        ".hidden.yaml",
+        ".dir/a.yaml",
+        "a.local.yaml",
+        "build/a.yaml",
+        "chart/templates/a.yaml",
+        "facts/a.yaml",
+        "snapshots/x/a.yaml",
+        "a.md",
+    ];
     skipped.iter().for_each(|file| repo.write(file, map("skipped")));
     repo.write("sub/wanted.local.yaml", map("wanted"));
     assert_eq!(repo.render("").names(), ["ConfigMap/wanted"]);
@@ -75,7 +88,10 @@ fn the_walk_skips_what_is_not_a_manifest_of_the_bundle() {
 fn ordinary_variation_is_accepted_with_or_without_templates() {
     let repo = Repo::new();
     repo.write("bundles/shop/1 crème.YML", format!("\u{feff}{}---\n---\n# end\n", map("a")).replace('\n', "\r\n"));
-    repo.write("bundles/shop/2.JSON", "{\n\t\"apiVersion\": \"v1\", \"kind\": \"ConfigMap\", \"metadata\": {\"name\": \"b\"}}");
+    repo.write(
+        "bundles/shop/2.JSON",
+        "{\n\t\"apiVersion\": \"v1\", \"kind\": \"ConfigMap\", \"metadata\": {\"name\": \"b\"}}",
+    );
     let dumped = "apiVersion: v1\nkind: List\nmetadata: {resourceVersion: ''}\nitems:\n- apiVersion: v1\n  kind: Namespace\n  status: {phase: Active}\n  \
                   metadata: {name: c, uid: u, resourceVersion: '7', creationTimestamp: '2024-01-01T00:00:00Z'}\n";
     repo.write("bundles/shop/3.yaml", dumped);
@@ -83,7 +99,10 @@ fn ordinary_variation_is_accepted_with_or_without_templates() {
         repo.write("bundles/shop/4.yaml", template);
         let rendered = repo.render("");
         assert_eq!(rendered.names(), ["Namespace/c", "ConfigMap/a", "ConfigMap/b"]);
-        assert_eq!(*rendered.get("Namespace", "c"), json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "c"}}));
+        assert_eq!(
+            *rendered.get("Namespace", "c"),
+            json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "c"}})
+        );
     }
 }
 
@@ -95,7 +114,15 @@ fn one_run_reports_every_bad_file() {
     repo.write("bundles/shop/kustomization.yaml", "resources: []\n");
     repo.write("bundles/shop/loose.yaml", "replicas: 2\n");
     repo.write("bundles/stray.yaml", map("stray"));
-    repo.fails(&["bogus", "twice.yaml:7", "is `Kind` meant to be `kind`?", "not supported", "loose.yaml:1", "stray-file", "4 errors"]);
+    repo.fails(&[
+        "bogus",
+        "twice.yaml:7",
+        "is `Kind` meant to be `kind`?",
+        "not supported",
+        "loose.yaml:1",
+        "stray-file",
+        "4 errors",
+    ]);
 }
 
 #[test]
@@ -106,7 +133,12 @@ fn symlinks_are_followed_inside_the_project_only() {
     assert_eq!(repo.render("").names(), ["ConfigMap/a", "ConfigMap/shared"]);
     fs::write(repo.outside("private.yaml"), map(CANARY)).unwrap();
     repo.write(".git/config", map(CANARY));
-    for (target, cause) in [("../../../private.yaml", "out of the project"), ("../../.git/config", "out of the project"), ("..", "contains it"), ("none", "nowhere")] {
+    for (target, cause) in [
+        ("../../../private.yaml", "out of the project"),
+        ("../../.git/config", "out of the project"),
+        ("..", "contains it"),
+        ("none", "nowhere"),
+    ] {
         symlink(target, repo.path("bundles/shop/link.yaml")).unwrap();
         assert_no_leak(&repo.fails(&["link.yaml", cause]));
         fs::remove_file(repo.path("bundles/shop/link.yaml")).unwrap();

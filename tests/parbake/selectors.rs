@@ -33,7 +33,11 @@ fn values_keep_their_type_unless_asked() {
         (r"path: '{.data.a\.pem}'", json!("cert")),
         (r#"path: "data['a.pem']""#, json!("cert")),
     ] {
-        assert_eq!(Repo::with(&[source.clone(), reader(&from_settings(fields))]).render("").spec("reader")["value"], expected, "{fields}");
+        assert_eq!(
+            Repo::with(&[source.clone(), reader(&from_settings(fields))]).render("").spec("reader")["value"],
+            expected,
+            "{fields}"
+        );
     }
 }
 
@@ -41,7 +45,8 @@ fn values_keep_their_type_unless_asked() {
 fn a_field_named_values_takes_yaml_except_where_only_text_fits() {
     let selector = from_settings("path: data.doc");
     let copy = core("ConfigMap", "name: copy", &format!("data: {{values: {selector}}}"));
-    let rendered = Repo::with(&[settings("{doc: 'x: 1'}"), app("name: a", &format!("{{values: {selector}}}")), copy]).render("");
+    let rendered =
+        Repo::with(&[settings("{doc: 'x: 1'}"), app("name: a", &format!("{{values: {selector}}}")), copy]).render("");
     assert_eq!(rendered.spec("a")["values"], json!({"x": 1}));
     assert_eq!(rendered.get("ConfigMap", "copy")["data"]["values"], "x: 1");
 }
@@ -51,8 +56,17 @@ fn secret_data_is_decoded_and_encoded_again() {
     let repo = Repo::with(&[
         core("Secret", "name: s", &format!("data: {{a: {}, raw: /wD+}}\nstringData: {{b: two}}", base64("one"))),
         settings("{c: three}"),
-        reader("[{selector: {kind: Secret, name: s, path: data.a}}, {selector: {kind: Secret, name: s, path: data.b}}]"),
-        core("Secret", "name: one", &format!("data: {{c: {}, raw: {{selector: {{kind: Secret, name: s, path: data.raw}}}}}}", from_settings("path: data.c"))),
+        reader(
+            "[{selector: {kind: Secret, name: s, path: data.a}}, {selector: {kind: Secret, name: s, path: data.b}}]",
+        ),
+        core(
+            "Secret",
+            "name: one",
+            &format!(
+                "data: {{c: {}, raw: {{selector: {{kind: Secret, name: s, path: data.raw}}}}}}",
+                from_settings("path: data.c")
+            ),
+        ),
         core("Secret", "name: all", "data: {selector: {kind: ConfigMap, name: settings}}"),
     ]);
     let rendered = repo.render("");
@@ -72,8 +86,12 @@ fn empty_values_are_unresolved() {
 
 #[test]
 fn a_miss_shows_the_nearest_resource_and_what_differs() {
-    let repo = Repo::with(&[reader("{selector: {kind: Service, labels: {tier: cache, zone: 2}, path: spec.clusterIP}}")]);
-    repo.facts(&[core("Service", "name: far", ""), core("Service", "name: near, labels: {tier: caches, zone: '2'}", "spec: {clusterIP: 10.0.0.1}")]);
+    let repo =
+        Repo::with(&[reader("{selector: {kind: Service, labels: {tier: cache, zone: 2}, path: spec.clusterIP}}")]);
+    repo.facts(&[
+        core("Service", "name: far", ""),
+        core("Service", "name: near, labels: {tier: caches, zone: '2'}", "spec: {clusterIP: 10.0.0.1}"),
+    ]);
     repo.waits(&["bundles/shop/all.yaml:5", "nearest: Service near, but its label `tier` is `caches`, not `cache`"]);
     repo.facts(&[core("Service", "name: near, labels: {tier: cache, zone: '2'}", "spec: {clusterIP: 10.0.0.1}")]);
     assert_eq!(repo.render("").spec("reader")["value"], "10.0.0.1");
@@ -88,7 +106,8 @@ fn a_missing_path_lists_keys_and_suggests_an_escape() {
 #[test]
 fn a_misspelt_selector_field_is_an_error_with_a_suggestion() {
     Repo::with(&[reader(&from_settings("paht: data.a"))]).fails(&["paht", "did you mean `path`?"]);
-    Repo::with(&[reader("{selector: {kind: ConfigMap, nmae: settings, path: data.a}}")]).fails(&["nmae", "did you mean `name`?"]);
+    Repo::with(&[reader("{selector: {kind: ConfigMap, nmae: settings, path: data.a}}")])
+        .fails(&["nmae", "did you mean `name`?"]);
     Repo::with(&[reader(&from_settings("path: 'data[*]'"))]).fails(&["not a valid path"]);
 }
 
@@ -110,7 +129,9 @@ fn other_selectors_are_left_alone() {
 fn a_referrer_sees_its_own_namespace() {
     let value = from_settings("path: data.v");
     let repo = Repo::with(&[app("name: reader, namespace: b", &format!("{{value: {value}}}"))]);
-    repo.facts(&["a", "b"].map(|space| core("ConfigMap", &format!("name: settings, namespace: {space}"), &format!("data: {{v: {space}}}"))));
+    repo.facts(&["a", "b"].map(|space| {
+        core("ConfigMap", &format!("name: settings, namespace: {space}"), &format!("data: {{v: {space}}}"))
+    }));
     assert_eq!(repo.render("").spec("reader")["value"], "b");
     repo.shop(&[reader(&value)]);
     repo.fails(&["ConfigMap a/settings", "ConfigMap b/settings"]);
@@ -122,8 +143,18 @@ fn a_referrer_sees_its_own_namespace() {
 fn the_own_bundle_comes_first() {
     let repo = Repo::new();
     for name in ["left", "right"] {
-        let source = core("ConfigMap", &format!("name: {name}, labels: {{role: source}}"), &format!("data: {{v: {name}}}"));
-        repo.bundle(name, &[source, app(&format!("name: {name}"), "{v: {selector: {kind: ConfigMap, labels: {role: source}, path: data.v}}}")]);
+        let source =
+            core("ConfigMap", &format!("name: {name}, labels: {{role: source}}"), &format!("data: {{v: {name}}}"));
+        repo.bundle(
+            name,
+            &[
+                source,
+                app(
+                    &format!("name: {name}"),
+                    "{v: {selector: {kind: ConfigMap, labels: {role: source}, path: data.v}}}",
+                ),
+            ],
+        );
     }
     let rendered = repo.render("");
     assert_eq!((&rendered.spec("left")["v"], &rendered.spec("right")["v"]), (&json!("left"), &json!("right")));
@@ -131,9 +162,16 @@ fn the_own_bundle_comes_first() {
 
 #[test]
 fn facts_supply_what_the_bundle_lacks_and_are_not_rendered() {
-    let paths = ["spec.ports[0].port", "spec.ports[0].assigned", "status.phase", "spec.region"].map(|path| from_app("source", path));
-    let repo = Repo::with(&[app("name: source", "{ports: [{name: web, port: 80}]}\nstatus: {phase: stale}"), reader(&format!("[{}]", paths.join(", ")))]);
-    repo.facts(&[app("name: source", "{ports: [{name: old, assigned: 1}, {name: web, port: 81, assigned: 30080}]}\nstatus: {phase: Ready}")]);
+    let paths = ["spec.ports[0].port", "spec.ports[0].assigned", "status.phase", "spec.region"]
+        .map(|path| from_app("source", path));
+    let repo = Repo::with(&[
+        app("name: source", "{ports: [{name: web, port: 80}]}\nstatus: {phase: stale}"),
+        reader(&format!("[{}]", paths.join(", "))),
+    ]);
+    repo.facts(&[app(
+        "name: source",
+        "{ports: [{name: old, assigned: 1}, {name: web, port: 81, assigned: 30080}]}\nstatus: {phase: Ready}",
+    )]);
     repo.write("snapshots/live/all.yaml", app("name: source", "{region: north}\nstatus: {phase: older}"));
     let rendered = repo.render("");
     assert_eq!(rendered.spec("reader")["value"], json!([80, 30080, "Ready", "north"]));
@@ -144,7 +182,8 @@ fn facts_supply_what_the_bundle_lacks_and_are_not_rendered() {
 #[test]
 fn a_long_chain_resolves_and_a_cycle_shows_its_loop() {
     let link = |number: usize, value: &str| app(&format!("name: n{number}"), &format!("{{v: {value}}}"));
-    let mut chain: Vec<_> = (0..2000).map(|number| link(number, &from_app(&format!("n{}", number + 1), "spec.v"))).collect();
+    let mut chain: Vec<_> =
+        (0..2000).map(|number| link(number, &from_app(&format!("n{}", number + 1), "spec.v"))).collect();
     chain.push(link(2000, "end"));
     assert!(Repo::with(&chain).run("render --stdout", 0).stdout.matches("v: end").count() == 2001);
     chain[2000] = link(2000, &from_app("n1999", "spec.v"));
@@ -153,15 +192,22 @@ fn a_long_chain_resolves_and_a_cycle_shows_its_loop() {
 
 #[test]
 fn a_resource_may_read_its_own_settled_fields() {
-    let spec = format!("{{port: 80, again: {}, name: {}}}", from_app("me", "spec.port"), from_app("me", "metadata.name"));
-    assert_eq!(*Repo::with(&[app("name: me", &spec)]).render("").spec("me"), json!({"port": 80, "again": 80, "name": "me"}));
+    let spec =
+        format!("{{port: 80, again: {}, name: {}}}", from_app("me", "spec.port"), from_app("me", "metadata.name"));
+    assert_eq!(
+        *Repo::with(&[app("name: me", &spec)]).render("").spec("me"),
+        json!({"port": 80, "again": 80, "name": "me"})
+    );
     Repo::with(&[app("name: me", &format!("{{v: {}}}", from_app("me", "spec")))]).fails(&["cycle"]);
 }
 
 #[test]
 fn a_partial_render_still_sees_other_bundles() {
     let repo = Repo::with(&[reader(&from_app("middle", "spec.v"))]);
-    repo.bundle("other", &[app("name: middle", &format!("{{v: {}}}", from_settings("path: data.v"))), settings("{v: deep}")]);
+    repo.bundle(
+        "other",
+        &[app("name: middle", &format!("{{v: {}}}", from_settings("path: data.v"))), settings("{v: deep}")],
+    );
     let rendered = repo.render("--bundle shop");
     assert_eq!((rendered.names(), &rendered.spec("reader")["value"]), (vec!["App/reader".to_owned()], &json!("deep")));
 }
@@ -169,20 +215,37 @@ fn a_partial_render_still_sees_other_bundles() {
 #[test]
 fn vcf_fields_have_their_own_rules() {
     let vcf = |kind, name: &str, spec: &str| {
-        let labels = format!("labels: {{services.vcfa.broadcom.com/name: {name}, services.vcfa.broadcom.com/link-region: north}}");
+        let labels = format!(
+            "labels: {{services.vcfa.broadcom.com/name: {name}, services.vcfa.broadcom.com/link-region: north}}"
+        );
         object("services.vcfa.broadcom.com/v2", kind, &labels, &format!("spec: {spec}"))
     };
     let untouched = "{selector: {kind: Secret, name: written-by-vcf}}";
     let rendered = Repo::with(&[
         settings(r#"{readme: "not: [yaml", both: "kind: PackageMetadata\nid: 1\n---\nkind: Package\nid: 2\n"}"#),
         core("Secret", "name: login", "stringData: {password: open-sesame}"),
-        vcf("SupervisorService", "svc", "{region: r, supervisor: s, package: {selector: {kind: ConfigMap, name: settings}}}"),
-        vcf("VcServiceAccount", "account", "{username: u, roleName: r, groups: [g], password: {kind: Secret, name: login, path: data.password}}"),
-        vcf("ApiExtension", "extension", &format!("{{name: x, vendor: v, version: '1', urlMatchers: [], tokenConfig: {untouched}}}")),
+        vcf(
+            "SupervisorService",
+            "svc",
+            "{region: r, supervisor: s, package: {selector: {kind: ConfigMap, name: settings}}}",
+        ),
+        vcf(
+            "VcServiceAccount",
+            "account",
+            "{username: u, roleName: r, groups: [g], password: {kind: Secret, name: login, path: data.password}}",
+        ),
+        vcf(
+            "ApiExtension",
+            "extension",
+            &format!("{{name: x, vendor: v, version: '1', urlMatchers: [], tokenConfig: {untouched}}}"),
+        ),
     ])
     .render("");
     let service = &rendered.get("SupervisorService", "svc-north")["spec"];
     assert_eq!((&service["package"]["id"], &service["packageMetadata"]["id"]), (&json!(2), &json!(1)));
     assert_eq!(rendered.get("VcServiceAccount", "account-north")["spec"]["password"], "open-sesame");
-    assert_eq!(rendered.get("ApiExtension", "extension-north")["spec"]["tokenConfig"]["selector"]["name"], "written-by-vcf");
+    assert_eq!(
+        rendered.get("ApiExtension", "extension-north")["spec"]["tokenConfig"]["selector"]["name"],
+        "written-by-vcf"
+    );
 }

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
 use base64::Engine;
+use serde::Deserialize;
 pub use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -19,7 +20,10 @@ pub fn base64(text: &str) -> String {
 
 #[track_caller]
 pub fn assert_no_leak(text: &str) {
-    assert!(!text.to_lowercase().contains(&CANARY.to_lowercase()) && !text.contains(&base64(CANARY)), "a secret leaked:\n{text}");
+    assert!(
+        !text.to_lowercase().contains(&CANARY.to_lowercase()) && !text.contains(&base64(CANARY)),
+        "a secret leaked:\n{text}"
+    );
 }
 
 #[track_caller]
@@ -66,7 +70,8 @@ pub fn overlay(label: &str, data: &str, body: &str) -> String {
 
 /// Read by another parser than the one under test.
 pub fn documents(text: &str) -> Vec<Value> {
-    serde_saphyr::from_multiple(text).unwrap()
+    let parsed = serde_yaml_ng::Deserializer::from_str(text).map(|document| Value::deserialize(document).unwrap());
+    parsed.filter(|document| !document.is_null()).collect()
 }
 
 pub struct Manifests(pub Vec<Value>);
@@ -74,7 +79,8 @@ pub struct Manifests(pub Vec<Value>);
 impl Manifests {
     #[track_caller]
     pub fn get(&self, kind: &str, name: &str) -> &Value {
-        let found: Vec<_> = self.0.iter().filter(|object| object["kind"] == kind && object["metadata"]["name"] == name).collect();
+        let found: Vec<_> =
+            self.0.iter().filter(|object| object["kind"] == kind && object["metadata"]["name"] == name).collect();
         assert_eq!(found.len(), 1, "{kind}/{name} among {:?}", self.names());
         found[0]
     }
@@ -169,7 +175,11 @@ impl Repo {
     /// `program`, run in the project with a home and cache of its own.
     pub fn program(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
-        command.current_dir(self.path("")).env("HOME", self.scratch.path()).env("XDG_CACHE_HOME", self.outside("cache")).env("NO_COLOR", "1");
+        command
+            .current_dir(self.path(""))
+            .env("HOME", self.scratch.path())
+            .env("XDG_CACHE_HOME", self.outside("cache"))
+            .env("NO_COLOR", "1");
         command
     }
 
@@ -222,7 +232,13 @@ impl Repo {
 }
 
 pub fn tree(root: &Path) -> BTreeMap<String, String> {
-    let files = ignore::WalkBuilder::new(root).standard_filters(false).build().flatten().filter(|entry| entry.path().is_file());
-    let read = |path: &Path| (path.strip_prefix(root).unwrap().display().to_string(), String::from_utf8_lossy(&fs::read(path).unwrap()).into_owned());
+    let files =
+        ignore::WalkBuilder::new(root).standard_filters(false).build().flatten().filter(|entry| entry.path().is_file());
+    let read = |path: &Path| {
+        (
+            path.strip_prefix(root).unwrap().display().to_string(),
+            String::from_utf8_lossy(&fs::read(path).unwrap()).into_owned(),
+        )
+    };
     files.map(|entry| read(entry.path())).collect()
 }

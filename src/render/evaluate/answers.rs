@@ -31,7 +31,13 @@ pub(super) struct Answers<'a> {
 
 impl<'a> Evaluation<'a> {
     pub(super) fn answers(&'a self, step: &Step) -> Answers<'a> {
-        Answers { evaluation: self, values: Vec::new(), missing: Vec::new(), diagnostics: step.problems.clone(), blocked_by: None }
+        Answers {
+            evaluation: self,
+            values: Vec::new(),
+            missing: Vec::new(),
+            diagnostics: step.problems.clone(),
+            blocked_by: None,
+        }
     }
 }
 
@@ -57,7 +63,8 @@ impl Answers<'_> {
         let defers = self.evaluation.environment.unresolved == Unresolved::Defer;
         let answer = match question.lookup.found.matches[..] {
             [_, _, ..] => {
-                let matches: Vec<_> = question.lookup.found.matches.iter().map(|number| catalog.resource(*number)).collect();
+                let matches: Vec<_> =
+                    question.lookup.found.matches.iter().map(|number| catalog.resource(*number)).collect();
                 return Err(resolve::several_matches(selector, &matches));
             }
             _ if selector.runtime => Answer::RuntimeOnly,
@@ -82,16 +89,22 @@ impl Answers<'_> {
             Some(State::Deferred(pending)) => &pending.view,
             Some(State::Failed) => return Ok(self.blocked(format!("It reads {identity}, which failed"))),
             Some(State::Busy) => {
-                let reason = Diagnostic::waiting("no-value", question.selector.origin, format!("{identity} is Busy itself"));
+                let reason =
+                    Diagnostic::waiting("no-value", question.selector.origin, format!("{identity} is Busy itself"));
                 return Ok(Answer::Missing(reason.with_hint("give that resource what it waits for")));
             }
         };
-        let answer = resolve::read(question.selector, question.slot, &Subject { identity, manifest, observed: object.observed.as_ref() })?;
+        let answer = resolve::read(
+            question.selector,
+            question.slot,
+            &Subject { identity, manifest, observed: object.observed.as_ref() },
+        )?;
         let is_secret = matches!(&answer, Answer::Known(value) if value.deepest_exposure() == Exposure::Secret);
         if is_secret && identity.is_secret() && object.bundle.is_some() {
             let message = format!("{identity} is authored in a bundle, so values selected from it are written inline");
             let warning = Diagnostic::warning("inline-secret", object.resource.origin(), message);
-            self.diagnostics.push(warning.with_hint("to keep them out of Git, encrypt it with SOPS or create it in the cluster"));
+            self.diagnostics
+                .push(warning.with_hint("to keep them out of Git, encrypt it with SOPS or create it in the cluster"));
         }
         Ok(answer)
     }
@@ -121,7 +134,8 @@ fn waiting_for(mut missing: Vec<(String, Diagnostic)>) -> Option<Diagnostic> {
     let origin = missing.first()?.1.origin();
     missing.sort_by(|a, b| a.0.cmp(&b.0));
     let names: Vec<_> = missing.iter().map(|(name, _)| name.as_str()).collect();
-    let mut waiting = Diagnostic::waiting("waiting-for-values", origin, format!("Waiting for values: [{}]", names.join(", ")));
+    let mut waiting =
+        Diagnostic::waiting("waiting-for-values", origin, format!("Waiting for values: [{}]", names.join(", ")));
     let mut hints: Vec<&str> = Vec::new();
     for (name, reason) in &missing {
         let place = if reason.origin() == origin { Origin::NONE } else { reason.origin() };

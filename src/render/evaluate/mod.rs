@@ -63,7 +63,8 @@ impl Outcome {
 
     /// `otherwise` is the message when the error is another object's.
     fn failed(diagnostics: Vec<Diagnostic>, otherwise: &str) -> Self {
-        let message = diagnostics.iter().find(|problem| problem.is_error()).map_or(otherwise, Diagnostic::message).to_owned();
+        let message =
+            diagnostics.iter().find(|problem| problem.is_error()).map_or(otherwise, Diagnostic::message).to_owned();
         Self { state: State::Failed, message, diagnostics }
     }
 }
@@ -74,16 +75,19 @@ impl Evaluation<'_> {
         let planned = || self.steps.iter().enumerate().filter_map(|(number, step)| Some((number, step.as_ref()?)));
         self.job.progress.total.fetch_add(planned().count(), Ordering::Relaxed);
         for wave in &schedule.waves {
-            wave.par_iter().filter_map(|number| Some((*number, self.steps[*number].as_ref()?))).for_each(|(number, step)| {
-                self.outcomes[number].get_or_init(|| self.evaluate(number, step));
-                self.job.progress.done.fetch_add(1, Ordering::Relaxed);
-            });
+            wave.par_iter().filter_map(|number| Some((*number, self.steps[*number].as_ref()?))).for_each(
+                |(number, step)| {
+                    self.outcomes[number].get_or_init(|| self.evaluate(number, step));
+                    self.job.progress.done.fetch_add(1, Ordering::Relaxed);
+                },
+            );
         }
         for cycle in &schedule.cycles {
             self.outcomes[cycle[0]].get_or_init(|| Outcome::failed(self.cycle_error(cycle).into(), ""));
         }
         for (number, step) in planned() {
-            self.outcomes[number].get_or_init(|| Outcome::failed(step.problems.clone(), "It depends on a cycle of selectors"));
+            self.outcomes[number]
+                .get_or_init(|| Outcome::failed(step.problems.clone(), "It depends on a cycle of selectors"));
         }
     }
 
@@ -116,8 +120,12 @@ impl Evaluation<'_> {
             }
         }
         match answers.finish() {
-            Ok((values, warnings)) if values.iter().all(Option::is_some) => Outcome::new(State::Values(values), "All values resolved", warnings),
-            Ok((values, warnings)) => Outcome::new(State::Values(values), "Some values are resolved in the cluster", warnings),
+            Ok((values, warnings)) if values.iter().all(Option::is_some) => {
+                Outcome::new(State::Values(values), "All values resolved", warnings)
+            }
+            Ok((values, warnings)) => {
+                Outcome::new(State::Values(values), "Some values are resolved in the cluster", warnings)
+            }
             Err(outcome) => outcome,
         }
     }
@@ -126,8 +134,12 @@ impl Evaluation<'_> {
         let resources = || cycle.iter().map(|number| self.catalog.resource(*number));
         let first = self.catalog.resource(cycle[0]);
         let loop_text = listed(resources().chain([first]).map(|resource| &resource.identity)).replace(", ", " -> ");
-        let problem = Diagnostic::error("selector-cycle", first.origin(), format!("selectors form a cycle: {loop_text}"))
-            .with_hint("each needs the next one's rendered value; keep the shared value in a resource of its own");
-        resources().skip(1).take(5).fold(problem, |problem, resource| problem.with_note(resource.origin(), resource.identity.to_string()))
+        let problem =
+            Diagnostic::error("selector-cycle", first.origin(), format!("selectors form a cycle: {loop_text}"))
+                .with_hint("each needs the next one's rendered value; keep the shared value in a resource of its own");
+        resources()
+            .skip(1)
+            .take(5)
+            .fold(problem, |problem, resource| problem.with_note(resource.origin(), resource.identity.to_string()))
     }
 }

@@ -14,7 +14,12 @@ use crate::{defer, resolve};
 /// Where a target stands with its Overlay.
 enum Standing<'a> {
     Unlinked,
-    Usable { number: usize, overlay: &'a Overlay, link: &'a Link, values: &'a [Option<Node>] },
+    Usable {
+        number: usize,
+        overlay: &'a Overlay,
+        link: &'a Link,
+        values: &'a [Option<Node>],
+    },
     /// A lazy target goes ahead without it.
     Skipped(Diagnostic),
     Waiting(Diagnostic),
@@ -23,10 +28,22 @@ enum Standing<'a> {
 }
 
 impl Evaluation<'_> {
-    pub(super) fn manifest(&self, number: usize, step: &Step, references: &[Reference], link: Option<&(Link, Found)>) -> Outcome {
+    pub(super) fn manifest(
+        &self,
+        number: usize,
+        step: &Step,
+        references: &[Reference],
+        link: Option<&(Link, Found)>,
+    ) -> Outcome {
         let mut answers = self.answers(step);
         for (reference, lookup) in references.iter().zip(&step.lookups) {
-            answers.ask(Question { asker: number, name: &reference.field, selector: &reference.selector, slot: reference.slot, lookup });
+            answers.ask(Question {
+                asker: number,
+                name: &reference.field,
+                selector: &reference.selector,
+                slot: reference.slot,
+                lookup,
+            });
         }
         let standing = link.map_or(Standing::Unlinked, |(link, found)| self.standing(number, link, found));
         let (values, mut diagnostics) = match answers.finish() {
@@ -58,9 +75,12 @@ impl Evaluation<'_> {
                 diagnostics.push(waiting);
                 return Outcome::new(State::Busy, message, diagnostics);
             }
-            Standing::Broken(message, problem) => return Outcome::failed(diagnostics.into_iter().chain(problem).collect(), &message),
+            Standing::Broken(message, problem) => {
+                return Outcome::failed(diagnostics.into_iter().chain(problem).collect(), &message);
+            }
             Standing::Usable { number: overlay_number, overlay, link, values } => {
-                let Some(values) = values.iter().cloned().collect::<Option<Vec<_>>>().filter(|_| remaining.is_empty()) else {
+                let Some(values) = values.iter().cloned().collect::<Option<Vec<_>>>().filter(|_| remaining.is_empty())
+                else {
                     return deferred(manifest, references, remaining, Some((overlay_number, overlay)), diagnostics);
                 };
                 match overlay.apply(&manifest, link, &values, &self.job.options.limits, &mut diagnostics) {
@@ -80,7 +100,9 @@ impl Evaluation<'_> {
     fn standing<'a>(&'a self, target: usize, link: &'a Link, found: &Found) -> Standing<'a> {
         let label = &link.label;
         let number = match found.matches[..] {
-            [] if self.has_gaps => return Standing::Broken(format!("The Overlay `{label}` may be in a file that failed"), None),
+            [] if self.has_gaps => {
+                return Standing::Broken(format!("The Overlay `{label}` may be in a file that failed"), None);
+            }
             [] => {
                 let hint = match closest(label, self.catalog.overlay_labels()) {
                     Some(near) => format!("did you mean the Overlay labelled `{near}`?"),
@@ -93,9 +115,15 @@ impl Evaluation<'_> {
         };
         let identity = &self.catalog.resource(number).identity;
         match (self.outcome(number), self.overlay(number)) {
-            (Some(Outcome { state: State::Values(values), .. }), Some(overlay)) => Standing::Usable { number, overlay, link, values },
+            (Some(Outcome { state: State::Values(values), .. }), Some(overlay)) => {
+                Standing::Usable { number, overlay, link, values }
+            }
             (Some(Outcome { state: State::Busy, message, .. }), _) => {
-                let hint = "give the Overlay what it waits for; until then `--keep-going` writes all else".to_owned();
+                let hint = match link.mode {
+                    Mode::Eager => "give the Overlay what it waits for; until then `--keep-going` writes all else",
+                    Mode::Lazy => "the Overlay is applied by the first render that has its values",
+                }
+                .to_owned();
                 self.without_overlay(target, link, format!("{identity} is Busy ({message})"), hint)
             }
             _ => Standing::Broken(format!("Failed to apply overlay: {identity} is Unhealthy"), None),
@@ -126,7 +154,8 @@ impl Evaluation<'_> {
 
     fn several_overlays(&self, link: &Link, found: &Found) -> Diagnostic {
         let message = format!("{} Overlays are labelled `{}`", found.matches.len(), link.label);
-        let problem = Diagnostic::error("ambiguous-overlay", link.origin, message).with_hint("give each Overlay a label of its own");
+        let problem = Diagnostic::error("ambiguous-overlay", link.origin, message)
+            .with_hint("give each Overlay a label of its own");
         let candidates = found.matches.iter().take(5).map(|number| self.catalog.resource(*number));
         candidates.fold(problem, |problem, overlay| problem.with_note(overlay.origin(), overlay.identity.to_string()))
     }
@@ -154,5 +183,9 @@ fn deferred(
     let fields = remaining.iter().map(|position| references[*position].field.to_string());
     let needs: Vec<_> = fields.chain(overlay.map(|_| "its Overlay".to_owned())).collect();
     let pending = Pending { manifest, view, references: remaining, overlay: overlay.map(|(number, _)| number) };
-    Outcome::new(State::Deferred(Box::new(pending)), format!("Finished in the cluster: [{}]", needs.join(", ")), diagnostics)
+    Outcome::new(
+        State::Deferred(Box::new(pending)),
+        format!("Finished in the cluster: [{}]", needs.join(", ")),
+        diagnostics,
+    )
 }

@@ -1,0 +1,13 @@
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: parbake-secret-catalog-database.catalog
+  namespace: postgres
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: parbake-secret-catalog-database.catalog
+subjects:
+- kind: ServiceAccount
+  name: parbake-secret-catalog-database
+  namespace: catalog
