@@ -6,13 +6,15 @@ use super::bundle::{program_inputs, program_options};
 use super::{Job, values};
 use crate::diagnostic::{Checked, Diagnostic};
 use crate::project::Environment;
+use crate::resource::merge;
 use crate::source::{EntryKind, Source, Walk, path};
+use crate::validate::ValuesSchema;
 use crate::yaml::{self, Node};
 use crate::ytt::{InputFile, Program};
 
 pub(super) struct VcfLayout {
     /// The Package's `valuesSchema`.
-    schema: Option<Node>,
+    schema: Option<ValuesSchema>,
     transpiler: Option<Program>,
     /// The path of the values to use when there are no others.
     example: Option<String>,
@@ -26,7 +28,8 @@ impl VcfLayout {
         }
         let Some(package) = find_yaml(source, bundle, "package")? else { return Ok(None) };
         let documents = yaml::parse_file(&package, &source.load(&package)?)?;
-        let schema = documents.iter().find_map(|document| document.at(&["spec", "valuesSchema", "openAPIv3"])).cloned();
+        let schema = documents.iter().find_map(|document| document.at(&["spec", "valuesSchema", "openAPIv3"]));
+        let schema = schema.filter(|schema| !schema.is_null()).map(ValuesSchema::compile).transpose()?;
         let transpiler = match find_yaml(source, bundle, ".values/transpiler")? {
             Some(file) => {
                 let input = InputFile::new("transpiler.yml".to_owned(), Ustr::from(&file), source.load(&file)?.into());
@@ -52,7 +55,15 @@ impl VcfLayout {
         if let (true, Some(example)) = (layers.is_empty(), &self.example) {
             layers = values::read(job.source, example)?;
         }
-        Ok(layers)
+        let problems = self.check(&layers);
+        if problems.is_empty() { Ok(layers) } else { Err(problems) }
+    }
+
+    fn check(&self, layers: &[Node]) -> Vec<Diagnostic> {
+        let (Some(schema), Some((lowest, higher))) = (&self.schema, layers.split_first()) else { return Vec::new() };
+        let mut merged = lowest.clone();
+        higher.iter().for_each(|layer| merge(&mut merged, layer));
+        schema.check(&merged).into_iter().map(|problem| problem.prefixed("the Package's `valuesSchema`")).collect()
     }
 
     fn transpiled(&self, job: Job, environment: &Environment) -> Checked<Vec<Node>> {

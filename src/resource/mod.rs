@@ -24,7 +24,7 @@ pub(crate) use merge::merge;
 pub(crate) use path::{FieldPath, Segment};
 pub(crate) use read::{is_sops_document, read_resources};
 pub(crate) use reference::{Reference, Slot, find_references};
-pub(crate) use selector::{Encoding, Selector};
+pub(crate) use selector::{Encoding, Selector, SelectorFields};
 
 use crate::diagnostic::{Diagnostic, Origin};
 use crate::yaml::Node;

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use smol_str::SmolStr;
 
@@ -24,7 +25,7 @@ pub(crate) struct Selector {
 }
 
 /// The form in which a selected value is delivered.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Encoding {
     /// As text; a map or list becomes YAML.
@@ -35,17 +36,27 @@ pub(crate) enum Encoding {
     Base64,
 }
 
-#[derive(Deserialize)]
+/// Names a resource, and a value in it.
+#[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-struct SelectorFields {
+#[schemars(rename = "Selector")]
+pub(crate) struct SelectorFields {
+    /// The kind of the resource.
     kind: String,
+    /// Tells apart kinds of one name. Only the group counts.
     api_version: Option<String>,
+    /// The resource's name. Give this or `labels`.
     name: Option<Text>,
+    /// Labels that the resource has.
     labels: Option<BTreeMap<String, Text>>,
+    /// The default is the namespace of the resource that holds the selector.
     namespace: Option<Text>,
+    /// The field to read, like `status.loadBalancer.ingress[0].ip`.
     path: Option<Located<Text>>,
+    /// The form in which the value is delivered.
     #[serde(rename = "as")]
     encoding: Option<Encoding>,
+    /// Read the value in the cluster, not in the render.
     runtime: Option<bool>,
 }
 

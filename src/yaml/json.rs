@@ -1,11 +1,14 @@
-//! Converts between the tree and `serde_json`'s.
+//! Converts between the tree and `serde_json`'s, and describes the tree's field types in JSON Schema.
 //!
 //! It is done by hand because starlark turns on `arbitrary_precision`, under which a number that
 //! goes through serde turns into a map.
 
+use std::borrow::Cow;
+
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde_json::Value as Json;
 
-use super::{Dialect, Entry, Map, Node, Value, to_string};
+use super::{Dialect, Entry, Located, Map, Node, Text, Value, to_string};
 
 /// A key that is not a string becomes the text that a manifest has for it. An infinity or NaN becomes null.
 pub(crate) fn to_json(node: &Node) -> Json {
@@ -39,6 +42,48 @@ pub(crate) fn from_json(json: &Json) -> Node {
             let entries = fields.iter().map(|(key, value)| Entry { key: key.as_str().into(), value: from_json(value) });
             Map::from(entries.collect::<Vec<_>>()).into()
         }
+    }
+}
+
+impl JsonSchema for Node {
+    fn inline_schema() -> bool {
+        true
+    }
+
+    fn schema_name() -> Cow<'static, str> {
+        "Node".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({})
+    }
+}
+
+impl JsonSchema for Text {
+    fn inline_schema() -> bool {
+        true
+    }
+
+    fn schema_name() -> Cow<'static, str> {
+        "Text".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({"type": ["string", "number", "boolean"]})
+    }
+}
+
+impl<T: JsonSchema> JsonSchema for Located<T> {
+    fn inline_schema() -> bool {
+        true
+    }
+
+    fn schema_name() -> Cow<'static, str> {
+        format!("Located{}", T::schema_name()).into()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        generator.subschema_for::<T>()
     }
 }
 

@@ -1,0 +1,192 @@
+//! Runs a schema through the `jsonschema` crate, and words its findings.
+//!
+//! The crate's own messages quote the value, so none of them is passed on.
+
+use jsonschema::error::{TypeKind, ValidationErrorKind as Kind};
+use jsonschema::{Draft, ValidationError, Validator};
+use serde_json::Value as Json;
+
+use super::place::Place;
+use crate::diagnostic::Diagnostic;
+use crate::yaml::Exposure;
+
+pub(super) struct Keywords {
+    validator: Validator,
+    schema: Json,
+}
+
+/// Why a schema does not compile.
+pub(super) struct Flaw {
+    /// The way to the keyword at fault.
+    pub steps: Vec<String>,
+    pub cause: String,
+}
+
+impl Keywords {
+    /// Falls back to older drafts, since schemas often name the wrong one or none.
+    pub fn compile(schema: Json, preferred: Draft) -> Result<Self, Flaw> {
+        let build =
+            |draft| jsonschema::options().offline().with_draft(draft).should_validate_formats(false).build(&schema);
+        let others = [Draft::Draft7, Draft::Draft4].into_iter().filter(|draft| *draft != preferred);
+        match build(preferred).or_else(|error| others.into_iter().find_map(|draft| build(draft).ok()).ok_or(error)) {
+            Ok(validator) => Ok(Self { validator, schema }),
+            Err(error) => Err(Flaw { steps: steps(error.instance_path().as_str()), cause: error.to_string() }),
+        }
+    }
+
+    /// `instance` is the value at `place`, as JSON.
+    pub fn check(&self, instance: &Json, place: &Place, problems: &mut Vec<Diagnostic>) {
+        if self.validator.is_valid(instance) {
+            return;
+        }
+        let is_incomplete = place.node.deepest_exposure() == Exposure::RuntimeOnly;
+        for error in self.validator.iter_errors(instance) {
+            // A condition may have been decided by a value that is not known yet.
+            let is_conditional =
+                || error.evaluation_path().as_str().split('/').any(|step| matches!(step, "then" | "else"));
+            if !(is_incomplete && is_conditional()) {
+                problems.extend(self.describe(&error, place));
+            }
+        }
+    }
+
+    fn describe(&self, error: &ValidationError, root: &Place) -> Vec<Diagnostic> {
+        root.follow(&steps(error.instance_path().as_str()), |place| match error.kind() {
+            _ if place.is_pending() => Vec::new(),
+            Kind::AdditionalProperties { unexpected } | Kind::UnevaluatedProperties { unexpected } => {
+                let known = self.fields_beside(error);
+                let fields = unexpected.iter().filter_map(|name| place.field(name));
+                fields.map(|field| field.unknown_field(known.iter().copied())).collect()
+            }
+            Kind::Required { property } => vec![place.missing_field(property.as_str().unwrap_or_default())],
+            Kind::Type { kind } => vec![place.wrong_type(&type_names(kind))],
+            Kind::AnyOf { context } | Kind::OneOfNotValid { context } => self.describe_choice(context, root, place),
+            kind if judges_content(kind) && place.node.deepest_exposure() == Exposure::RuntimeOnly => Vec::new(),
+            Kind::Enum { options } => vec![place.not_among(options.as_array().map_or(&[], Vec::as_slice))],
+            kind => vec![unmet(kind, place)],
+        })
+    }
+
+    /// The findings of the one alternative that has the value's type, else a summary of all.
+    fn describe_choice(&self, branches: &[Vec<ValidationError>], root: &Place, place: &Place) -> Vec<Diagnostic> {
+        let findings = |errors: &[ValidationError]| -> Vec<Diagnostic> {
+            errors.iter().flat_map(|error| self.describe(error, root)).collect()
+        };
+        if branches.iter().any(|errors| findings(errors).is_empty()) {
+            return Vec::new();
+        }
+        let wanted_types = |errors: &[ValidationError]| {
+            errors.iter().find_map(|error| match error.kind() {
+                Kind::Type { kind }
+                    if root.follow(&steps(error.instance_path().as_str()), |at| std::ptr::eq(at.node, place.node)) =>
+                {
+                    Some(type_names(kind))
+                }
+                _ => None,
+            })
+        };
+        let fitting: Vec<_> = branches.iter().filter(|errors| wanted_types(errors).is_none()).collect();
+        match fitting[..] {
+            [] => {
+                let names: Vec<_> = branches.iter().filter_map(|errors| wanted_types(errors)).flatten().collect();
+                vec![place.wrong_type(&names)]
+            }
+            [only] => findings(only),
+            _ => {
+                let summary = place
+                    .problem("invalid-value", "has none of the forms that its schema allows")
+                    .with_hint("resolve one of the notes");
+                let firsts = fitting.iter().filter_map(|errors| findings(errors).into_iter().next());
+                vec![firsts.fold(summary, |summary, first| summary.with_note(first.origin(), first.message()))]
+            }
+        }
+    }
+
+    /// The names under the `properties` next to the keyword that failed.
+    fn fields_beside(&self, error: &ValidationError) -> Vec<&str> {
+        let owner = error.schema_path().as_str().rsplit_once('/').and_then(|(owner, _)| self.schema.pointer(owner));
+        let properties = owner.and_then(|owner| owner["properties"].as_object());
+        properties.into_iter().flat_map(|properties| properties.keys().map(String::as_str)).collect()
+    }
+}
+
+/// The parts of a JSON pointer.
+fn steps(pointer: &str) -> Vec<String> {
+    pointer.split('/').skip(1).map(|step| step.replace("~1", "/").replace("~0", "~")).collect()
+}
+
+fn type_names(kind: &TypeKind) -> Vec<&'static str> {
+    match kind {
+        TypeKind::Single(only) => vec![only.as_str()],
+        TypeKind::Multiple(set) => set.iter().map(|one| one.as_str()).collect(),
+    }
+}
+
+/// Whether the keyword depends on what a list or map holds, and not just on its size or keys.
+fn judges_content(kind: &Kind) -> bool {
+    !matches!(
+        kind,
+        Kind::MinItems { .. }
+            | Kind::MaxItems { .. }
+            | Kind::MinProperties { .. }
+            | Kind::MaxProperties { .. }
+            | Kind::PropertyNames { .. }
+            | Kind::FalseSchema
+    )
+}
+
+fn unmet(kind: &Kind, place: &Place) -> Diagnostic {
+    let sized = |bound: &str, limit: &u64, unit: &str| {
+        let size = place.node.as_str().map_or_else(|| place.node.children().count(), |text| text.chars().count());
+        let found = if place.is_secret() { String::new() } else { format!(", but has {size}") };
+        let plural = if *limit == 1 { "" } else { "s" };
+        place
+            .problem("invalid-value", &format!("must have {bound} {limit} {unit}{plural}{found}"))
+            .with_hint("change the value where it is set")
+    };
+    match kind {
+        Kind::MinItems { limit } => sized("at least", limit, "item"),
+        Kind::MaxItems { limit } => sized("at most", limit, "item"),
+        Kind::MinLength { limit } => sized("at least", limit, "character"),
+        Kind::MaxLength { limit } => sized("at most", limit, "character"),
+        Kind::MinProperties { limit } => sized("at least", limit, "key"),
+        Kind::MaxProperties { limit } => sized("at most", limit, "key"),
+        Kind::Minimum { limit } => place.invalid(&format!("at least {limit}")),
+        Kind::Maximum { limit } => place.invalid(&format!("at most {limit}")),
+        Kind::ExclusiveMinimum { limit } => place.invalid(&format!("more than {limit}")),
+        Kind::ExclusiveMaximum { limit } => place.invalid(&format!("less than {limit}")),
+        Kind::MultipleOf { multiple_of } => place.invalid(&format!("a multiple of {multiple_of}")),
+        Kind::Constant { expected_value } => place.invalid(&expected_value.to_string()),
+        Kind::Pattern { pattern } => place.invalid(&format!("text that matches `{pattern}`")),
+        Kind::FalseSchema => place.key_problem("unknown-field", "is not allowed here").with_hint("remove it"),
+        Kind::UniqueItems => place.problem("invalid-value", "has the same item twice").with_hint("remove one"),
+        Kind::OneOfMultipleValid { .. } => place
+            .problem("invalid-value", "has several of the forms that its schema allows, and must have exactly one")
+            .with_hint("look for fields that exclude each other"),
+        other => place
+            .problem("invalid-value", &format!("breaks the `{}` rule of its schema", other.keyword()))
+            .with_hint("compare the value with the schema"),
+    }
+}
+
+/// Calls `visit` on each schema inside `schema`, innermost first, and last on `schema` itself.
+pub(super) fn for_each_subschema(schema: &mut Json, visit: &mut impl FnMut(&mut serde_json::Map<String, Json>)) {
+    match schema {
+        Json::Array(schemas) => schemas.iter_mut().for_each(|inner| for_each_subschema(inner, visit)),
+        Json::Object(keywords) => {
+            for (keyword, value) in keywords.iter_mut() {
+                match (keyword.as_str(), value) {
+                    ("default" | "enum" | "const" | "example" | "examples", _) => {}
+                    (
+                        "properties" | "patternProperties" | "definitions" | "$defs" | "dependencies"
+                        | "dependentSchemas",
+                        Json::Object(named),
+                    ) => named.values_mut().for_each(|inner| for_each_subschema(inner, visit)),
+                    (_, value) => for_each_subschema(value, visit),
+                }
+            }
+            visit(keywords);
+        }
+        _ => {}
+    }
+}
