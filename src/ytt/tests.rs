@@ -148,7 +148,7 @@ fn one_program_runs_with_different_inputs() {
 #[test]
 fn the_errors_of_all_files_come_together() {
     let files =
-        [("a.yml", "a: #@ 1 +\n"), ("b.yml", "b: 1\nb: 2\n"), ("c.star", "\nif True:\n"), ("d.yml", "d: #@ 1 // 0\n")];
+        [("a.yml", "a: #@ 1 +\n"), ("b.yml", "b: 1\nb: 2\n"), ("c.star", "\nif True:\n"), ("d.yml", "d: #@ nothing\n")];
     let errors = program(&files, Options { reject_duplicate_keys: true, ..Options::default() })
         .run(&Inputs::default())
         .unwrap_err();

@@ -136,9 +136,10 @@ fn split_lines<'v>(call: &Call<'v>, eval: &mut Evaluator<'v, '_, '_>) -> Outcome
 }
 
 fn has_affix<'v>(call: &Call<'v>, eval: &mut Evaluator<'v, '_, '_>) -> Outcome<Value<'v>> {
-    let ([affix], [start, end]) = call.between()?;
+    let ([affix], bounds) = call.between()?;
+    let [start, end] = bounds.map(|bound| bound.filter(|bound| !bound.is_none()));
     let text =
-        call.text(if start.is_some() { call.state.slice(start, end, None, eval.heap())? } else { call.state })?;
+        call.text(if start.or(end).is_some() { call.state.slice(start, end, None, eval.heap())? } else { call.state })?;
     for affix in TupleRef::from_value(affix).map_or(std::slice::from_ref(&affix), TupleRef::content) {
         let affix = call.text(*affix)?;
         if if call.name == "startswith" { text.starts_with(affix) } else { text.ends_with(affix) } {

@@ -93,6 +93,7 @@ impl<'s> Flattener<'s> {
             match kind {
                 None => self.out.warnings.push(unknown_annotation(name, comment.origin)),
                 Some(Kind::Values | Kind::Schema) if slot.role != Role::Document => {
+                    self.out.has_values = true;
                     self.error(
                         comment.origin,
                         &format!("@{name} is not on a document"),

@@ -96,7 +96,8 @@ impl Workspace {
 fn compile(input: &InputFile, plain: ParseOptions) -> Compiled {
     match input.kind {
         FileKind::YamlTemplate | FileKind::YamlPlain => {
-            compile_yaml(input, plain).unwrap_or_else(|error| Err(vec![error]).into())
+            // A file that cannot be read may hold a schema or values, and nothing can be settled without those.
+            compile_yaml(input, plain).unwrap_or_else(|error| Compiled { has_schema: true, ..Err(vec![error]).into() })
         }
         FileKind::TextTemplate | FileKind::Starlark => compile_text(input).into(),
         FileKind::TextPlain | FileKind::Data => Ok(Body::Verbatim).into(),
