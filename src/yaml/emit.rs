@@ -2,10 +2,13 @@
 
 use std::fmt::Write;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
+
 use super::quoting::{self, BREAKS, SEPARATORS, Style};
-use super::{Entry, Node, Value};
+use super::{Entry, Node, Value, binary};
 
 const INDENT: usize = 2;
+const BASE64_LINE: usize = 70;
 /// A key of more bytes than this is written after a `?`.
 const LONGEST_INLINE_KEY: usize = 128;
 
@@ -59,6 +62,7 @@ impl Writer<'_> {
                     self.after_indicator("- ", item, indent);
                 }
             }
+            Value::Str(text) if binary::is_binary(text) => self.binary(text, indent),
             Value::Str(text) => match quoting::style(text, self.dialect) {
                 Style::Literal => self.literal(text, indent),
                 style => {
@@ -147,6 +151,18 @@ impl Writer<'_> {
         } else {
             write!(self.out, "{mantissa}{}e{exponent:+03}", point(!mantissa.contains('.')))
         };
+    }
+
+    fn binary(&mut self, text: &str, indent: usize) {
+        let encoded = BASE64_STANDARD.encode(binary::to_bytes(text));
+        if encoded.len() < BASE64_LINE {
+            return self.out.extend(["!!binary ", &encoded, "\n"]);
+        }
+        self.out.push_str("!!binary |\n");
+        for line in encoded.as_bytes().chunks(BASE64_LINE) {
+            self.pad(indent);
+            self.out.extend(line.iter().copied().map(char::from).chain(['\n']));
+        }
     }
 
     fn string(&mut self, text: &str, style: Style, indent: usize) {

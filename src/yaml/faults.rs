@@ -120,7 +120,7 @@ pub(super) fn too_many_aliased(origin: Origin, limit: usize) -> Diagnostic {
 
 pub(super) fn wrong_tag(origin: Origin, tag: &str) -> Diagnostic {
     let hint = match tag {
-        "binary" => "`!!binary` takes UTF-8 text in base64; for other bytes, remove the tag to keep the base64 itself",
+        "binary" => "`!!binary` takes base64",
         _ => "correct the value, or remove the tag",
     };
     Diagnostic::error("yaml-tag", origin, format!("the value does not fit its tag `!!{tag}`")).with_hint(hint)

@@ -9,6 +9,7 @@
 //! a `|` block are the lines of the text lines of the file: [`Node::literal_origin`] tells such a
 //! block from any other string, and says where its text starts, in a list too.
 
+pub(crate) mod binary;
 mod emit;
 mod encoding;
 mod faults;

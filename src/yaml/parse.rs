@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use rustc_hash::FxHashMap;
 use ustr::Ustr;
 
 use super::reader::Reader;
@@ -27,6 +28,8 @@ pub(crate) struct Stream {
     pub documents: Vec<Document>,
     /// In the order of the file.
     pub comments: Vec<Comment>,
+    /// Along with comments: each flow list item whose `[` or `,` is on an earlier line, with that line.
+    pub separator_lines: FxHashMap<Origin, u32>,
 }
 
 #[derive(Clone, Debug)]
@@ -44,9 +47,10 @@ pub(crate) fn parse(file: Ustr, text: &str, options: ParseOptions) -> Result<Str
     loop {
         let mut reader = Reader::new(Tokens::new(file, &text, options.comments), options);
         let documents = reader.documents();
+        let separator_lines = std::mem::take(&mut reader.separator_lines);
         let mut tokens = reader.into_tokens();
         let repair = match (documents, tokens.repair.take()) {
-            (Ok(documents), _) => return Ok(Stream { documents, comments: tokens.into_comments() }),
+            (Ok(documents), _) => return Ok(Stream { documents, comments: tokens.into_comments(), separator_lines }),
             (Err(_), Some(repair)) if repairs < MAX_REPAIRS => repair,
             (Err(fault), _) => return Err(fault),
         };

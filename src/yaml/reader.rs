@@ -57,6 +57,7 @@ pub(super) struct Reader<'a> {
     deepest: usize,
     nodes: usize,
     aliased_nodes: usize,
+    pub separator_lines: FxHashMap<Origin, u32>,
 }
 
 impl<'a> Reader<'a> {
@@ -72,6 +73,7 @@ impl<'a> Reader<'a> {
             deepest: 0,
             nodes: 0,
             aliased_nodes: 0,
+            separator_lines: FxHashMap::default(),
         }
     }
 
@@ -287,7 +289,11 @@ impl<'a> Reader<'a> {
             opening,
             |token| matches!(token, Token::FlowSequenceEnd { .. }),
             |reader| {
+                let separator = reader.tokens.previous_line;
                 let item = reader.flow_item()?;
+                if reader.options.comments && separator != item.origin.line {
+                    reader.separator_lines.insert(item.origin, separator);
+                }
                 reader.items.push(item);
                 Ok(())
             },

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use base64::Engine;
 use base64::engine::{GeneralPurpose, general_purpose};
 
-use super::Value;
+use super::{Value, binary};
 
 /// The value of unquoted text, or `None` if it is a string. Timestamps are strings.
 pub(super) fn resolve(text: &str) -> Option<Value> {
@@ -93,7 +93,7 @@ pub(super) fn resolve_tagged(tag: &str, text: &str) -> Option<Value> {
         ("binary", _) => {
             const BASE64: GeneralPurpose = general_purpose::STANDARD;
             let bytes = BASE64.decode(text.replace(['\r', '\n'], "")).ok()?;
-            String::from_utf8(bytes).ok().map(Value::from)
+            Some(binary::to_text(&bytes).as_ref().into())
         }
         _ => Some(text.into()),
     }

@@ -23,6 +23,8 @@ pub(super) struct Tokens<'a> {
     pub text: &'a str,
     pub next: TokenType<'a>,
     span: Span,
+    /// The line of the token before `next`.
+    pub previous_line: u32,
     comments: Vec<Comment>,
     /// Set along with an error that an edit of the text would remove.
     pub repair: Option<Repair>,
@@ -41,7 +43,16 @@ impl<'a> Tokens<'a> {
         };
         let scanner = Scanner::with_options(StrInput::new(text), options);
         let span = Span::empty(scanner.mark());
-        Self { scanner, file, text, next: TokenType::stream_start(), span, comments: Vec::new(), repair: None }
+        Self {
+            scanner,
+            file,
+            text,
+            next: TokenType::stream_start(),
+            span,
+            previous_line: 0,
+            comments: Vec::new(),
+            repair: None,
+        }
     }
 
     /// Returns the next token and moves past it.
@@ -60,6 +71,7 @@ impl<'a> Tokens<'a> {
                 TokenType::Value { .. } => self.check_colon()?,
                 _ => {}
             }
+            self.previous_line = self.origin().line;
             self.span = span;
             return Ok(std::mem::replace(&mut self.next, token));
         }

@@ -12,7 +12,6 @@
 //! | `workspace` | finds files and libraries, and orders the phases of a run |
 
 mod annotation;
-mod binary;
 mod fault;
 mod formats;
 mod interface;
@@ -29,7 +28,6 @@ mod tests;
 mod tree;
 mod workspace;
 
-pub(crate) use binary::to_text as text_from_bytes;
 pub(crate) use formats::json::encode as encode_json;
 pub(crate) use formats::version::YTT_VERSION;
 pub(crate) use interface::{FileContent, FileKind, InputFile, Inputs, Limits, Options, Output, OutputFile, Override};

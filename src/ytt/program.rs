@@ -65,7 +65,6 @@ impl Program {
         inputs: &Inputs,
         goal: impl for<'v> FnOnce(&Library, &mut Evaluator<'v, '_, '_>) -> Outcome<Output>,
     ) -> Checked<Output> {
-        self.workspace.compile_ahead(self.settings);
         let given = inputs.values.iter().chain(inputs.overrides.iter().map(|layer| &layer.values));
         let mut given = given.chain(inputs.modules.iter().map(|(_, module)| module));
         let has_secrets = given.any(|node| node.deepest_exposure() != Exposure::Open);

@@ -3,12 +3,14 @@
 use std::fs;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use ustr::Ustr;
 
 use super::flags::Flags;
 use super::usage;
 use crate::diagnostic::{Diagnostic, Origin};
+use crate::source::{Entry, EntryKind, Source};
 use crate::ytt::InputFile;
 
 const STANDARD_INPUT: &str = "stdin.yml";
@@ -17,6 +19,31 @@ pub(super) struct Found {
     pub input: InputFile,
     /// Its path before any renaming, which is what file marks match.
     pub found_as: String,
+}
+
+/// The files given with `-f`, by their names in origins, for excerpts in diagnostics. Files of values are not among them.
+#[derive(Default)]
+pub(super) struct Templates(Vec<(Ustr, Arc<[u8]>)>);
+
+impl Templates {
+    pub fn keep(&mut self, files: &[Found]) {
+        self.0.extend(files.iter().map(|file| (file.input.shown_as, file.input.content.clone())));
+    }
+}
+
+impl Source for Templates {
+    fn kind(&self, path: &str) -> io::Result<Option<EntryKind>> {
+        Ok(self.0.iter().any(|(name, _)| name == path).then_some(EntryKind::File))
+    }
+
+    fn list(&self, _: &str) -> io::Result<Vec<Entry>> {
+        Err(io::ErrorKind::NotADirectory.into())
+    }
+
+    fn read(&self, file: &str) -> io::Result<Vec<u8>> {
+        let (_, content) = self.0.iter().find(|(name, _)| name == file).ok_or(io::ErrorKind::NotFound)?;
+        Ok(content.to_vec())
+    }
 }
 
 pub(super) struct Reader<'f> {

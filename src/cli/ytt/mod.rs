@@ -7,14 +7,17 @@ mod output;
 mod values;
 
 use std::ffi::OsString;
+use std::io::{self, Write};
+use std::mem::ManuallyDrop;
 use std::process::ExitCode;
 
 use clap::Parser;
 
+use super::terminal::{LogFormat, Terminal};
 use crate::diagnostic::{Checked, Diagnostic, Origin};
 use crate::yaml::Node;
 use crate::ytt::{Inputs, Options, Output, Program, YTT_VERSION};
-use files::Reader;
+use files::{Reader, Templates};
 use flags::{Flags, Format};
 
 pub(super) fn run(args: Vec<OsString>) -> ExitCode {
@@ -25,27 +28,24 @@ pub(super) fn run(args: Vec<OsString>) -> ExitCode {
             return if error.use_stderr() { ExitCode::FAILURE } else { ExitCode::SUCCESS };
         }
     };
-    match execute(&flags) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(problems) => {
-            problems.iter().for_each(|problem| eprintln!("ytt: Error: {problem}"));
-            ExitCode::FAILURE
-        }
-    }
+    let mut templates = Templates::default();
+    let outcome = execute(&flags, &mut templates);
+    let (Ok(diagnostics) | Err(diagnostics)) = &outcome;
+    Terminal::new(LogFormat::Text).show(diagnostics, Some(&templates));
+    if outcome.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
-fn execute(flags: &Flags) -> Checked<()> {
-    match flags.command.as_deref() {
-        _ if flags.version => output::print(format!("ytt version {YTT_VERSION}\n").as_bytes()),
-        Some("version") => output::print(format!("ytt version {YTT_VERSION}\n").as_bytes()),
+/// Returns the warnings.
+fn execute(flags: &Flags, templates: &mut Templates) -> Checked<Vec<Diagnostic>> {
+    match if flags.version { Some("version") } else { flags.command.as_deref() } {
+        Some("version") => output::print(format!("ytt version {YTT_VERSION}\n").as_bytes()).map(|()| Vec::new()),
         None | Some("template" | "tpl" | "t") => {
-            let rendered = evaluate(flags)?;
-            rendered.printed.iter().for_each(|line| eprintln!("{line}"));
-            rendered.warnings.iter().for_each(|warning| eprintln!("ytt: Warning: {warning}"));
-            let written = output::write(&rendered, flags);
             // The process is about to end, and freeing a large tree takes as long as printing it.
-            std::mem::forget(rendered);
-            written
+            let mut rendered = ManuallyDrop::new(evaluate(flags, templates)?);
+            // With stderr gone there is nowhere left to complain.
+            rendered.printed.iter().for_each(|line| drop(writeln!(io::stderr(), "{line}")));
+            output::write(&mut rendered, flags)?;
+            Ok(std::mem::take(&mut rendered.warnings))
         }
         Some(command @ ("fmt" | "website")) => {
             Err(usage(format!("`{command}` is not supported"), "use ytt itself for it").into())
@@ -54,12 +54,13 @@ fn execute(flags: &Flags) -> Checked<()> {
     }
 }
 
-fn evaluate(flags: &Flags) -> Checked<Output> {
+fn evaluate(flags: &Flags, templates: &mut Templates) -> Checked<Output> {
     let mut reader = Reader::new(flags);
     let mut found = Vec::new();
     for argument in &flags.files {
         found.extend(reader.read(argument)?);
     }
+    templates.keep(&found);
     let options = Options {
         ignore_unknown_comments: flags.ignore_unknown_comments,
         implicit_map_key_overrides: flags.implicit_map_key_overrides,

@@ -11,7 +11,7 @@ use crate::diagnostic::{Checked, Diagnostic, Origin};
 use crate::yaml::{self, Dialect, Node};
 use crate::ytt::{FileContent, Output, encode_json};
 
-pub(super) fn write(output: &Output, flags: &Flags) -> Checked<()> {
+pub(super) fn write(output: &mut Output, flags: &Flags) -> Checked<()> {
     let given = |directory: &&String| !directory.is_empty();
     if let Some(directory) = flags.dangerous_emptied_output_directory.as_ref().filter(given) {
         check_paths(output, true)?;
@@ -27,7 +27,8 @@ pub(super) fn write(output: &Output, flags: &Flags) -> Checked<()> {
         _ => to_yaml(&output.documents),
     };
     if output.files.iter().any(|file| matches!(file.content, FileContent::Text(_))) {
-        eprintln!("ytt: Warning: text templates are not printed; write them with --output-files");
+        let warning = Diagnostic::warning("text-not-printed", Origin::NONE, "text templates are not printed");
+        output.warnings.push(warning.with_hint("write them with --output-files"));
     }
     print(text.as_bytes())
 }

@@ -6,8 +6,8 @@ use super::files::Reader;
 use super::flags::Flags;
 use super::usage;
 use crate::diagnostic::{Diagnostic, Origin};
-use crate::yaml::{self, Duplicates, Map, Node, ParseOptions};
-use crate::ytt::{FileKind, InputFile, Override, text_from_bytes};
+use crate::yaml::{self, Duplicates, Map, Node, ParseOptions, binary};
+use crate::ytt::{FileKind, InputFile, Override};
 
 type Read<T> = Result<T, Diagnostic>;
 
@@ -46,7 +46,7 @@ pub(super) fn collect(flags: &Flags, reader: &mut Reader) -> Read<Vec<Override>>
     }
     for argument in &flags.data_value_file {
         layers.push(assignment("--data-value-file", argument, |path, origin| match reader.read(path)?.as_slice() {
-            [file] => Ok(Node::new(text_from_bytes(&file.input.content).as_ref(), origin)),
+            [file] => Ok(Node::new(binary::to_text(&file.input.content).as_ref(), origin)),
             _ => Err(usage(format!("`{path}` is a directory"), "--data-value-file takes one file")),
         })?);
     }
@@ -83,7 +83,7 @@ fn from_environment(argument: &str, read: impl Fn(&str, Origin) -> Read<Node>) -
         let name = name.to_string_lossy();
         if let Some(key) = name.strip_prefix(prefix).and_then(|rest| rest.strip_prefix('_')) {
             let origin = Origin::of_file(&format!("${name}"));
-            let value = read(&text_from_bytes(value.as_encoded_bytes()), origin)?;
+            let value = read(&binary::to_text(value.as_encoded_bytes()), origin)?;
             layers.push(nested(library.clone(), &key.split("__").collect::<Vec<_>>(), value, origin));
         }
     }

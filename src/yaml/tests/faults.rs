@@ -41,7 +41,7 @@ fn each_fault_is_located_and_explained() {
         ("a: &x\n  b: *x", "yaml-alias", 2, "contains itself"),
         ("a: 1\n<<: hunter2", "yaml-merge", 2, "of type string"),
         ("a: 1\nb: !!int hunter2", "yaml-tag", 2, "`!!int`"),
-        ("a: 1\nb: !!binary /w==", "yaml-tag", 2, "UTF-8"),
+        ("a: 1\nb: !!binary hunter2", "yaml-tag", 2, "base64"),
     ] {
         let fault = fault(text);
         let shown = fault.to_string();

@@ -143,6 +143,6 @@ mod tests {
         let node = decode(r#"{"b": 1, "a": [null]}"#).unwrap();
         assert_eq!(node, tree("{a: [~], b: 1.0}"));
         assert!(node.as_map().unwrap().keys().eq(["a", "b"]));
-        assert_eq!(decode("hunter2").unwrap_err(), "invalid JSON: expected value at line 1 column 1");
+        assert_eq!(decode("hunter2").unwrap_err(), "invalid character 'h' looking for beginning of value");
     }
 }

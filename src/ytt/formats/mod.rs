@@ -1,6 +1,6 @@
 //! The text formats behind ytt's standard modules, with ytt's results and no Starlark.
 //!
-//! An error is a sentence for the caller to locate. It never quotes the data, which may be secret.
+//! An error is a sentence for the caller to locate. It quotes at most one character of the data, which may be secret.
 
 pub(crate) mod ip;
 pub(crate) mod json;
@@ -10,7 +10,7 @@ pub(crate) mod toml;
 pub(crate) mod url;
 pub(crate) mod version;
 
-use crate::yaml::{Entry, Map, Node};
+use crate::yaml::{Entry, Map, Node, binary};
 
 /// The entries of a map in the order of their keys, which must be strings.
 fn sorted_fields<'a>(map: &'a Map, format: &str) -> Result<Vec<(&'a str, &'a Node)>, String> {
@@ -40,6 +40,7 @@ fn push_quoted(out: &mut String, text: &str, also: &[char]) {
             '\n' => out.push_str("\\n"),
             '\x0C' => out.push_str("\\f"),
             '\r' => out.push_str("\\r"),
+            _ if binary::stray_byte(character).is_some() => out.push_str("\\ufffd"),
             _ if character < ' ' || also.contains(&character) => {
                 out.push_str(&format!("\\u{:04x}", u32::from(character)))
             }

@@ -7,8 +7,7 @@ use starlark::values::Value;
 use ustr::Ustr;
 
 use crate::diagnostic::Origin;
-use crate::yaml::{self, Dialect, Node, ParseOptions};
-use crate::ytt::binary;
+use crate::yaml::{self, Dialect, Node, ParseOptions, binary};
 use crate::ytt::fault::Outcome;
 use crate::ytt::formats::regexp::Pattern;
 use crate::ytt::formats::{json, toml};

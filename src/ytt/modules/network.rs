@@ -5,7 +5,7 @@ use std::net::IpAddr;
 use starlark::values::{Heap, Value};
 
 use super::encodings::decode;
-use crate::ytt::binary;
+use crate::yaml::binary;
 use crate::ytt::fault::Outcome;
 use crate::ytt::formats::ip;
 use crate::ytt::formats::percent::{self, Part};

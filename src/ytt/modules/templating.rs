@@ -4,13 +4,14 @@ use starlark::values::Value;
 use starlark::values::list::AllocList;
 use starlark::values::tuple::{AllocTuple, TupleRef};
 
+use crate::yaml::binary;
 use crate::ytt::fault::Outcome;
 use crate::ytt::formats::version;
+use crate::ytt::overlay;
 use crate::ytt::runtime::{
     Call, Class, Evaluator, Fragment, Instance, Member, Native, Struct, call_site, function, is_callable, to_data,
     to_documents, to_node, to_structs,
 };
-use crate::ytt::{binary, overlay};
 
 pub(super) static DATA: Class = Class::module(
     "data",

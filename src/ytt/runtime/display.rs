@@ -10,7 +10,8 @@ use starlark::values::list::ListRef;
 use starlark::values::tuple::TupleRef;
 use starlark::values::{Value, ValueLike};
 
-use crate::ytt::{binary, syntax};
+use crate::yaml::binary;
+use crate::ytt::syntax;
 
 /// A list that holds another twice, over and over, is small in memory but endless as text.
 const LONGEST: usize = 256 << 20;

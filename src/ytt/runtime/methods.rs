@@ -10,7 +10,7 @@ use super::globals::entries;
 use super::native::Body;
 use super::operators::footprint;
 use super::{Call, Evaluator, Session, formatting};
-use crate::ytt::binary;
+use crate::yaml::binary;
 use crate::ytt::fault::Outcome;
 
 /// The name, the receiver's type, and a body that finds the receiver in [`Call::state`].
@@ -26,8 +26,9 @@ pub(super) const METHODS: &[(&str, &str, Body)] = &[
     ("splitlines", "string", split_lines),
     ("startswith", "string", has_affix),
     ("endswith", "string", has_affix),
-    ("codepoints", "string", |call, eval| delegate(call, "elems", &call.positional, eval)),
-    ("codepoint_ords", "string", |call, eval| delegate(call, "codepoints", &call.positional, eval)),
+    ("elems", "string", |call, eval| characters(call, "elems", eval)),
+    ("codepoints", "string", |call, eval| characters(call, "elems", eval)),
+    ("codepoint_ords", "string", |call, eval| characters(call, "codepoints", eval)),
     ("elem_ords", "string", |call, eval| {
         let bytes = binary::to_bytes(call.text(call.state)?);
         Ok(eval.heap().alloc(AllocList(bytes.iter().map(|byte| i32::from(*byte)))))
@@ -69,6 +70,13 @@ fn delegate<'v>(
     eval: &mut Evaluator<'v, '_, '_>,
 ) -> Outcome<Value<'v>> {
     Ok(eval.eval_function(call.state.get_attr_error(method, eval.heap())?, arguments, &[])?)
+}
+
+/// A list, since the `starlark` crate cannot unpack its own iterators into variables.
+fn characters<'v>(call: &Call<'v>, method: &str, eval: &mut Evaluator<'v, '_, '_>) -> Outcome<Value<'v>> {
+    Session::reserve(footprint(call.state).saturating_mul(size_of::<Value>()), eval)?;
+    let items: Vec<_> = delegate(call, method, &call.positional, eval)?.iterate(eval.heap())?.collect();
+    Ok(eval.heap().alloc(AllocList(items)))
 }
 
 /// A count of replacements or splits, where a negative one means all.

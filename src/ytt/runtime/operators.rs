@@ -27,6 +27,11 @@ pub(super) const OPERATORS: &[(&str, &str, Body)] = &[
         Session::of(eval)?.latest_loop.replace(eval.call_stack_top_location());
         call.exactly().map(|[items]| items)
     }),
+    ("within", "in", |call, _| {
+        let [item, collection] = call.exactly()?;
+        let cannot_be_a_key = collection.get_type() == "dict" && item.get_hashed().is_err();
+        Ok(Value::new_bool(!cannot_be_a_key && collection.is_in(item)?))
+    }),
     ("multiply", "*", multiply),
     ("percent", "%", percent),
     ("shift", "<<", shift),

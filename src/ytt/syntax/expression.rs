@@ -32,9 +32,20 @@ pub(super) fn operation(left: &str, operator: &str, right: &str) -> String {
         "*" => "multiply",
         "%" => "percent",
         "<<" => "shift",
+        "in" => "within",
+        "not in" => return format!("(not {})", operation(left, "in", right)),
         _ => return format!("{left} {operator} {right}"),
     };
-    format!("{GENERATED}{builtin}({left}, {right})")
+    builtin_call(builtin, left, right)
+}
+
+/// The call starts on the line of its first argument, as the authored expression did.
+fn builtin_call(builtin: &str, first: &str, rest: &str) -> String {
+    let code = first
+        .strip_prefix(LINE_CHANGE)
+        .and_then(|marked| marked.split_once(LINE_CHANGE))
+        .map_or(first, |(_, code)| code);
+    format!("{}{GENERATED}{builtin}({code}, {rest})", &first[..first.len() - code.len()])
 }
 
 impl Parser<'_> {
@@ -239,13 +250,13 @@ impl Parser<'_> {
     fn attribute(&mut self, object: &str) -> Parsed<String> {
         let name = self.name()?;
         if (self.builtins.is_rerouted)(name) && self.eat("(") {
-            return Ok(format!("{GENERATED}method_{name}({object}, {})", self.bracketed(Self::arguments)?));
+            return Ok(builtin_call(&format!("method_{name}"), object, &self.bracketed(Self::arguments)?));
         }
         if escape(name) == name {
             // The space keeps the dot from joining a number.
             return Ok(format!("{object} .{name}"));
         }
-        Ok(format!("{GENERATED}attribute({object}, {})", quote(name)))
+        Ok(builtin_call("attribute", object, &quote(name)))
     }
 
     fn arguments(&mut self) -> Parsed<String> {

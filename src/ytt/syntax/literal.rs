@@ -2,7 +2,7 @@
 
 use num_bigint::BigUint;
 
-use crate::ytt::binary;
+use crate::yaml::binary;
 
 /// The value and length of the string literal that starts `code`.
 pub(super) fn string(code: &str) -> Result<(String, usize), String> {

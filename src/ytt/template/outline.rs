@@ -57,6 +57,10 @@ pub(super) fn outline<'s>(stream: &'s Stream, last: &'s Node) -> Vec<Slot<'s>> {
         let origin = if document.explicit { document.origin } else { Origin { line: 0, ..document.origin } };
         list(&mut slots, Role::Document, Extent::FILE, None, &document.root, origin);
     }
+    // To ytt, an item of a flow list starts at the `[` or `,` before it.
+    for slot in slots.iter_mut().filter(|slot| slot.role == Role::ListItem) {
+        slot.origin.line = stream.separator_lines.get(&slot.origin).copied().unwrap_or(slot.origin.line);
+    }
     let rest = assign(&mut slots, &stream.comments);
     if let Some(comment) = rest.last() {
         let index = slots.len();

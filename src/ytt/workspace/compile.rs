@@ -6,10 +6,10 @@ use rayon::prelude::*;
 
 use super::{Settings, Workspace};
 use crate::diagnostic::{Checked, Diagnostic, Origin};
-use crate::yaml::{self, Duplicates, Node, ParseOptions};
+use crate::yaml::{self, Duplicates, Node, ParseOptions, binary};
 use crate::ytt::runtime::Script;
 use crate::ytt::template::{Plan, flatten_text, flatten_yaml, is_templated};
-use crate::ytt::{FileKind, InputFile, binary};
+use crate::ytt::{FileKind, InputFile};
 
 /// Below this many bytes, handing files to other threads costs more than it saves.
 const WORTH_SHARING: usize = 32 << 10;
@@ -55,7 +55,7 @@ impl Compiled {
 
 fn unknown_comment(origin: Origin) -> Diagnostic {
     Diagnostic::error("unknown-comment", origin, "a comment in a template must start with `#!` or `#@`")
-        .with_hint("write `#!` for a comment and `#@` for code, so that a mistyped directive cannot pass as a comment")
+        .with_hint("write `#!` for a comment and `#@` for code, or pass --ignore-unknown-comments")
 }
 
 impl Workspace {
@@ -66,21 +66,17 @@ impl Workspace {
         file.compiled[usize::from(settings.strict)].get_or_init(|| compile(&file.input, plain))
     }
 
-    /// The files that a run of the whole program evaluates.
-    fn evaluated_files(&self) -> impl Iterator<Item = usize> {
-        self.visible_files(Self::ROOT)
+    /// The files that a run of a library evaluates.
+    fn evaluated_files(&self, root: usize) -> impl Iterator<Item = usize> {
+        self.visible_files(root)
             .into_iter()
             .filter(|file| self.input(*file).is_for_output() || self.input(*file).is_module())
     }
 
-    pub fn compile_ahead(&self, settings: Settings) {
-        self.compile_together(&self.evaluated_files().collect::<Vec<_>>(), settings);
-    }
-
-    /// Compiles in parallel, if that is worth it.
-    fn compile_together(&self, files: &[usize], settings: Settings) {
-        let is_pending = |file: &&usize| self.files[**file].compiled[usize::from(settings.strict)].get().is_none();
-        let pending: Vec<usize> = files.iter().filter(is_pending).copied().collect();
+    /// Compiles a library's files in parallel, if that is worth it.
+    pub(super) fn compile_ahead(&self, root: usize, settings: Settings) {
+        let is_pending = |file: &usize| self.files[*file].compiled[usize::from(settings.strict)].get().is_none();
+        let pending: Vec<usize> = self.evaluated_files(root).filter(is_pending).collect();
         if pending.len() > 1
             && pending.iter().map(|file| self.input(*file).content.len()).sum::<usize>() > WORTH_SHARING
         {
@@ -89,7 +85,10 @@ impl Workspace {
     }
 
     pub fn compile_errors(&self, settings: Settings) -> Vec<Diagnostic> {
-        self.evaluated_files().filter_map(|file| self.compiled(file, settings).body(settings).err()).flatten().collect()
+        self.evaluated_files(Self::ROOT)
+            .filter_map(|file| self.compiled(file, settings).body(settings).err())
+            .flatten()
+            .collect()
     }
 }
 

@@ -5,13 +5,13 @@ use std::sync::Arc;
 use super::scope::Phase;
 use super::{Layer, Reference, Scope, Settings, Workspace};
 use crate::diagnostic::{Diagnostic, Origin};
-use crate::yaml::{Map, Node};
+use crate::yaml::{Map, Node, binary};
 use crate::ytt::annotation::Kind;
 use crate::ytt::fault::{Fault, Outcome};
 use crate::ytt::runtime::{Evaluator, Product, Session};
 use crate::ytt::schema::{self, Type};
 use crate::ytt::tree::Tree;
-use crate::ytt::{FileContent, FileKind, Output, OutputFile, binary, overlay};
+use crate::ytt::{FileContent, FileKind, Output, OutputFile, overlay};
 
 #[derive(Clone, Debug)]
 pub(in crate::ytt) struct Library {
@@ -46,6 +46,7 @@ impl Library {
 
     /// The schema if there is one, and the schema documents for libraries inside this one.
     pub fn schema<'v>(&self, eval: &mut Evaluator<'v, '_, '_>) -> Outcome<(Option<Type<'v>>, Vec<Layer>)> {
+        self.workspace.compile_ahead(self.root, self.settings);
         let (own, inner) = self.layers(Kind::Schema, &self.schemas, eval)?;
         let mut merged: Option<Tree> = None;
         for layer in own {

@@ -8,11 +8,11 @@ use starlark::values::tuple::AllocTuple;
 use super::compile::Body;
 use super::{Layer, Library, Reference, Settings, Workspace, not_found};
 use crate::diagnostic::suggest;
-use crate::yaml::Node;
+use crate::yaml::{Node, binary};
 use crate::ytt::fault::Outcome;
+use crate::ytt::modules;
 use crate::ytt::runtime::{Evaluator, Product, Session, to_structs};
 use crate::ytt::tree::Tree;
-use crate::ytt::{binary, modules};
 
 /// One phase of the evaluation of one library.
 #[derive(Debug)]

@@ -1,4 +1,4 @@
-//! Lets Starlark strings, which must be UTF-8 here, carry arbitrary bytes as ytt's do.
+//! Lets strings carry arbitrary bytes, as `!!binary` values and ytt's strings do.
 //!
 //! Each byte that is not part of a UTF-8 sequence stands as one of the last 128 private-use characters.
 
@@ -19,13 +19,17 @@ pub(crate) fn to_text(bytes: &[u8]) -> Cow<'_, str> {
 }
 
 /// The byte that `c` stands for, if it stands for one.
-pub(super) fn stray_byte(c: char) -> Option<u8> {
+pub(crate) fn stray_byte(c: char) -> Option<u8> {
     u8::try_from(u32::from(c).checked_sub(FIRST)?).ok().filter(|byte| !byte.is_ascii())
 }
 
-pub(super) fn to_bytes(text: &str) -> Cow<'_, [u8]> {
-    // Every such character starts with this byte.
-    if memchr::memchr(0xF4, text.as_bytes()).is_none() {
+pub(super) fn is_binary(text: &str) -> bool {
+    // Every character that stands for a byte starts with this one.
+    text.as_bytes().contains(&0xF4) && text.chars().any(|c| stray_byte(c).is_some())
+}
+
+pub(crate) fn to_bytes(text: &str) -> Cow<'_, [u8]> {
+    if !is_binary(text) {
         return text.as_bytes().into();
     }
     let mut bytes = Vec::with_capacity(text.len());
