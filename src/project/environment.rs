@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::bundles::{BundleDirectory, glob};
-use super::file::{DeferTo, EnvironmentFile, Paths, ProjectFile, Unresolved};
+use super::file::{DeferTo, EnvironmentFile, Paths, ProjectFile, Strictness, Unresolved};
 use super::{check_directory_name, inside_project, invalid};
 use crate::diagnostic::{Diagnostic, Origin, suggest};
 use crate::yaml::{self, Located, Map, Node, Text, Value};
@@ -20,6 +20,8 @@ pub(crate) struct Environment {
     pub kube_version: Option<String>,
     pub unresolved: Unresolved,
     pub defer_to: DeferTo,
+    pub validate: Strictness,
+    pub schemas: Vec<PathTemplate>,
     bundle_patterns: Option<Paths>,
 }
 
@@ -63,7 +65,7 @@ impl PathTemplate {
 impl Environment {
     /// The paths that describe the cluster, and so are no part of a bundle.
     pub(super) fn fact_paths(&self) -> impl Iterator<Item = String> {
-        self.resources.iter().chain(&self.inventory).map(|template| template.path.clone())
+        self.resources.iter().chain(&self.inventory).chain(&self.schemas).map(|template| template.path.clone())
     }
 
     pub(super) fn choose_bundles(&mut self, all: &[BundleDirectory], problems: &mut Vec<Diagnostic>) {
@@ -144,6 +146,7 @@ fn settle(
     };
     let resources = own.resources.as_ref().or(defaults.resources.as_ref()).into_iter().flatten();
     let values = own.values.as_ref().or(defaults.values.as_ref()).into_iter().flatten();
+    let schemas = own.schemas.as_ref().or(defaults.schemas.as_ref()).or(file.schemas.as_ref()).into_iter().flatten();
     Environment {
         name: name.to_owned(),
         bundles: Vec::new(),
@@ -155,6 +158,8 @@ fn settle(
         kube_version: kube_version.map(|version| version.0.trim_start_matches('v').to_owned()),
         unresolved: own.unresolved.or(defaults.unresolved).or(file.unresolved).unwrap_or_default(),
         defer_to: own.defer_to.or(defaults.defer_to).or(file.defer_to).unwrap_or_default(),
+        validate: own.validate.or(defaults.validate).or(file.validate).unwrap_or_default(),
+        schemas: schemas.filter_map(|path| template(path, &["env"])).collect(),
         bundle_patterns: own.bundles.clone().or_else(|| defaults.bundles.clone()),
     }
 }

@@ -1,14 +1,16 @@
 //! The format of `parbake.yaml`.
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::yaml::{Located, Node, Text};
 
 pub(super) type Paths = Vec<Located<String>>;
 
-#[derive(Default, Deserialize)]
+/// A parbake project: its bundles, its environments, and where the output goes.
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct ProjectFile {
+pub(crate) struct ProjectFile {
     pub api_version: Located<String>,
     pub kind: Located<String>,
     /// Free for the user; tools that read Kubernetes objects expect it.
@@ -20,15 +22,20 @@ pub(super) struct ProjectFile {
     pub output: Option<Located<String>>,
     pub unresolved: Option<Unresolved>,
     pub defer_to: Option<DeferTo>,
+    pub validate: Option<Strictness>,
+    /// Directories of JSON Schemas for custom kinds, each in `<group>/<kind>_<version>.json`.
+    pub schemas: Option<Paths>,
     /// What an environment has for each field that it does not set.
     #[serde(default)]
     pub defaults: EnvironmentFile,
+    /// The clusters to render for. Without it there is one, `default`.
     pub environments: Option<Located<Vec<Located<EnvironmentFile>>>>,
 }
 
-#[derive(Clone, Default, Deserialize)]
+#[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct EnvironmentFile {
+pub(crate) struct EnvironmentFile {
+    /// Also the name of its directory in the output.
     pub name: Option<Located<Text>>,
     /// The project's bundles that are rendered here, by path, glob or name. The default is all.
     pub bundles: Option<Paths>,
@@ -46,10 +53,13 @@ pub(super) struct EnvironmentFile {
     pub kube_version: Option<Located<Text>>,
     pub unresolved: Option<Unresolved>,
     pub defer_to: Option<DeferTo>,
+    pub validate: Option<Strictness>,
+    /// Directories of JSON Schemas for custom kinds, each in `<group>/<kind>_<version>.json`.
+    pub schemas: Option<Paths>,
 }
 
 /// What becomes of a selector that finds no value.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Unresolved {
     /// Its resource is Busy.
@@ -60,10 +70,35 @@ pub(crate) enum Unresolved {
 }
 
 /// Which controller finishes a deferred VCF resource.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum DeferTo {
     #[default]
     Parbake,
     Vcf,
+}
+
+/// Whether manifests are checked against schemas. With `strict`, a kind that has no schema is an error.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(try_from = "Text")]
+#[schemars(extend("enum" = ["on", "strict", "off", true, false]))]
+pub(crate) enum Strictness {
+    #[default]
+    On,
+    Strict,
+    Off,
+}
+
+/// Through text, because YAML reads a bare `on` or `off` as a boolean.
+impl TryFrom<Text> for Strictness {
+    type Error = &'static str;
+
+    fn try_from(text: Text) -> Result<Self, Self::Error> {
+        match text.0.as_str() {
+            "on" | "true" => Ok(Self::On),
+            "strict" => Ok(Self::Strict),
+            "off" | "false" => Ok(Self::Off),
+            _ => Err("expected `on`, `strict` or `off`"),
+        }
+    }
 }

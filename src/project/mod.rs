@@ -6,9 +6,9 @@ mod file;
 
 pub(crate) use bundles::BundleDirectory;
 pub(crate) use environment::{Environment, PathTemplate};
-pub(crate) use file::{DeferTo, Unresolved};
+pub(crate) use file::{DeferTo, ProjectFile, Strictness, Unresolved};
 
-use self::file::{EnvironmentFile, ProjectFile};
+use self::file::EnvironmentFile;
 use crate::diagnostic::{Checked, Diagnostic, Origin};
 use crate::source::{EntryKind, Source, Walk, path};
 use crate::yaml::{self, Located};

@@ -5,25 +5,26 @@ use super::catalog::Catalog;
 use crate::diagnostic::Diagnostic;
 use crate::project::Environment;
 use crate::resource::Resource;
-use crate::validate::Schemas;
+use crate::validate::{Checker, Schemas, Setting};
 use crate::yaml::Node;
 
-pub(super) struct Validation<'a> {
-    _catalog: &'a Catalog,
-}
+pub(super) struct Validation<'a>(Checker<'a>);
 
 impl<'a> Validation<'a> {
-    pub fn new(_job: Job<'a>, _schemas: &'a Schemas, _environment: &'a Environment, catalog: &'a Catalog) -> Self {
-        Self { _catalog: catalog }
+    pub fn new(job: Job<'a>, schemas: &'a Schemas, environment: &'a Environment, catalog: &'a Catalog) -> Self {
+        let setting =
+            Setting { environment, source: job.source, schemas, resources: Box::new(|| Box::new(catalog.all())) };
+        let facts = catalog.objects.iter().filter(|object| object.bundle.is_none());
+        Self(Checker::new(setting, facts.map(|object| &object.resource)))
     }
 
     /// Whether there was a schema to check against. Runtime-only parts of `manifest` are not known yet.
-    pub fn check(&self, _resource: &Resource, _manifest: &Node, _problems: &mut Vec<Diagnostic>) -> bool {
-        false
+    pub fn check(&self, resource: &Resource, manifest: &Node, problems: &mut Vec<Diagnostic>) -> bool {
+        self.0.check(resource, manifest, problems)
     }
 
     /// What concerns the environment as a whole, such as each kind that had no schema.
     pub fn finish(&self) -> Vec<Diagnostic> {
-        Vec::new()
+        self.0.finish()
     }
 }

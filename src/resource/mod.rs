@@ -19,7 +19,7 @@ use smol_str::SmolStr;
 pub(crate) use embedded::{Placement, parse_embedded};
 pub(crate) use identity::{Identity, group_of, short_digest, valid_name};
 pub(crate) use index::Index;
-pub(crate) use kinds::{Kind, Kinds};
+pub(crate) use kinds::{BuiltIn, ClusterFacts, Kind, Kinds, minor_of};
 pub(crate) use merge::merge;
 pub(crate) use path::{FieldPath, Segment};
 pub(crate) use read::{is_sops_document, read_resources};

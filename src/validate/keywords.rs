@@ -8,7 +8,7 @@ use serde_json::Value as Json;
 
 use super::place::Place;
 use crate::diagnostic::Diagnostic;
-use crate::yaml::Exposure;
+use crate::yaml::{Exposure, Node};
 
 pub(super) struct Keywords {
     validator: Validator,
@@ -18,8 +18,14 @@ pub(super) struct Keywords {
 /// Why a schema does not compile.
 pub(super) struct Flaw {
     /// The way to the keyword at fault.
-    pub steps: Vec<String>,
-    pub cause: String,
+    steps: Vec<String>,
+    cause: String,
+}
+
+impl Flaw {
+    pub fn located_in(&self, schema: &Node) -> Diagnostic {
+        Place::root(schema).follow(&self.steps, |place| place.broken_schema(&self.cause))
+    }
 }
 
 impl Keywords {
@@ -166,27 +172,5 @@ fn unmet(kind: &Kind, place: &Place) -> Diagnostic {
         other => place
             .problem("invalid-value", &format!("breaks the `{}` rule of its schema", other.keyword()))
             .with_hint("compare the value with the schema"),
-    }
-}
-
-/// Calls `visit` on each schema inside `schema`, innermost first, and last on `schema` itself.
-pub(super) fn for_each_subschema(schema: &mut Json, visit: &mut impl FnMut(&mut serde_json::Map<String, Json>)) {
-    match schema {
-        Json::Array(schemas) => schemas.iter_mut().for_each(|inner| for_each_subschema(inner, visit)),
-        Json::Object(keywords) => {
-            for (keyword, value) in keywords.iter_mut() {
-                match (keyword.as_str(), value) {
-                    ("default" | "enum" | "const" | "example" | "examples", _) => {}
-                    (
-                        "properties" | "patternProperties" | "definitions" | "$defs" | "dependencies"
-                        | "dependentSchemas",
-                        Json::Object(named),
-                    ) => named.values_mut().for_each(|inner| for_each_subschema(inner, visit)),
-                    (_, value) => for_each_subschema(value, visit),
-                }
-            }
-            visit(keywords);
-        }
-        _ => {}
     }
 }

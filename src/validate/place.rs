@@ -6,6 +6,10 @@ use crate::diagnostic::{Diagnostic, Origin, closest, listed};
 use crate::resource::{FieldPath, Segment};
 use crate::yaml::{Entry, Exposure, Node, Value};
 
+pub(super) const BROKEN_SCHEMA: &str = "invalid-schema";
+pub(super) const UNKNOWN_FIELD: &str = "unknown-field";
+pub(super) const UNKNOWN_VALUE: &str = "unknown-value";
+
 /// Longer text is a document or an encoding, and is not quoted.
 const LONGEST_QUOTE: usize = 80;
 
@@ -129,6 +133,12 @@ impl<'a> Place<'a> {
         Diagnostic::error(code, origin, format!("{} {cause}", self.name()))
     }
 
+    /// For a place in a schema.
+    pub fn broken_schema(&self, cause: &str) -> Diagnostic {
+        Diagnostic::error(BROKEN_SCHEMA, self.origin(), format!("the schema is broken at {}: {cause}", self.name()))
+            .with_hint("correct the schema; the fault is not in what it checks")
+    }
+
     pub fn invalid(&self, expected: &str) -> Diagnostic {
         self.problem("invalid-value", &format!("must be {expected}, but is {}", self.found()))
             .with_hint("change the value where it is set")
@@ -158,7 +168,7 @@ impl<'a> Place<'a> {
             None if known.clone().next().is_none() => "remove it".to_owned(),
             None => format!("remove it, or check its indentation; the fields here are: {}", listed(known)),
         };
-        self.key_problem("unknown-field", "is not a known field").with_hint(hint)
+        self.key_problem(UNKNOWN_FIELD, "is not a known field").with_hint(hint)
     }
 
     pub fn missing_field(&self, name: &str) -> Diagnostic {
@@ -167,12 +177,10 @@ impl<'a> Place<'a> {
     }
 
     pub fn not_among(&self, options: &[serde_json::Value]) -> Diagnostic {
-        let problem = self.invalid(&format!("one of {}", listed(options)));
         let word = self.node.as_str().filter(|_| !self.is_secret());
-        match word.and_then(|word| closest(word, options.iter().filter_map(|option| option.as_str()))) {
-            Some(near) => problem.with_hint(format!("did you mean `{near}`?")),
-            None => problem,
-        }
+        let near = word.and_then(|word| closest(word, options.iter().filter_map(|option| option.as_str())));
+        self.problem(UNKNOWN_VALUE, &format!("must be one of {}, but is {}", listed(options), self.found()))
+            .with_hint(near.map_or_else(|| "choose one of these".to_owned(), |near| format!("did you mean `{near}`?")))
     }
 }
 

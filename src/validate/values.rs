@@ -3,13 +3,11 @@
 use jsonschema::Draft;
 use serde_json::{Map, Value as Json, json};
 
-use super::keywords::{Keywords, for_each_subschema};
+use super::keywords::Keywords;
 use super::place::Place;
+use super::rewrite::{drop_remote_references, for_each_subschema};
 use crate::diagnostic::Diagnostic;
 use crate::yaml::{self, Node};
-
-/// Marks a schema that lost a reference to another document, and so accepts more than it should.
-const PARTIAL: &str = "x-parbake-partial";
 
 pub(crate) struct ValuesSchema(Keywords);
 
@@ -18,21 +16,16 @@ impl ValuesSchema {
     pub fn compile(schema: &Node) -> Result<Self, Diagnostic> {
         let mut json = yaml::to_json(schema);
         let declared = schema.str_at(&["$schema"]);
-        let own_ids = ids_in(&mut json);
+        drop_remote_references(&mut json);
         for_each_subschema(&mut json, &mut |keywords| {
             keywords.shift_remove("$schema");
-            drop_remote_reference(keywords, &own_ids);
             if declared.is_none() {
                 read_as_openapi(keywords);
             }
         });
-        Keywords::compile(json, draft_named(declared.unwrap_or_default())).map(Self).map_err(|flaw| {
-            Place::root(schema).follow(&flaw.steps, |place| {
-                place
-                    .problem("invalid-schema", &format!("is not valid in a schema: {}", flaw.cause))
-                    .with_hint("the fault is in the schema, not in the values")
-            })
-        })
+        Keywords::compile(json, draft_named(declared.unwrap_or_default()))
+            .map(Self)
+            .map_err(|flaw| flaw.located_in(schema))
     }
 
     pub fn check(&self, values: &Node) -> Vec<Diagnostic> {
@@ -50,42 +43,6 @@ fn draft_named(address: &str) -> Draft {
         ("2019-09", Draft::Draft201909),
     ];
     drafts.into_iter().find(|(name, _)| address.contains(name)).map_or(Draft::Draft202012, |(_, draft)| draft)
-}
-
-/// The addresses that parts of the schema give themselves.
-fn ids_in(schema: &mut Json) -> Vec<String> {
-    let mut ids = Vec::new();
-    for_each_subschema(schema, &mut |keywords| {
-        ids.extend(keywords.get("$id").and_then(Json::as_str).map(|id| id.trim_end_matches('#').to_owned()));
-    });
-    ids
-}
-
-/// Removes a reference to another document, and loosens the keywords that would turn the gap into a refusal.
-fn drop_remote_reference(keywords: &mut Map<String, Json>, own_ids: &[String]) {
-    let document = keywords.get("$ref").and_then(Json::as_str).and_then(|target| target.split('#').next());
-    if document.is_some_and(|document| !document.is_empty() && !own_ids.iter().any(|id| id == document)) {
-        keywords.shift_remove("$ref");
-        keywords.insert(PARTIAL.to_owned(), true.into());
-    }
-    for keyword in ["not", "if", "oneOf"] {
-        if keywords.get(keyword).is_some_and(is_partial)
-            && let Some(choices @ Json::Array(_)) = keywords.shift_remove(keyword)
-        {
-            keywords.entry("anyOf").or_insert(choices);
-        }
-    }
-    if keywords.contains_key("unevaluatedProperties") && is_partial(&Json::Object(keywords.clone())) {
-        keywords.shift_remove("unevaluatedProperties");
-    }
-}
-
-fn is_partial(schema: &Json) -> bool {
-    match schema {
-        Json::Array(schemas) => schemas.iter().any(is_partial),
-        Json::Object(keywords) => keywords.contains_key(PARTIAL) || keywords.values().any(is_partial),
-        _ => false,
-    }
 }
 
 fn read_as_openapi(keywords: &mut Map<String, Json>) {

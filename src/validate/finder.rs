@@ -1,0 +1,195 @@
+//! Finds the schema of an API version and kind.
+
+use std::sync::{Arc, LazyLock, OnceLock};
+
+use smol_str::SmolStr;
+
+use super::library::{Library, ROOT};
+use super::metadata::NameRule;
+use super::shape::Dialect;
+use super::{Setting, built_in, served};
+use crate::diagnostic::{Diagnostic, Origin, listed};
+use crate::resource::names::{CRD_GROUP, OWN_API_VERSION, VCF_GROUP};
+use crate::resource::{BuiltIn, ClusterFacts, group_of, minor_of};
+use crate::source::{EntryKind, path};
+use crate::yaml::{self, Node};
+
+/// The schema of each VCF kind's `spec`.
+pub(super) static VCF_SPECS: LazyLock<Node> = LazyLock::new(|| {
+    let documents = yaml::parse_file("vcf.yaml", include_bytes!("vcf.yaml"));
+    documents.ok().and_then(|mut documents| documents.pop()).unwrap_or_default()
+});
+
+/// The kinds that are written by hand for the controller.
+const OWN_KINDS: [(&str, &str); 2] = [
+    ("Overlay", include_str!("../../schemas/parbake.dev/overlay_v1alpha1.json")),
+    ("RuntimeResource", include_str!("../../schemas/parbake.dev/runtimeresource_v1alpha1.json")),
+];
+
+pub(super) struct Schema {
+    /// `None` for the embedded one.
+    library: Option<Arc<Library>>,
+    pub root: SmolStr,
+    pub names: NameRule,
+    pub namespaced: bool,
+    /// Why a field or value that the schema lacks may still be right.
+    pub doubt: Option<String>,
+}
+
+impl Schema {
+    fn custom(library: Arc<Library>) -> Self {
+        Self {
+            library: Some(library),
+            root: ROOT.into(),
+            names: NameRule::Subdomain(253),
+            namespaced: true,
+            doubt: None,
+        }
+    }
+
+    pub fn library(&self) -> &Library {
+        self.library.as_deref().unwrap_or_else(|| &built_in::LIBRARY)
+    }
+}
+
+/// An error with no origin is about the resource that asked.
+pub(super) type Found = Result<Option<Schema>, Diagnostic>;
+
+pub(super) struct Finder<'a> {
+    pub setting: Setting<'a>,
+    facts: ClusterFacts,
+    snapshot: OnceLock<Arc<Library>>,
+    snapshot_release: Option<u32>,
+    /// The minor release of the environment's cluster.
+    release: u32,
+}
+
+impl<'a> Finder<'a> {
+    pub fn new(setting: Setting<'a>, facts: ClusterFacts) -> Self {
+        let snapshot_release = facts.kube_version.as_ref().and_then(|version| minor_of(&version.0));
+        let stated = setting.environment.kube_version.as_deref().and_then(minor_of);
+        let release = stated.or(snapshot_release).unwrap_or_else(BuiltIn::release);
+        Self { setting, facts, snapshot: OnceLock::new(), snapshot_release, release }
+    }
+
+    pub fn find(&self, api_version: &str, kind: &str) -> Found {
+        if let Some(known) = BuiltIn::all().iter().find(|known| known.kind.is(api_version, kind)) {
+            return self.built_in(known);
+        }
+        if let Some((_, text)) = OWN_KINDS.iter().find(|(own, _)| api_version == OWN_API_VERSION && *own == kind) {
+            return self
+                .setting
+                .schemas
+                .of_file(&format!("({kind})"), || Ok(text.as_bytes().to_vec()))
+                .map(Schema::custom)
+                .map(Some);
+        }
+        for source in [Self::in_crds, Self::in_snapshot, Self::in_directories, Self::of_vcf] {
+            if let Some(schema) = source(self, api_version, kind)? {
+                return Ok(Some(schema));
+            }
+        }
+        let is_listed = self.facts.kinds.iter().any(|served| served.api_version == api_version && served.kind == kind);
+        served::misspelt(api_version, kind, self.release).filter(|_| !is_listed).map_or(Ok(None), Err)
+    }
+
+    fn built_in(&self, known: &BuiltIn) -> Found {
+        let (api_version, kind) = (&known.kind.api_version, &known.kind.kind);
+        if let Some(problem) = served::out_of_range(known, self.release) {
+            return Err(problem);
+        }
+        let (root, names) =
+            (format!("{api_version}/{kind}").into(), NameRule::of_built_in(kind, self.release > BuiltIn::release()));
+        match self.in_snapshot(api_version, kind)? {
+            Some(schema) => Ok(Some(Schema { names, namespaced: known.kind.namespaced, ..schema })),
+            None if built_in::LIBRARY.components.contains_key(&root) => {
+                let doubt = self.doubt_about(BuiltIn::release());
+                Ok(Some(Schema { library: None, root, names, namespaced: known.kind.namespaced, doubt }))
+            }
+            None => self.in_directories(api_version, kind).map(|found| found.map(|schema| Schema { names, ..schema })),
+        }
+    }
+
+    fn doubt_about(&self, schema_release: u32) -> Option<String> {
+        (self.release > schema_release).then(|| {
+            format!(
+                "the schema is that of Kubernetes 1.{schema_release}, and 1.{} may have added this; `parbake snapshot` records the cluster's own",
+                self.release
+            )
+        })
+    }
+
+    fn in_crds(&self, api_version: &str, kind: &str) -> Found {
+        let Some((group, version)) = api_version.split_once('/') else { return Ok(None) };
+        let crds =
+            (self.setting.resources)().filter(|resource| resource.identity.is(CRD_GROUP, "CustomResourceDefinition"));
+        let mut specs = crds.filter_map(|crd| crd.node.get("spec"));
+        let Some(spec) =
+            specs.find(|spec| spec.str_at(&["group"]) == Some(group) && spec.str_at(&["names", "kind"]) == Some(kind))
+        else {
+            return Ok(None);
+        };
+        let Some(versions) = spec.get("versions").and_then(Node::as_list) else { return Ok(None) };
+        let served = || versions.iter().filter(|one| one.get("served").and_then(Node::as_bool) != Some(false));
+        let Some(chosen) = served().find(|one| one.str_at(&["name"]) == Some(version)) else {
+            let names = listed(served().filter_map(|one| one.str_at(&["name"])));
+            return Err(Diagnostic::error(
+                "unknown-kind",
+                Origin::NONE,
+                format!("its CRD does not serve `{api_version}`"),
+            )
+            .with_note(spec.origin, "the CRD")
+            .with_hint(format!("it serves: {names}")));
+        };
+        let namespaced = spec.str_at(&["scope"]) != Some("Cluster");
+        let schema = chosen.at(&["schema", "openAPIV3Schema"]).filter(|schema| !schema.is_null());
+        Ok(schema.map(|schema| Schema { namespaced, ..Schema::custom(self.setting.schemas.of_crd(schema)) }))
+    }
+
+    fn in_snapshot(&self, api_version: &str, kind: &str) -> Found {
+        let library = self.snapshot.get_or_init(|| Arc::new(Library::of_cluster(&self.facts.schemas)));
+        let root = SmolStr::from(format!("{api_version}/{kind}"));
+        let listed = self.facts.kinds.iter().find(|served| served.api_version == api_version && served.kind == kind);
+        Ok(library.components.get(&root).map(|shape| {
+            let is_custom = shape.dialect() == Dialect::Custom;
+            Schema {
+                library: Some(library.clone()),
+                root: root.clone(),
+                names: if is_custom { NameRule::Subdomain(253) } else { NameRule::PathSegment },
+                namespaced: listed.is_some_and(|served| served.namespaced),
+                doubt: self.snapshot_release.filter(|_| !is_custom).and_then(|release| self.doubt_about(release)),
+            }
+        }))
+    }
+
+    fn in_directories(&self, api_version: &str, kind: &str) -> Found {
+        let (group, version) = (group_of(api_version), api_version.rsplit('/').next().unwrap_or_default());
+        let name = format!("{group}/{}_{version}.json", kind.to_lowercase());
+        // What a manifest says must not lead out of the directory.
+        if path::normalize(&name).as_ref() != Some(&name) || name.matches('/').count() != 1 {
+            return Ok(None);
+        }
+        let source = self.setting.source;
+        for file in self.setting.environment.schemas.iter().map(|directory| path::join(&directory.path, &name)) {
+            if source.probe(&file)? == Some(EntryKind::File) {
+                let library = self.setting.schemas.of_file(&file, || source.load(&file))?;
+                // The file tells neither the kind's scope nor whether a CRD defines it.
+                return Ok(Some(Schema { names: NameRule::PathSegment, namespaced: false, ..Schema::custom(library) }));
+            }
+        }
+        Ok(None)
+    }
+
+    fn of_vcf(&self, api_version: &str, kind: &str) -> Found {
+        if api_version.split_once('/') != Some((VCF_GROUP, "v2")) {
+            return Ok(None);
+        }
+        Ok(VCF_SPECS.get(kind).map(|spec| {
+            let schema =
+                Node::map([("properties", Node::map([("spec", spec.clone())])), ("required", Node::list(["spec"]))]);
+            let doubt = "the fields are taken from VCF's documentation, which may not list them all".to_owned();
+            let library = Arc::new(Library::of_schema(&schema, Dialect::File));
+            Schema { names: NameRule::PathSegment, doubt: Some(doubt), ..Schema::custom(library) }
+        }))
+    }
+}

@@ -1,0 +1,1 @@
+//! Tests that need the crate's private types.
