@@ -9,6 +9,7 @@ mod template;
 
 use std::sync::Arc;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use smol_str::SmolStr;
 
@@ -42,7 +43,7 @@ pub(crate) enum InputSource {
 }
 
 /// What an Overlay transforms.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Scope {
     /// The target's `spec`, or the whole target if it has none.
@@ -52,8 +53,9 @@ pub(crate) enum Scope {
     Resource,
 }
 
-#[derive(Deserialize)]
-struct OverlayFile {
+/// A ytt overlay for the resources that have the same `overlay` label.
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct OverlayFile {
     #[serde(rename = "apiVersion")]
     _api_version: String,
     #[serde(rename = "kind")]
@@ -63,22 +65,30 @@ struct OverlayFile {
     spec: OverlaySpec,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 struct OverlaySpec {
     /// The template's `data.values`, by name.
+    #[schemars(with = "Option<std::collections::BTreeMap<String, DataEntry>>")]
     data: Option<Node>,
     /// A ytt template of overlay documents.
+    #[schemars(with = "String")]
     overlay: Node,
     scope: Option<Scope>,
+    /// Leaves the Overlay to the controller, which reads its selectors as this ServiceAccount.
+    #[serde(rename = "serviceAccountName")]
+    _service_account_name: Option<String>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 struct DataEntry {
     /// A literal, taken as text.
+    #[schemars(with = "Option<yaml::Text>")]
     value: Option<Node>,
     /// With `yaml`, the literal is parsed.
     #[serde(rename = "as")]
     encoding: Option<Encoding>,
+    /// Where the value is read from.
+    #[schemars(with = "Option<crate::resource::SelectorFields>")]
     selector: Option<Node>,
 }
 

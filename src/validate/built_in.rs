@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use super::formats::Format;
 use super::library::Library;
-use super::shape::{Dialect, Role, Rules, Shape, Source};
+use super::shape::{Dialect, Others, Role, Rules, Shape, Source};
 use crate::yaml::Node;
 
 pub(super) const OBJECT_META: &str = "io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta";
@@ -45,15 +45,22 @@ pub(super) fn correct(name: &str, rules: &mut Rules) {
         "IntOrString" => rules.format = Some(Format::Int32),
         "RawExtension" | "FieldsV1" => rules.types.clear(),
         "PodTemplateSpec" => rules.role = Role::PodTemplate,
-        "CustomResourceSubresourceStatus" => rules.other_fields = super::shape::Others::Unknown,
-        "JSONSchemaPropsOrArray" => read_loosely(rules, "array"),
+        "CustomResourceSubresourceStatus" => rules.other_fields = Others::Unknown,
+        "JSONSchemaPropsOrArray" => {
+            read_loosely(rules, "array");
+            rules.items = Some(inline(r#"{"type":"object"}"#));
+        }
         "JSONSchemaPropsOrBool" => read_loosely(rules, "boolean"),
         "JSONSchemaProps" => {
             let names = r#"{"type":"string","enum":["array","boolean","integer","number","object","string"]}"#;
-            rules.fields.insert("type".into(), Shape::new(Source::Json(names), Dialect::BuiltIn, "".into()));
+            rules.fields.insert("type".into(), inline(names));
         }
         _ => {}
     }
+}
+
+fn inline(schema: &'static str) -> Shape {
+    Shape::new(Source::Json(schema), Dialect::BuiltIn, "".into())
 }
 
 fn read_loosely(rules: &mut Rules, other_type: &'static str) {

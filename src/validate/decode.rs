@@ -194,8 +194,10 @@ impl<'a> Decoder<'a, '_> {
     }
 
     fn limits(&mut self, shape: &'a Shape, rules: &Rules, place: &Place) {
-        if let Some(limits) = &rules.limits {
-            limits.check(&self.decoded(Some(shape), place.node, 0), place, self.problems);
+        match &rules.limits {
+            Some(Ok(limits)) => limits.check(&self.decoded(Some(shape), place.node, 0), place, self.problems),
+            Some(Err(flaw)) => self.problems.push(flaw.clone()),
+            None => {}
         }
     }
 

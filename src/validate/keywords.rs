@@ -3,7 +3,7 @@
 //! The crate's own messages quote the value, so none of them is passed on.
 
 use jsonschema::error::{TypeKind, ValidationErrorKind as Kind};
-use jsonschema::{Draft, ValidationError, Validator};
+use jsonschema::{Draft, PatternOptions, PatternSyntax, ValidationError, Validator};
 use serde_json::Value as Json;
 
 use super::place::Place;
@@ -20,9 +20,21 @@ pub(super) struct Flaw {
     /// The way to the keyword at fault.
     steps: Vec<String>,
     cause: String,
+    /// Set for a pattern that we cannot read but Go might.
+    pub is_doubtful: bool,
 }
 
 impl Flaw {
+    fn new(error: &ValidationError) -> Self {
+        let pattern = error.instance().as_str().filter(|_| matches!(error.kind(), Kind::Format { .. }));
+        let is_unbalanced = |pattern| {
+            let cause = regex::Regex::new(pattern).err().map(|error| error.to_string()).unwrap_or_default();
+            cause.ends_with("group") || (cause.ends_with("unclosed character class") && !pattern.contains(']'))
+        };
+        let is_doubtful = pattern.is_some_and(|pattern| !is_unbalanced(pattern));
+        Self { steps: steps(error.instance_path().as_str()), cause: error.to_string(), is_doubtful }
+    }
+
     pub fn located_in(&self, schema: &Node) -> Diagnostic {
         Place::root(schema).follow(&self.steps, |place| place.broken_schema(&self.cause))
     }
@@ -31,12 +43,20 @@ impl Flaw {
 impl Keywords {
     /// Falls back to older drafts, since schemas often name the wrong one or none.
     pub fn compile(schema: Json, preferred: Draft) -> Result<Self, Flaw> {
-        let build =
-            |draft| jsonschema::options().offline().with_draft(draft).should_validate_formats(false).build(&schema);
-        let others = [Draft::Draft7, Draft::Draft4].into_iter().filter(|draft| *draft != preferred);
-        match build(preferred).or_else(|error| others.into_iter().find_map(|draft| build(draft).ok()).ok_or(error)) {
+        let build = |(draft, syntax)| {
+            let options = jsonschema::options().offline().with_draft(draft).should_validate_formats(false);
+            options.with_pattern_options(PatternOptions::fancy_regex().syntax(syntax)).build(&schema)
+        };
+        // Kubernetes and Helm read patterns as Go does, which lies between these two.
+        let [usual, other] = match schema.to_string().contains("[:") {
+            true => [PatternSyntax::Engine, PatternSyntax::Ecma262],
+            false => [PatternSyntax::Ecma262, PatternSyntax::Engine],
+        };
+        let drafts = [preferred, Draft::Draft7, Draft::Draft4].into_iter();
+        let mut others = drafts.flat_map(|draft| [(draft, usual), (draft, other)]).skip(1);
+        match build((preferred, usual)).or_else(|error| others.find_map(|way| build(way).ok()).ok_or(error)) {
             Ok(validator) => Ok(Self { validator, schema }),
-            Err(error) => Err(Flaw { steps: steps(error.instance_path().as_str()), cause: error.to_string() }),
+            Err(error) => Err(Flaw::new(&error)),
         }
     }
 

@@ -7,7 +7,7 @@ use crate::resource::Identity;
 const MOST_ANNOTATION_BYTES: usize = 256 << 10;
 
 /// The built-in kinds whose names are DNS subdomains. Others, such as RBAC's, take almost any.
-const SUBDOMAIN_KINDS: &str = "ConfigMap CustomResourceDefinition DaemonSet Deployment EndpointSlice Endpoints \
+const SUBDOMAIN_KINDS: &str = "APIService CSIDriver ConfigMap CustomResourceDefinition DaemonSet Deployment EndpointSlice Endpoints \
     HorizontalPodAutoscaler Ingress IngressClass Job Lease LimitRange MutatingWebhookConfiguration NetworkPolicy Node \
     PersistentVolume PersistentVolumeClaim Pod PodTemplate PriorityClass ReplicaSet ReplicationController \
     ResourceQuota RuntimeClass Secret ServiceAccount StorageClass ValidatingAdmissionPolicy \

@@ -12,7 +12,7 @@ use super::formats::Format;
 use super::keywords::Keywords;
 use super::place::{Place, key_text};
 use super::rewrite::{drop_remote_references, for_each_subschema};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Severity};
 use crate::yaml::{self, Node, Value};
 
 const TYPES: [&str; 7] = ["array", "boolean", "integer", "number", "object", "string", "null"];
@@ -64,7 +64,7 @@ pub(super) struct Rules {
     /// The fields that tell the items of a list apart; none if the whole item does.
     pub list_keys: Option<Vec<SmolStr>>,
     pub role: Role,
-    pub limits: Option<Keywords>,
+    pub limits: Option<Result<Keywords, Diagnostic>>,
 }
 
 /// What holds for the fields that a schema does not name.
@@ -142,7 +142,9 @@ impl Shape {
             return Ok(rules);
         }
         rules.default = schema.get("default").cloned();
-        rules.limits = limits_of(schema, definitions)?;
+        rules.limits = limits_of(schema, definitions);
+        // The server takes a CRD's integer formats as documentation.
+        rules.format = rules.format.filter(|format| !matches!(format, Format::Int32 | Format::Int64));
         rules.list_keys = matches!(schema.str_at(&["x-kubernetes-list-type"]), Some("map" | "set"))
             .then(|| names(schema.get("x-kubernetes-list-map-keys")));
         if is_set(schema, "x-kubernetes-embedded-resource") {
@@ -268,7 +270,7 @@ fn names_fields_elsewhere(schema: &Node) -> bool {
     declares(schema) || choices.flat_map(Node::children).chain(conditions).any(declares)
 }
 
-fn limits_of(schema: &Node, definitions: &Node) -> Result<Option<Keywords>, Diagnostic> {
+fn limits_of(schema: &Node, definitions: &Node) -> Option<Result<Keywords, Diagnostic>> {
     let is_handled = |keyword: &str, value: &Node| {
         value.is_null()
             || (keyword == "enum" && value.children().next().is_none())
@@ -281,7 +283,7 @@ fn limits_of(schema: &Node, definitions: &Node) -> Result<Option<Keywords>, Diag
     let limits: serde_json::Map<_, _> =
         limits.map(|(keyword, value)| (keyword.to_owned(), yaml::to_json(value))).collect();
     if limits.is_empty() {
-        return Ok(None);
+        return None;
     }
     let (mut limits, mut refers) = (Json::Object(limits), false);
     for_each_subschema(&mut limits, &mut |keywords| {
@@ -302,5 +304,12 @@ fn limits_of(schema: &Node, definitions: &Node) -> Result<Option<Keywords>, Diag
         named(Some(definitions)).for_each(|(section, shared)| limits[section.as_str()] = yaml::to_json(shared));
         drop_remote_references(&mut limits);
     }
-    Keywords::compile(limits, Draft::Draft7).map(Some).map_err(|flaw| flaw.located_in(schema))
+    Some(Keywords::compile(limits, Draft::Draft7).map_err(|flaw| {
+        match flaw.located_in(schema) {
+            problem if flaw.is_doubtful => problem
+                .with_severity(Severity::Warning)
+                .with_hint("the API server may read this pattern; parbake checks only the type of the value"),
+            problem => problem,
+        }
+    }))
 }
