@@ -73,6 +73,8 @@ pub(crate) struct Details {
     pub origin: Origin,
     pub notes: Vec<Note>,
     pub hint: Option<String>,
+    /// Whether the line at `origin` may be printed with it.
+    pub may_quote: bool,
 }
 
 /// A related fact, such as a caller or another match.
@@ -88,7 +90,7 @@ pub(crate) type Checked<T> = Result<T, Vec<Diagnostic>>;
 impl Diagnostic {
     pub(crate) fn new(severity: Severity, code: &'static str, origin: Origin, message: impl Into<String>) -> Self {
         let message = message.into();
-        Self(Box::new(Details { severity, code, message, origin, notes: Vec::new(), hint: None }))
+        Self(Box::new(Details { severity, code, message, origin, notes: Vec::new(), hint: None, may_quote: true }))
     }
 
     pub(crate) fn error(code: &'static str, origin: Origin, message: impl Into<String>) -> Self {
@@ -118,6 +120,13 @@ impl Diagnostic {
     #[must_use]
     pub(crate) fn with_severity(mut self, severity: Severity) -> Self {
         self.0.severity = severity;
+        self
+    }
+
+    /// For a problem whose line holds a value that must not be shown.
+    #[must_use]
+    pub(crate) fn without_excerpt(mut self) -> Self {
+        self.0.may_quote = false;
         self
     }
 

@@ -12,6 +12,8 @@ mod api;
 mod cli;
 mod defer;
 mod diagnostic;
+mod helm;
+mod memo;
 mod output;
 mod overlay;
 mod project;

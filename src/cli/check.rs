@@ -9,6 +9,7 @@ use super::report::{self, Conclusion, count};
 use super::terminal::Terminal;
 use super::workspace::{RenderFlags, Workspace};
 use crate::diagnostic::Checked;
+use crate::helm::LOCK_FILE;
 use crate::output::{Action, Changes, Lock};
 use crate::source::Directory;
 
@@ -42,7 +43,12 @@ fn check(arguments: &Arguments, directory: &Directory, terminal: &Terminal) -> C
         Action::Update => format!("stale     {}\n", tree.shown(&path)),
         Action::Delete => format!("obsolete  {}\n", tree.shown(&path)),
     };
-    let lines: Vec<_> = changes.iter().map(|(path, change)| describe((path, change.action))).collect();
+    let mut lines: Vec<_> = changes.iter().map(|(path, change)| describe((path, change.action))).collect();
+    lines.extend(
+        rendering
+            .lock_update(directory, &arguments.flags.options().selection)?
+            .map(|_| format!("stale     {LOCK_FILE}\n")),
+    );
     terminal.print(&lines.concat())?;
     if lines.is_empty() {
         return Ok(Conclusion::new(rendering, format!("{} is up to date", tree.name)));

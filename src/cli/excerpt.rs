@@ -7,6 +7,7 @@ use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use regex::Regex;
 
 use crate::diagnostic::{Diagnostic, Severity};
+use crate::resource::secret;
 use crate::source::Source;
 use crate::yaml;
 
@@ -16,12 +17,8 @@ const LONGEST_LINE: usize = 400;
 /// The file may not parse, so this goes by its text.
 static SECRET_KIND: LazyLock<Option<Regex>> =
     LazyLock::new(|| Regex::new(r#"(?i)\bkind["']?\s*:?\s*["']?Secret|\bstringData\b"#).ok());
-static SECRET_FIELD: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    Regex::new(
-        r"(?i)(pass(word|wd|phrase)?|secret(key)?|token|credentials?|(api|private|access)[-_]?key)\W{0,2}[:=]\s*[^\s#]",
-    )
-    .ok()
-});
+static KEY: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r#"([\w.-]+)["']?\s*[:=]"#).ok());
+static URL_WITH_PASSWORD: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"://[^/\s:@]*:[^/\s@]+@").ok());
 
 pub(super) struct Excerpts<'a> {
     source: Option<&'a dyn Source>,
@@ -43,7 +40,7 @@ impl<'a> Excerpts<'a> {
         let origin = problem.origin();
         let mut group = Group::with_title(level.primary_title(problem.message()).id(problem.code()));
         if let Some(file) = origin.file_name() {
-            group = match self.line(file, origin.line) {
+            group = match self.line(file, origin.line).filter(|_| problem.0.may_quote) {
                 Some(line) => {
                     let marked = AnnotationKind::Primary.span(marked_range(line, origin.column));
                     group.element(Snippet::source(line).line_start(origin.line as usize).path(file).annotation(marked))
@@ -70,20 +67,43 @@ impl<'a> Excerpts<'a> {
     }
 }
 
+fn matches(pattern: &Option<Regex>, text: &str) -> bool {
+    pattern.as_ref().is_none_or(|pattern| pattern.is_match(text))
+}
+
 fn showable_lines(text: &str) -> Vec<Option<String>> {
-    let matches = |pattern: &Option<Regex>, text: &str| pattern.as_ref().is_none_or(|pattern| pattern.is_match(text));
     let lines: Vec<_> = text.lines().collect();
-    let documents = lines.chunk_by(|_, next| !next.starts_with("---"));
-    let shown = documents.flat_map(|document| {
-        let is_secret = has_secret_kind(document, |line| matches(&SECRET_KIND, line));
-        let is_showable = move |line: &str| !is_secret && line.len() <= LONGEST_LINE && !matches(&SECRET_FIELD, line);
-        document.iter().map(move |line| is_showable(line).then(|| (*line).to_owned()))
-    });
-    shown.collect()
+    let is_marker =
+        |line: &str| line.strip_prefix("---").is_some_and(|rest| rest.is_empty() || rest.starts_with([' ', '\t']));
+    // Text that is neither a resource nor code is values, or a piece of a Secret that a stray `---` cut off.
+    let is_values = |document: &[&str]| {
+        !document.iter().any(|line| ["kind", "apiVersion", "#@"].iter().any(|word| line.contains(word)))
+    };
+    let is_code = lines.iter().any(|line| line.trim() == "end" || line.starts_with("load("));
+    let mut shown = Vec::with_capacity(lines.len());
+    for document in lines.chunk_by(|_, next| !is_marker(next)) {
+        let is_hidden = (is_values(document) && !is_code) || has_secret_kind(document);
+        let mut password_indent = None;
+        for line in document {
+            let indent = line.len() - line.trim_start().len();
+            // A line with no key of its own continues the one before, however it is indented.
+            password_indent = password_indent
+                .filter(|outer| (indent > *outer && !line.contains("selector:")) || !matches(&KEY, line));
+            password_indent = password_indent.or(names_password(line).then_some(indent));
+            let is_safe = password_indent.is_none() && line.len() <= LONGEST_LINE && !matches(&URL_WITH_PASSWORD, line);
+            shown.push((is_safe && !is_hidden).then(|| (*line).to_owned()));
+        }
+    }
+    shown
+}
+
+fn names_password(line: &str) -> bool {
+    let mut keys = KEY.iter().flat_map(|pattern| pattern.captures_iter(line)).filter_map(|found| found.get(1));
+    keys.any(|key| secret::is_password_name(key.as_str()))
 }
 
 /// Whether a document is or lists a Secret. A selector's `kind: Secret` sits deeper than any object's own.
-fn has_secret_kind(document: &[&str], names_secret: impl Fn(&str) -> bool) -> bool {
+fn has_secret_kind(document: &[&str]) -> bool {
     let mut selector_indent = None;
     document.iter().any(|line| {
         let indent = line.len() - line.trim_start().len();
@@ -92,7 +112,7 @@ fn has_secret_kind(document: &[&str], names_secret: impl Fn(&str) -> bool) -> bo
         let is_in_selector =
             selector_indent.is_some() || (line.contains("selector: {") && !line.contains("stringData"));
         selector_indent = selector_indent.or(opens_selector.then_some(indent));
-        !is_in_selector && names_secret(line)
+        !is_in_selector && matches(&SECRET_KIND, line)
     })
 }
 
@@ -122,8 +142,14 @@ mod tests {
     }
 
     #[test]
+    fn a_secret_stays_hidden_past_what_only_looks_like_its_end() {
+        assert_eq!(shown("kind: Secret\nkey: |\n-----BEGIN KEY----- abc\n---\nrest: abc\n"), [false; 5]);
+    }
+
+    #[test]
     fn selecting_a_secret_hides_nothing_but_a_password_is_hidden_anywhere() {
         assert_eq!(shown("a:\n  selector:\n    kind: Secret\nb: {selector: {kind: Secret}}\n"), [true; 4]);
-        assert_eq!(shown("user: a\nrootPassword: b\n"), [true, false]);
+        let text = "kind: App\nrootPassword: |\nabc\nadmin_token:\n  value: abc\nurl: db://u:abc@host\nuser: a\n";
+        assert_eq!(shown(text), [true, false, false, false, false, false, true]);
     }
 }

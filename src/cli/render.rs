@@ -7,8 +7,9 @@ use clap::Args;
 use super::Exit;
 use super::report::{self, Conclusion, count};
 use super::terminal::Terminal;
-use super::workspace::{RenderFlags, Workspace};
+use super::workspace::{RenderFlags, Workspace, unpinned_charts};
 use crate::diagnostic::{Checked, Diagnostic, Origin};
+use crate::helm::LOCK_FILE;
 use crate::output::{self, Action, Changes, Lock};
 use crate::render::{Options, Rendering};
 use crate::source::Directory;
@@ -43,6 +44,7 @@ fn print(arguments: &Arguments, directory: &Directory, terminal: &Terminal) -> C
     if rendering.trouble().is_some() {
         return Ok(Conclusion::new(rendering, "nothing printed"));
     }
+    rendering.diagnostics.extend(unpinned_charts(&rendering, directory)?);
     rendering.diagnostics.extend(terminal.print(&output::as_stream(&rendering)).err());
     Ok(Conclusion::new(rendering, ""))
 }
@@ -51,19 +53,20 @@ fn write(arguments: &Arguments, directory: &Directory, terminal: &Terminal) -> C
     // Held from before the sources are read, so that of two runs the later one's view wins.
     let _project_lock = Lock::for_writing(directory.root());
     let workspace = Workspace::open(directory, &arguments.flags, arguments.out.as_deref())?;
-    let options = Options { keep_going: arguments.keep_going, ..arguments.flags.options() };
+    let output_is_in_work_tree = workspace.output.root().starts_with(directory.root());
+    let options = Options { keep_going: arguments.keep_going, output_is_in_work_tree, ..arguments.flags.options() };
     let mut rendering = workspace.render(Some(&workspace.tree().baseline()?), &options, terminal);
     if rendering.trouble().is_some() && !(arguments.keep_going && rendering.usable_units().next().is_some()) {
         return Ok(Conclusion::new(rendering, "nothing written"));
     }
-    let effect = update_output(&workspace, &rendering).unwrap_or_else(|problems| {
+    let effect = update_output(&workspace, &rendering, &options).unwrap_or_else(|problems| {
         rendering.diagnostics.extend(problems);
         "the output is not up to date".to_owned()
     });
     Ok(Conclusion::new(rendering, effect))
 }
 
-fn update_output(workspace: &Workspace, rendering: &Rendering) -> Checked<String> {
+fn update_output(workspace: &Workspace, rendering: &Rendering, options: &Options) -> Checked<String> {
     let (root, tree) = (workspace.output.root(), workspace.tree());
     std::fs::create_dir_all(root).map_err(|error| {
         Diagnostic::error(
@@ -76,6 +79,9 @@ fn update_output(workspace: &Workspace, rendering: &Rendering) -> Checked<String
     // Another project may write to the same place, so what is there is read again under its own lock.
     let _output_lock = (root != workspace.directory.root()).then(|| Lock::for_writing(root));
     let changes = Changes::between(tree, &tree.baseline()?, rendering)?;
+    if let Some(text) = rendering.lock_update(workspace.directory, &options.selection)? {
+        output::replace_file(workspace.directory.root(), LOCK_FILE, &text)?;
+    }
     output::write(root, tree, &changes)?;
     Ok(match (changes.count(Action::Create) + changes.count(Action::Update), changes.count(Action::Delete)) {
         (0, 0) => format!("no change in {}", tree.name),

@@ -2,16 +2,12 @@
 
 use std::path::Path;
 
-use serde_json::{Value, json};
-
 use super::Exit;
 use super::terminal::Terminal;
 use super::workspace::RenderFlags;
 use crate::diagnostic::{Checked, Diagnostic, Origin, Severity};
-use crate::render::{Rendering, Status};
+use crate::render::{Rendering, Report, Status};
 use crate::source::{Directory, Source};
-
-const REPORT_VERSION: u32 = 1;
 
 pub(super) struct Conclusion {
     pub rendering: Rendering,
@@ -75,44 +71,16 @@ fn summary(conclusion: &Conclusion) -> String {
 }
 
 fn write_report(file: &Path, rendering: &Rendering) -> Result<(), Diagnostic> {
-    let resources = rendering.units.iter().flat_map(|unit| {
-        unit.statuses.iter().map(|resource| {
-            json!({
-                "environment": unit.id.environment,
-                "bundle": unit.id.bundle,
-                "kind": resource.identity.kind.as_str(),
-                "namespace": resource.identity.namespace.as_deref(),
-                "name": resource.identity.name.as_str(),
-                "status": resource.status,
-                "message": resource.message,
-            })
-        })
-    });
-    let report = json!({
-        "version": REPORT_VERSION,
-        "resources": resources.collect::<Vec<_>>(),
-        "diagnostics": rendering.diagnostics.iter().map(diagnostic_json).collect::<Vec<_>>(),
-    });
-    let made = file.parent().map_or(Ok(()), std::fs::create_dir_all);
-    made.and_then(|()| std::fs::write(file, format!("{report:#}\n"))).map_err(|error| {
+    let write = || -> std::io::Result<()> {
+        file.parent().map_or(Ok(()), std::fs::create_dir_all)?;
+        std::fs::write(file, serde_json::to_string_pretty(&Report::of(rendering))? + "\n")
+    };
+    write().map_err(|error| {
         Diagnostic::error(
             "unusable-output",
             Origin::NONE,
             format!("cannot write the report to `{}`: {error}", file.display()),
         )
         .with_hint("give `--report` a path that this user can write")
-    })
-}
-
-fn diagnostic_json(problem: &Diagnostic) -> Value {
-    json!({
-        // Waiting fails a render too; its code and the exit code tell it apart.
-        "severity": if problem.severity() == Severity::Warning { "warning" } else { "error" },
-        "code": problem.code(),
-        "message": problem.message(),
-        "file": problem.file(),
-        "line": problem.line(),
-        "notes": problem.0.notes.iter().map(ToString::to_string).collect::<Vec<_>>(),
-        "hint": problem.hint(),
     })
 }

@@ -1,12 +1,14 @@
 //! What the commands that render share: their flags, and opening the project and its output.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use clap::{Args, ValueEnum};
 
 use super::progress;
 use super::terminal::Terminal;
 use crate::diagnostic::{Checked, Diagnostic, Origin};
+use crate::helm::LOCK_FILE;
 use crate::output::Tree;
 use crate::project::{Overrides, Project};
 use crate::render::{Baseline, Job, Options, Progress, Rendering, Selection, Shard};
@@ -38,6 +40,9 @@ pub(super) struct RenderFlags {
     /// Neither read nor write the cache of chart output
     #[arg(long)]
     no_cache: bool,
+    /// End a helm that runs longer than this [default: 30]
+    #[arg(long, value_name = "SECONDS")]
+    helm_timeout: Option<u32>,
     /// Write each resource's status and all diagnostics as JSON, even on failure
     #[arg(long, value_name = "FILE")]
     pub report: Option<PathBuf>,
@@ -74,6 +79,9 @@ impl RenderFlags {
             },
             inline_secrets: self.secrets == Secrets::Inline,
             allow_empty: self.allow_empty,
+            recreate: self.recreate.clone(),
+            no_cache: self.no_cache,
+            helm_timeout: self.helm_timeout.map(|seconds| Duration::from_secs(seconds.into())),
             ..Options::default()
         }
     }
@@ -125,4 +133,16 @@ fn resolved(path: &Path) -> PathBuf {
         .ancestors()
         .find_map(|ancestor| Some((ancestor.canonicalize().ok()?, absolute.strip_prefix(ancestor).ok()?)));
     existing.map_or_else(|| absolute.clone(), |(real, rest)| real.iter().chain(rest).collect())
+}
+
+/// A warning, for the commands that write no parbake.lock, if it lacks a chart.
+pub(super) fn unpinned_charts(rendering: &Rendering, source: &dyn Source) -> Checked<Option<Diagnostic>> {
+    Ok(rendering.pins().update(source, false)?.map(|_| {
+        Diagnostic::warning(
+            "unpinned-chart",
+            Origin::of_file(LOCK_FILE),
+            "a remote chart is not pinned, so a change to it would go unnoticed",
+        )
+        .with_hint(format!("run `parbake render`, and commit {LOCK_FILE}"))
+    }))
 }

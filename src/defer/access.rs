@@ -60,6 +60,12 @@ impl<'a> Access<'a> {
         self.write(&Kind::assumed("v1", "Secret"), name);
     }
 
+    /// A Secret that several accounts add keys to, in this namespace or another.
+    pub fn share_secret(&mut self, namespace: Option<&str>, name: &str) {
+        let place = namespace.map_or(Place::Home, |namespace| Place::Namespace(namespace.into()));
+        self.allow(place, &Kind::assumed("v1", "Secret"), WRITE, Some(name));
+    }
+
     /// Allows the selector in its narrowest form, and returns that form.
     pub fn read_pinned(&mut self, need: Need) -> Selector {
         let Some(kind) = self.kind_of(need) else { return need.selector.clone() };

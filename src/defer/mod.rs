@@ -3,6 +3,7 @@
 mod access;
 pub(crate) mod handover;
 mod pin;
+pub(crate) mod runtime_resource;
 mod vcf;
 
 use smol_str::SmolStr;
@@ -10,10 +11,11 @@ use smol_str::SmolStr;
 pub(crate) use vcf::as_authored;
 
 use self::access::Access;
-use crate::diagnostic::{Checked, Diagnostic};
-use crate::resource::names::{OVERLAY_LABEL, OWN_API_VERSION, OWN_GROUP, RBAC_GROUP};
+use crate::diagnostic::{Checked, Diagnostic, suggest};
+use crate::resource::names::{OVERLAY_LABEL, OWN_API_VERSION, OWN_GROUP, RBAC_GROUP, VCF_GROUP};
 use crate::resource::{
-    Identity, Kind, Kinds, Reference, Resource, Selector, Slot, annotation, find_references, valid_name,
+    Identity, Kind, Kinds, Reference, Resource, Selector, Slot, Token, TokenSource, annotation, find_references,
+    valid_name,
 };
 use crate::yaml::{self, Dialect, Node};
 
@@ -70,6 +72,14 @@ pub(crate) fn wrapper_identity(target: &Identity) -> Identity {
 pub(crate) fn defer(deferral: &Deferral, kinds: &Kinds, warnings: &mut Vec<Diagnostic>) -> Checked<Vec<Node>> {
     let target = deferral.target;
     let kind = kinds.get(&target.identity.group, &target.identity.kind).cloned();
+    if kind.is_none() && target.identity.namespace.is_none() && target.identity.group != VCF_GROUP {
+        let message =
+            format!("{} has no namespace and no CRD in view, so it is assumed to be namespaced", target.identity);
+        warnings.push(
+            Diagnostic::warning("assumed-scope", target.origin(), message)
+                .with_hint("a cluster-scoped kind cannot be deferred; otherwise set its namespace"),
+        );
+    }
     let kind = kind.unwrap_or_else(|| Kind::assumed(&target.api_version, &target.identity.kind));
     check_target(deferral, &kind)?;
     warnings.extend(workload_advice(deferral));
@@ -85,7 +95,11 @@ pub(crate) fn defer(deferral: &Deferral, kinds: &Kinds, warnings: &mut Vec<Diagn
     let mut companions = Vec::new();
     if let Some(overlay) = &deferral.overlay {
         spec.set_at(&["overlayName"], overlay.name.as_str().into());
+        warnings.extend(undeclared_value(overlay));
         companions.push(overlay_copy(overlay, target, &account, &mut access));
+    }
+    for token in target.tokens() {
+        spec.set_at(&["tokens", &token.text], token_source(token, target, &mut access));
     }
     spec.set_at(&["resource"], manifest);
     let mut wrapper = object(OWN_API_VERSION, "RuntimeResource", target.identity.namespace.as_deref(), &name);
@@ -148,6 +162,20 @@ fn workload_advice(deferral: &Deferral) -> Option<Diagnostic> {
     })
 }
 
+/// The template will first run in the cluster, so its commonest slip is looked for here.
+fn undeclared_value(overlay: &DeferredOverlay) -> Option<Diagnostic> {
+    let template = overlay.authored.node.at(&["spec", "overlay"])?;
+    let declared = || overlay.data.iter().map(|(name, _)| *name);
+    let mut used = template
+        .as_str()?
+        .split("data.values.")
+        .skip(1)
+        .filter_map(|rest| rest.split(|c: char| !c.is_alphanumeric() && c != '_').next());
+    let unknown = used.find(|name| !name.is_empty() && !declared().any(|known| known == *name))?;
+    let message = format!("the template reads `data.values.{unknown}`, which `spec.data` does not declare");
+    Some(Diagnostic::warning("invalid-overlay", template.origin, message).with_hint(suggest(unknown, declared())))
+}
+
 fn pinned_manifest(deferral: &Deferral, access: &mut Access) -> Node {
     let mut manifest = deferral.manifest.clone();
     for (reference, need) in &deferral.references {
@@ -157,6 +185,31 @@ fn pinned_manifest(deferral: &Deferral, access: &mut Access) -> Node {
         }
     }
     manifest
+}
+
+fn token_source(token: &Token, target: &Resource, access: &mut Access) -> Node {
+    match &token.source {
+        TokenSource::Selected { selector, home, found } => {
+            let need = Need { selector, home: home.as_deref(), found: found.as_deref() };
+            Node::map([("selector", access.read_pinned(need).to_node())])
+        }
+        TokenSource::Generated { key, length } => {
+            let release = target.made_by.as_ref().map_or(&target.identity, |made_by| &made_by.release);
+            let secret = valid_name(&format!("{}-generated", release.name));
+            // One Secret for the whole release, so that all of its objects get the same value.
+            let namespace = release.namespace.clone().filter(|_| release.namespace != target.identity.namespace);
+            access.share_secret(namespace.as_deref(), &secret);
+            let mut generate = Node::map([
+                ("length", (*length as i64).into()),
+                ("secretName", secret.into()),
+                ("key", key.as_str().into()),
+            ]);
+            if let Some(namespace) = namespace {
+                generate.set_at(&["namespace"], namespace.into());
+            }
+            Node::map([("generate", generate)])
+        }
+    }
 }
 
 fn overlay_copy(overlay: &DeferredOverlay, target: &Resource, account: &str, access: &mut Access) -> Node {

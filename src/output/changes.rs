@@ -103,7 +103,7 @@ fn compare<'r>(tree: Tree, owned: Option<&Records>, unit: &'r Unit) -> Checked<U
     files.extend(deletions(tree, &unit.id, dropped.map(String::as_str)));
     let interim_index = (index_change.is_some() && !is_new).then(|| {
         let mut both = owned.cloned().unwrap_or_default();
-        records.iter().for_each(|(name, record)| index::absorb(both.entry(name.clone()).or_default(), record));
+        records.iter().for_each(|(name, record)| both.entry(name.clone()).or_default().absorb(record));
         index::format(&both)
     });
     files.extend(index_change);

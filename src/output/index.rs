@@ -25,18 +25,10 @@ pub(super) fn parse(text: &str, origin: Origin) -> Result<Records, Diagnostic> {
         let (name, details) = line.split_once('\t').unwrap_or((line.trim_end(), ""));
         if is_manifest_name(name) {
             let found: FileRecord = serde_json::from_str(details).unwrap_or_default();
-            absorb(records.entry(name.to_owned()).or_default(), &found);
+            records.entry(name.to_owned()).or_default().absorb(&found);
         }
     }
     Ok(records)
-}
-
-/// Adds what only `other` says.
-pub(super) fn absorb(record: &mut FileRecord, other: &FileRecord) {
-    for (mine, theirs) in [(&mut record.owners, &other.owners), (&mut record.secret, &other.secret)] {
-        let lacking: Vec<_> = theirs.iter().filter(|item| !mine.contains(item)).cloned().collect();
-        mine.extend(lacking);
-    }
 }
 
 fn is_manifest_name(name: &str) -> bool {

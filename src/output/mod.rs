@@ -13,7 +13,7 @@ use rayon::prelude::*;
 pub(crate) use changes::{Action, Changes};
 pub(crate) use lock::Lock;
 pub(crate) use stream::as_stream;
-pub(crate) use write::write;
+pub(crate) use write::{replace_file, write};
 
 use crate::diagnostic::{Checked, Diagnostic, Origin};
 use crate::project::INDEX_FILE;

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 use super::changes::UnitChanges;
 use super::{Action, Changes, Tree};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Origin};
 use crate::project::INDEX_FILE;
 
 /// Flux and Argo CD load hidden files too, so a temporary file's name never ends in `.yaml`.
@@ -40,6 +40,17 @@ pub(crate) fn write(root: &Path, tree: Tree, changes: &Changes) -> Result<(), Di
         let _ = fs::remove_dir(root.join(&unit.id.environment));
     }
     result
+}
+
+/// Replaces one file of `directory` atomically. The caller holds the lock on it.
+pub(crate) fn replace_file(directory: &Path, name: &str, text: &str) -> Result<(), Diagnostic> {
+    let staged = directory.join(temporary("file"));
+    let _ = fs::remove_file(&staged);
+    create(&staged, text).and_then(|()| fs::rename(&staged, directory.join(name))).map_err(|error| {
+        let _ = fs::remove_file(&staged);
+        Diagnostic::error("unusable-output", Origin::of_file(name), format!("cannot write `{name}`: {error}"))
+            .with_hint("this user must be able to write to the project's directory")
+    })
 }
 
 fn sweep(root: &Path, changes: &Changes) {

@@ -3,7 +3,7 @@
 use super::secrecy::{self, Secrets};
 use super::{Link, Overlay};
 use crate::diagnostic::{Checked, Diagnostic, Origin};
-use crate::resource::{Encoding, Placement, find_references, identity_of, merge};
+use crate::resource::{Encoding, Placement, Resource, find_references, identity_of, merge, secret};
 use crate::yaml::Node;
 use crate::ytt::Limits;
 
@@ -17,6 +17,14 @@ struct Run {
     printed: Vec<String>,
 }
 
+/// What the template is applied to.
+#[derive(Clone, Copy)]
+struct Base<'a> {
+    node: &'a Node,
+    /// Whether `node` is a list of documents, and not the one document.
+    is_stream: bool,
+}
+
 impl Overlay {
     /// `target` has its selectors resolved, and `values` holds one value for each of [`Self::inputs`].
     pub fn apply(
@@ -27,33 +35,15 @@ impl Overlay {
         limits: &Limits,
         warnings: &mut Vec<Diagnostic>,
     ) -> Checked<Node> {
-        let failure = |problems: Vec<Diagnostic>| -> Vec<Diagnostic> {
-            let note = format!("while transforming {}", identity_of(target));
-            let explain = |problem| self.placement.place_problem(self.with_selector_advice(problem));
-            problems
-                .into_iter()
-                .map(|problem| explain(problem).prefixed(FAILED).with_note(target.origin, &note))
-                .collect()
-        };
-        let whole = self.covers_whole(target);
-        let base = target.get("spec").filter(|_| !whole).unwrap_or(target);
-        let secrets = Secrets::among(base, values);
-        let mut run = self.run(base, values, limits).map_err(|problems| match secrets {
-            None => failure(problems),
-            Some(_) => failure(secrecy::without_secrets(problems, self.run_masked(base, values, limits))),
-        })?;
-        match &secrets {
-            Some(secrets) => secrets.mark(&mut run.result, &self.template.text),
-            None => run.printed.iter().for_each(|line| tracing::info!(overlay = link.label.as_str(), "print: {line}")),
-        }
-        warnings.extend(run.warnings.into_iter().map(|warning| self.placement.place_problem(warning)));
-
-        let mut manifest = run.result;
-        if !whole {
+        let spec = target.get("spec").filter(|_| !self.covers_whole(target));
+        let base = Base { node: spec.unwrap_or(target), is_stream: false };
+        let mut manifest =
+            self.transform(base, values, limits, warnings).map_err(|problems| self.failure(problems, target))?;
+        if spec.is_some() {
             let spec = std::mem::replace(&mut manifest, target.clone());
             manifest.set_at(&["spec"], spec);
         }
-        self.check_result(&manifest, target).map_err(|problem| failure(problem.into()))?;
+        self.check_result(&manifest, target).map_err(|problem| self.failure(problem.into(), target))?;
         self.placement.place_tree(&mut manifest);
         manifest.origin = target.origin;
         manifest.make_map().remove("status");
@@ -61,7 +51,37 @@ impl Overlay {
         Ok(manifest)
     }
 
-    fn run(&self, base: &Node, values: &[Node], limits: &Limits) -> Checked<Run> {
+    /// Transforms the objects of a `release` together, so that the template's matchers choose among them.
+    pub fn apply_to_all(
+        &self,
+        objects: Vec<Node>,
+        release: &Resource,
+        values: &[Node],
+        limits: &Limits,
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Checked<Vec<Node>> {
+        let base = Base { node: &objects.into(), is_stream: true };
+        let mut stream =
+            self.transform(base, values, limits, warnings).map_err(|problems| self.failure(problems, &release.node))?;
+        self.placement.place_tree(&mut stream);
+        Ok(stream.children().cloned().collect())
+    }
+
+    fn transform(&self, base: Base, values: &[Node], limits: &Limits, warnings: &mut Vec<Diagnostic>) -> Checked<Node> {
+        let secrets = Secrets::among(base.node, values);
+        let mut run = self.run(base, values, limits).map_err(|problems| match secrets {
+            None => problems,
+            Some(_) => secrecy::without_secrets(problems, self.run_masked(base, values, limits)),
+        })?;
+        match &secrets {
+            Some(secrets) => secrets.mark(&mut run.result, &self.template.text),
+            None => run.printed.iter().for_each(|line| tracing::info!("print: {line}")),
+        }
+        warnings.extend(run.warnings.into_iter().map(|warning| self.placement.place_problem(warning)));
+        Ok(run.result)
+    }
+
+    fn run(&self, base: Base, values: &[Node], limits: &Limits) -> Checked<Run> {
         let (data, selected) = values.split_at(self.data_count.min(values.len()));
         let data = Node::map(self.inputs.iter().map(|input| input.name.as_str()).zip(data.iter().cloned()));
         let mut run = Run::default();
@@ -75,17 +95,35 @@ impl Overlay {
             run.warnings.extend(output.warnings);
             run.printed.extend(output.printed);
         }
-        let output = self.template.snippet.overlay(base.clone(), &data, &fills, limits)?;
+        let snippet = &self.template.snippet;
+        let mut output = match base.is_stream {
+            true => {
+                return Err(Diagnostic::error(
+                    "invalid-overlay",
+                    Origin::NONE,
+                    "an Overlay on a chart's output is not supported",
+                )
+                .with_hint("change the release's values instead")
+                .into());
+            }
+            false => snippet.overlay(base.node.clone(), &data, &fills, limits)?,
+        };
         run.warnings.extend(output.warnings);
         run.printed.extend(output.printed);
-        run.result = output.documents.into_iter().next().unwrap_or_default();
+        run.result = if base.is_stream { output.documents.into() } else { output.documents.pop().unwrap_or_default() };
         Ok(run)
     }
 
     /// The problems of a run that has never seen the secrets.
-    fn run_masked(&self, base: &Node, values: &[Node], limits: &Limits) -> Vec<Diagnostic> {
-        let values: Vec<_> = values.iter().map(secrecy::masked).collect();
-        self.run(&secrecy::masked(base), &values, limits).err().unwrap_or_default()
+    fn run_masked(&self, base: Base, values: &[Node], limits: &Limits) -> Vec<Diagnostic> {
+        let values: Vec<_> = values.iter().map(secret::masked).collect();
+        self.run(Base { node: &secret::masked(base.node), ..base }, &values, limits).err().unwrap_or_default()
+    }
+
+    fn failure(&self, problems: Vec<Diagnostic>, target: &Node) -> Vec<Diagnostic> {
+        let note = format!("while transforming {}", identity_of(target));
+        let explain = |problem| self.placement.place_problem(self.with_selector_advice(problem));
+        problems.into_iter().map(|problem| explain(problem).prefixed(FAILED).with_note(target.origin, &note)).collect()
     }
 
     fn with_selector_advice(&self, problem: Diagnostic) -> Diagnostic {

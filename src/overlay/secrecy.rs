@@ -50,20 +50,6 @@ impl Secrets {
     }
 }
 
-/// The same shape with a stand-in for each secret.
-pub(super) fn masked(node: &Node) -> Node {
-    fn mask(node: &mut Node, inside_secret: bool) {
-        let is_secret = inside_secret || node.exposure != Exposure::Open;
-        if is_secret && node.scalar_text().is_some() {
-            *node = if node.as_str().is_some() { node.with_value("(hidden)") } else { node.with_value(0) };
-        }
-        for_each_child(node, |child| mask(child, is_secret));
-    }
-    let mut copy = node.clone();
-    mask(&mut copy, false);
-    copy
-}
-
 /// Tells each problem in the words of the masked run, if that failed in the same place, else without details.
 pub(super) fn without_secrets(problems: Vec<Diagnostic>, masked: Vec<Diagnostic>) -> Vec<Diagnostic> {
     let retell = |problem: Diagnostic| {

@@ -2,11 +2,10 @@
 //!
 //! Templates are shared by their text, so their origins are unplaced until an Overlay uses them.
 
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
-
-use rustc_hash::FxHashMap;
+use std::sync::Arc;
 
 use crate::diagnostic::{Checked, Diagnostic};
+use crate::memo::Memo;
 use crate::resource::{Placement, Selector};
 use crate::yaml::Node;
 use crate::ytt::{Hole, Snippet};
@@ -22,18 +21,14 @@ pub(super) struct Patch {
     pub snippet: Snippet,
 }
 
-type Compilation = Arc<OnceLock<Checked<Arc<Template>>>>;
-
 /// Compiles each distinct text once, however many Overlays, environments and threads use it.
 #[derive(Default)]
-pub(crate) struct Templates(Mutex<FxHashMap<Arc<str>, Compilation>>);
+pub(crate) struct Templates(Memo<Arc<str>, Checked<Arc<Template>>>);
 
 impl Templates {
     pub(super) fn compiled(&self, text: &str) -> Checked<Arc<Template>> {
         let text: Arc<str> = text.into();
-        let compilation =
-            self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(text.clone()).or_default().clone();
-        compilation.get_or_init(|| compile(text).map(Arc::new)).clone()
+        self.0.get(text.clone(), || compile(text).map(Arc::new))
     }
 }
 

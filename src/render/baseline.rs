@@ -33,6 +33,28 @@ pub(crate) struct FileRecord {
     /// The paths of the fields whose values came from a Secret.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub secret: Vec<String>,
+    /// Those of its owners that took an Overlay.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub overlaid: Vec<String>,
+    /// On one file of a Helm release: a digest of each value that the release set.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub values: Option<Vec<String>>,
+}
+
+impl FileRecord {
+    /// Adds what only `other` says.
+    pub fn absorb(&mut self, other: &Self) {
+        let values = other.values.as_ref().map(|theirs| (self.values.get_or_insert_default(), theirs));
+        let lists = [
+            (&mut self.owners, &other.owners),
+            (&mut self.secret, &other.secret),
+            (&mut self.overlaid, &other.overlaid),
+        ];
+        for (mine, theirs) in lists.into_iter().chain(values) {
+            let lacking: Vec<_> = theirs.iter().filter(|item| !mine.contains(item)).cloned().collect();
+            mine.extend(lacking);
+        }
+    }
 }
 
 /// The manifests that parbake owns in one unit, by file name.
@@ -47,10 +69,6 @@ impl<'a> Baseline<'a> {
     /// The root of `tree` is the output directory.
     pub fn new(tree: &'a dyn Source, units: BTreeMap<UnitId, Records>) -> Self {
         Self { tree, units }
-    }
-
-    pub fn tree(&self) -> &'a dyn Source {
-        self.tree
     }
 
     pub fn units(&self) -> &BTreeMap<UnitId, Records> {
@@ -74,7 +92,7 @@ pub(super) struct Previous<'a> {
 pub(super) struct Stored<'a> {
     pub unit: &'a UnitId,
     pub name: &'a str,
-    record: &'a FileRecord,
+    pub record: &'a FileRecord,
 }
 
 impl<'a> Previous<'a> {
@@ -103,17 +121,14 @@ impl<'a> Previous<'a> {
     pub fn copies(&self, identity: &Identity) -> Vec<(Stored<'a>, Node)> {
         let names = [file_name::preferred(identity), file_name::distinct(identity)];
         let files = names.iter().filter_map(|name| self.by_name.get(name.as_str())).flatten();
-        let objects = files.flat_map(|stored| self.objects_in(*stored).into_iter().map(|object| (*stored, object)));
+        let objects = files
+            .flat_map(|stored| self.objects_in(stored.unit, stored.name).into_iter().map(|object| (*stored, object)));
         objects.filter(|(_, object)| identity_of(object) == *identity).collect()
     }
 
-    fn objects_in(&self, stored: Stored) -> Vec<Node> {
-        let text = self.baseline.and_then(|baseline| baseline.read(stored.unit, stored.name)).unwrap_or_default();
-        conflict_sides(&text)
-            .iter()
-            .filter_map(|side| yaml::parse_file(stored.name, side.as_bytes()).ok())
-            .flatten()
-            .collect()
+    pub fn objects_in(&self, unit: &UnitId, name: &str) -> Vec<Node> {
+        let text = self.baseline.and_then(|baseline| baseline.read(unit, name)).unwrap_or_default();
+        conflict_sides(&text).iter().filter_map(|side| yaml::parse_file(name, side.as_bytes()).ok()).flatten().collect()
     }
 
     /// The files of a unit that stand for a resource, for as long as it cannot be rendered afresh.

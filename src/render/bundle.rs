@@ -1,11 +1,13 @@
 //! Reads a bundle's files once, and gives its resources for each environment.
 
+use std::cell::LazyCell;
 use std::sync::Arc;
 
 use memchr::memmem;
 use rayon::prelude::*;
 use ustr::Ustr;
 
+use super::redaction::Redaction;
 use super::vcf_layout::VcfLayout;
 use super::{Job, values};
 use crate::diagnostic::{Checked, Diagnostic, Origin};
@@ -22,6 +24,8 @@ pub(super) struct Bundle {
     /// What is the same in every environment: all of a plain bundle, or a program's SOPS files.
     fixed: Contents,
     program: Option<Program>,
+    /// The YAML files of the program, in which to look for secrets when it has something to say.
+    sources: Vec<Arc<[u8]>>,
     vcf: Option<VcfLayout>,
 }
 
@@ -44,6 +48,13 @@ impl Contents {
         }
     }
 
+    /// Takes back what was made of files that turn out to be no manifests.
+    fn forget_files(&mut self, files: &[String]) {
+        let is_kept = |origin: Origin| origin.file_name().is_none_or(|file| !files.iter().any(|other| other == file));
+        self.resources.retain(|resource| is_kept(resource.origin()));
+        self.problems.retain(|problem| is_kept(problem.origin()));
+    }
+
     fn keep<T>(&mut self, result: Result<T, impl Into<Vec<Diagnostic>>>) -> Option<T> {
         result.map_err(|problems| self.problems.extend(problems.into())).ok()
     }
@@ -57,7 +68,13 @@ struct BundleFile {
 
 impl Bundle {
     pub fn load(job: Job, root: &Walk, directory: &BundleDirectory) -> Self {
-        let mut bundle = Self { name: directory.name.clone(), fixed: Contents::default(), program: None, vcf: None };
+        let mut bundle = Self {
+            name: directory.name.clone(),
+            fixed: Contents::default(),
+            program: None,
+            sources: Vec::new(),
+            vcf: None,
+        };
         if let Err(problems) = bundle.read(job, root.enter(&directory.path)) {
             bundle.fixed.problems.extend(problems);
         }
@@ -96,8 +113,13 @@ impl Bundle {
         }
         files.extend(self.read_all(job, others));
         files.sort_unstable_by(|a, b| a.path.cmp(&b.path));
-        let options = program_options(job);
-        self.program = Some(Program::new(files.into_iter().map(|file| input_file(file, top)).collect(), options));
+        let inputs: Vec<_> = files.into_iter().map(|file| input_file(file, top)).collect();
+        self.sources = inputs
+            .iter()
+            .filter(|input| path::has_extension(&input.path, &MANIFEST_EXTENSIONS))
+            .map(|input| input.content.clone())
+            .collect();
+        self.program = Some(Program::new(inputs, program_options(job)));
         Ok(())
     }
 
@@ -146,17 +168,34 @@ impl Bundle {
     }
 
     pub fn contents(&self, job: Job, environment: &Environment) -> Contents {
+        let mut contents = self.evaluate(job, environment);
+        contents.forget_files(&values::named_by_releases(job.project, &contents.resources, &self.name));
+        contents
+    }
+
+    fn evaluate(&self, job: Job, environment: &Environment) -> Contents {
         let mut contents = self.fixed.clone();
-        let values = values::for_bundle(job.source, environment, &self.name);
+        let takes_values = self.program.is_some() || self.vcf.is_some();
+        let values = values::for_bundle(job.source, environment, &self.name, takes_values, &mut contents.problems);
         let values = values.and_then(|values| match &self.vcf {
             Some(layout) => layout.layer(job, environment, values),
             None => Ok(values),
         });
         let (Some(values), Some(program)) = (contents.keep(values), &self.program) else { return contents };
-        if let Some(output) = contents.keep(program.run(&program_inputs(environment, values))) {
-            output.printed.iter().for_each(|line| tracing::info!(bundle = self.name, "print: {line}"));
-            contents.problems.extend(output.warnings);
-            contents.add(output.documents, &self.name);
+        let redaction = LazyCell::new(|| Redaction::new(&self.sources, &values));
+        match program.run(&program_inputs(environment, values.clone())) {
+            Ok(output) => {
+                output
+                    .printed
+                    .iter()
+                    .for_each(|line| tracing::info!(bundle = self.name, "print: {}", redaction.text(line)));
+                contents.problems.extend(output.warnings);
+                contents.add(output.documents, &self.name);
+            }
+            Err(mut problems) => {
+                problems.iter_mut().for_each(|problem| redaction.apply(problem));
+                contents.problems.extend(problems);
+            }
         }
         contents
     }
@@ -209,17 +248,38 @@ fn parse_if_plain(file: &BundleFile) -> Option<Result<Vec<Node>, Diagnostic>> {
 
 fn input_file(file: BundleFile, top: &str) -> InputFile {
     // To ytt, JSON is only data; here a JSON manifest counts too.
-    let is_manifest = is_json(&file)
-        && memmem::find(&file.content, b"\"apiVersion\"").is_some()
-        && yaml::parse_file(&file.path, &file.content)
-            .ok()
-            .is_none_or(|documents| documents.iter().any(|document| document.get("apiVersion").is_some()));
+    let is_manifest = is_json(&file) && holds_json_manifest(&file);
     let relative = path::below(top, &file.path).unwrap_or(&file.path).to_owned();
-    let mut input = InputFile::new(relative, Ustr::from(&file.path), file.content.into());
+    let name = Ustr::from(&file.path);
+    let decoded = path::has_extension(&file.path, &MANIFEST_EXTENSIONS)
+        .then(|| yaml::decode_text(name, &file.content).ok())
+        .flatten();
+    let is_utf16 = file.content.starts_with(&[0xff, 0xfe]) || file.content.starts_with(&[0xfe, 0xff]);
+    let content: Arc<[u8]> =
+        decoded.filter(|_| is_utf16).map_or(file.content.as_slice().into(), |text| text.as_bytes().into());
+    let mut input = InputFile::new(relative, name, content);
     if is_manifest && !is_library_file(&input.path) {
         input.kind = FileKind::YamlPlain;
     } else if matches!(input.kind, FileKind::Data) && path::has_extension(&input.path, &["yaml", "yml"]) {
         input.kind = FileKind::YamlTemplate;
     }
     input
+}
+
+/// A file that names an `apiVersion` but does not parse counts too, so that its error is reported.
+fn holds_json_manifest(file: &BundleFile) -> bool {
+    let is_manifest = |node: &Node| {
+        node.as_map().is_some_and(|map| {
+            map.keys().any(|key| key.eq_ignore_ascii_case("apiVersion"))
+                || (map.get("kind").is_some() && map.get("metadata").is_some())
+        })
+    };
+    let text = yaml::decode_text(Ustr::from(&file.path), &file.content).unwrap_or_default();
+    let holds_one = |documents: Vec<Node>| {
+        documents.iter().any(|document| {
+            is_manifest(document) || document.as_list().is_some_and(|items| items.iter().any(is_manifest))
+        })
+    };
+    ["\"apiVersion\"", "\"kind\""].iter().any(|key| text.contains(key))
+        && yaml::parse_file(&file.path, &file.content).map_or(text.contains("\"apiVersion\""), holds_one)
 }

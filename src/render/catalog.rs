@@ -1,6 +1,5 @@
 //! Every object that an environment's selectors can see, and the indexes that find them.
 
-use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -19,12 +18,15 @@ pub(super) struct Object {
     pub bundle: Option<usize>,
     /// What the cluster knows of a bundle's object.
     pub observed: Option<Node>,
+    /// A fact whose object a bundle has too. It is seen only through that one.
+    is_shadowed: bool,
 }
 
-/// Objects are known by their position in `objects`: each bundle's in turn, then the facts.
+/// Objects are known by their position in `objects`: the facts, each bundle's in turn, then chart output.
 pub(super) struct Catalog {
     pub objects: Vec<Object>,
-    pub bundles: Vec<Range<usize>>,
+    pub bundles: Vec<Vec<usize>>,
+    facts: FxHashMap<Identity, usize>,
     own: Vec<Directory>,
     wide: OnceLock<Directory>,
     kinds: OnceLock<Kinds>,
@@ -55,8 +57,8 @@ impl Found {
 }
 
 impl Directory {
-    fn new(objects: &[Object], range: Range<usize>) -> Self {
-        let resources = || range.clone().map(|number| (number, &objects[number].resource));
+    fn new(objects: &[Object], numbers: impl Iterator<Item = usize> + Clone) -> Self {
+        let resources = || numbers.clone().map(|number| (number, &objects[number].resource));
         let mut overlays_by_label = FxHashMap::<_, Vec<_>>::default();
         for (number, resource) in
             resources().filter(|(_, resource)| resource.is_overlay() && !resource.is_for_controller())
@@ -71,29 +73,51 @@ impl Directory {
 
 impl Catalog {
     pub fn new(bundles: Vec<Vec<Resource>>, facts: Vec<Resource>) -> Self {
-        let fact_positions: FxHashMap<&Identity, usize> = facts.iter().map(|fact| &fact.identity).zip(0..).collect();
-        let mut is_in_a_bundle = vec![false; facts.len()];
-        let (mut objects, mut ranges) =
-            (Vec::with_capacity(bundles.iter().map(Vec::len).sum::<usize>() + facts.len()), Vec::new());
-        for (bundle, resources) in bundles.into_iter().enumerate() {
-            ranges.push(objects.len()..objects.len() + resources.len());
-            for resource in resources {
-                let fact = fact_positions.get(&resource.identity).inspect(|position| is_in_a_bundle[**position] = true);
-                let observed = observed(&resource, fact.map(|position| &facts[*position].node));
-                objects.push(Object { resource, bundle: Some(bundle), observed });
-            }
-        }
-        let unclaimed = facts.into_iter().zip(is_in_a_bundle).filter(|(_, claimed)| !claimed);
-        objects.extend(unclaimed.map(|(resource, _)| Object { resource, bundle: None, observed: None }));
-        let own = ranges.par_iter().map(|range| Directory::new(&objects, range.clone())).collect();
-        Self {
+        let mut objects = Vec::with_capacity(bundles.iter().map(Vec::len).sum::<usize>() + facts.len());
+        objects.extend(facts.into_iter().map(|resource| Object {
+            resource,
+            bundle: None,
+            observed: None,
+            is_shadowed: false,
+        }));
+        let mut catalog = Self {
+            facts: objects.iter().map(|fact| fact.resource.identity.clone()).zip(0..).collect(),
             objects,
-            bundles: ranges,
-            own,
+            bundles: vec![Vec::new(); bundles.len()],
+            own: Vec::new(),
             wide: OnceLock::new(),
             kinds: OnceLock::new(),
             looked_wide: AtomicBool::new(false),
+        };
+        catalog.add(bundles.into_iter().enumerate());
+        catalog
+    }
+
+    /// Each release's objects join its bundle.
+    pub fn add_chart_output(&mut self, outputs: Vec<(usize, Vec<Resource>)>) {
+        let placed: Vec<_> = outputs
+            .into_iter()
+            .filter_map(|(release, objects)| Some((self.objects[release].bundle?, objects)))
+            .collect();
+        self.add(placed.into_iter());
+    }
+
+    fn add(&mut self, additions: impl Iterator<Item = (usize, Vec<Resource>)>) {
+        for (bundle, resources) in additions {
+            for resource in resources {
+                let fact = self.facts.get(&resource.identity).map(|number| &mut self.objects[*number]);
+                let fact = fact.map(|fact| {
+                    fact.is_shadowed = true;
+                    &fact.resource.node
+                });
+                let observed = observed(&resource, fact);
+                self.bundles[bundle].push(self.objects.len());
+                self.objects.push(Object { resource, bundle: Some(bundle), observed, is_shadowed: false });
+            }
         }
+        self.own =
+            self.bundles.par_iter().map(|numbers| Directory::new(&self.objects, numbers.iter().copied())).collect();
+        (self.wide, self.kinds, self.looked_wide) = (OnceLock::new(), OnceLock::new(), AtomicBool::new(false));
     }
 
     pub fn resource(&self, number: usize) -> &Resource {
@@ -111,12 +135,18 @@ impl Catalog {
 
     /// All resources. Whatever depends on other bundles must come through here or through [`Self::wide`].
     pub fn all(&self) -> impl Iterator<Item = &Resource> {
+        self.visible().map(|number| self.resource(number))
+    }
+
+    /// The bundles' objects, then the facts.
+    fn visible(&self) -> impl Iterator<Item = usize> + Clone {
         self.looked_wide.store(true, Ordering::Relaxed);
-        self.objects.iter().map(|object| &object.resource)
+        let facts = (0..self.facts.len()).filter(|number| !self.objects[*number].is_shadowed);
+        (self.facts.len()..self.objects.len()).chain(facts)
     }
 
     fn wide(&self) -> &Directory {
-        self.wide.get_or_init(|| Directory::new(&self.objects, 0..self.all().count()))
+        self.wide.get_or_init(|| Directory::new(&self.objects, self.visible()))
     }
 
     pub fn kinds(&self) -> &Kinds {

@@ -1,6 +1,6 @@
 //! Hands a Deferred resource to [`crate::defer`], and guards the switch between plain and Deferred.
 
-use super::evaluate::{Evaluation, Pending, State};
+use super::evaluate::{Evaluation, Pending};
 use super::plan::{Lookup, Work};
 use crate::defer::{self, Datum, Deferral, DeferredOverlay, Need, handover};
 use crate::diagnostic::{Checked, Diagnostic};
@@ -34,7 +34,9 @@ impl Evaluation<'_> {
                 .collect(),
             overlay: pending.overlay.and_then(|overlay| self.deferred_overlay(overlay, number, bundle)),
         };
-        let is_left_to_vcf = self.environment.defer_to == DeferTo::Vcf && target.identity.group == VCF_GROUP;
+        let is_left_to_vcf = self.environment.defer_to == DeferTo::Vcf
+            && target.identity.group == VCF_GROUP
+            && target.tokens().is_empty();
         self.check_handover(target, !is_left_to_vcf)?;
         if is_left_to_vcf {
             defer::as_authored(&deferral, warnings)
@@ -70,10 +72,7 @@ impl Evaluation<'_> {
     }
 
     fn deferred_overlay(&self, number: usize, target: usize, bundle: &str) -> Option<DeferredOverlay<'_>> {
-        let (step, State::Values(values)) = (self.steps[number].as_ref()?, &self.outcome(number)?.state) else {
-            return None;
-        };
-        let overlay = step.overlay()?;
+        let (overlay, lookups, values) = self.overlay_with_values(number)?;
         let mut deferred = DeferredOverlay {
             authored: self.catalog.resource(number),
             label: self.steps[target].as_ref()?.link()?.0.label.clone(),
@@ -81,7 +80,7 @@ impl Evaluation<'_> {
             data: Vec::new(),
             patches: Vec::new(),
         };
-        for (position, ((input, lookup), value)) in overlay.inputs().iter().zip(&step.lookups).zip(values).enumerate() {
+        for (position, ((input, lookup), value)) in overlay.inputs().iter().zip(lookups).zip(values).enumerate() {
             match (&input.source, value) {
                 (InputSource::Selector(selector, _), _) if position >= overlay.data_count() => {
                     deferred.patches.push(self.need(number, selector, lookup))

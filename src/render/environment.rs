@@ -1,4 +1,4 @@
-//! Renders one environment: loads, plans, evaluates and assembles it.
+//! Renders one environment: loads it, finishes its charts, then evaluates and assembles all else.
 
 use std::sync::OnceLock;
 
@@ -7,12 +7,14 @@ use rayon::prelude::*;
 use super::baseline::Previous;
 use super::bundle::Contents;
 use super::catalog::Catalog;
-use super::evaluate::Evaluation;
+use super::evaluate::{Evaluation, Outcome, State};
+use super::plan::{self, Step};
 use super::selection::Choice;
 use super::validation::Validation;
-use super::verdict::{Member, Verdict, shared_identities};
-use super::{Shared, Unit, UnitId, facts, plan};
+use super::verdict::{Member, Verdict};
+use super::{Shared, Unit, UnitId, charts, facts};
 use crate::diagnostic::Diagnostic;
+use crate::resource::Resource;
 
 pub(super) struct EnvironmentResult {
     pub name: String,
@@ -20,17 +22,66 @@ pub(super) struct EnvironmentResult {
     pub diagnostics: Vec<Diagnostic>,
 }
 
-/// Renders the chosen bundles with only the `visible` ones in view. `None` if that view was too narrow.
-pub(super) fn render(shared: &Shared, choice: &Choice, visible: &[usize]) -> Option<EnvironmentResult> {
-    let (job, environment) = (shared.job, choice.environment);
-    let _span = tracing::debug_span!("environment", name = environment.name).entered();
-    let contents_of =
-        |position: &usize| shared.bundles[*position].as_ref().map(|bundle| bundle.contents(job, environment));
-    let (contents, facts): (Option<Vec<Contents>>, _) =
-        rayon::join(|| visible.par_iter().map(contents_of).collect(), || facts::load(job, environment));
-    let facts_are_broken = facts.is_broken();
-    let (members, resources): (Vec<_>, Vec<_>) = std::iter::zip(visible, contents?)
-        .map(|(position, contents)| {
+/// How much of an environment a run looks at, beyond the bundles that it was asked for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Reach {
+    Chosen,
+    AllBundles,
+    /// Their charts too.
+    AllCharts,
+}
+
+impl Reach {
+    pub fn bundles<'c>(self, choice: &'c Choice) -> &'c [usize] {
+        if self == Self::Chosen { &choice.bundles } else { &choice.environment.bundles }
+    }
+}
+
+struct Run<'a> {
+    shared: &'a Shared<'a>,
+    choice: &'a Choice<'a>,
+    members: Vec<Member<'a>>,
+    facts: Vec<Diagnostic>,
+    previous: Previous<'a>,
+    catalog: Catalog,
+    /// By object number.
+    steps: Vec<Option<Step>>,
+    outcomes: Vec<OnceLock<Outcome>>,
+}
+
+/// `None` if the result could depend on something out of `reach`.
+pub(super) fn render(shared: &Shared, choice: &Choice, reach: Reach) -> Option<EnvironmentResult> {
+    let _span = tracing::debug_span!("environment", name = choice.environment.name).entered();
+    let mut run = Run::load(shared, choice, reach.bundles(choice))?;
+    let lacks_bundles = run.members.len() < choice.environment.bundles.len();
+    let all_releases = run.numbers(Resource::is_release);
+    let releases: Vec<_> =
+        all_releases.iter().copied().filter(|number| reach == Reach::AllCharts || run.is_chosen(*number)).collect();
+    // Any bundle may hold a policy.
+    if lacks_bundles && !releases.is_empty() {
+        return None;
+    }
+    run.finish_charts(&releases);
+
+    let is_too_narrow = |run: &Run| run.catalog.looked_wide() && (lacks_bundles || releases.len() < all_releases.len());
+    let chosen = (0..run.catalog.objects.len()).filter(|number| run.is_chosen(*number)).collect();
+    run.plan(chosen);
+    if is_too_narrow(&run) {
+        return None;
+    }
+    run.evaluation().run();
+    let result = run.conclude();
+    (!is_too_narrow(&run)).then_some(result).inspect(|result| result.units.iter().for_each(log_statuses))
+}
+
+impl<'a> Run<'a> {
+    fn load(shared: &'a Shared<'a>, choice: &'a Choice<'a>, visible: &[usize]) -> Option<Self> {
+        let (job, environment) = (shared.job, choice.environment);
+        let contents_of =
+            |position: &usize| shared.bundles[*position].as_ref().map(|bundle| bundle.contents(job, environment));
+        let (contents, facts): (Option<Vec<Contents>>, _) =
+            rayon::join(|| visible.par_iter().map(contents_of).collect(), || facts::load(job, environment));
+        let member = |(position, contents): (&usize, Contents)| {
             let (is_chosen, is_broken) = (choice.bundles.binary_search(position).is_ok(), contents.is_broken());
             (
                 Member {
@@ -41,55 +92,111 @@ pub(super) fn render(shared: &Shared, choice: &Choice, visible: &[usize]) -> Opt
                 },
                 contents.resources,
             )
+        };
+        let (members, resources) = std::iter::zip(visible, contents?).map(member).unzip();
+        let (previous, catalog) =
+            (Previous::new(job.baseline, &environment.name), Catalog::new(resources, facts.resources));
+        Some(Self {
+            shared,
+            choice,
+            members,
+            facts: facts.problems,
+            previous,
+            catalog,
+            steps: Vec::new(),
+            outcomes: Vec::new(),
         })
-        .unzip();
-    let catalog = Catalog::new(resources, facts.resources);
-    let is_too_narrow = || visible.len() < environment.bundles.len() && catalog.looked_wide();
-
-    let chosen: Vec<_> = (0..members.len()).filter(|position| members[*position].is_chosen).collect();
-    let steps = plan::plan(
-        &catalog,
-        &shared.templates,
-        chosen.iter().flat_map(|position| catalog.bundles[*position].clone()).collect(),
-    );
-    if is_too_narrow() {
-        return None;
-    }
-    let evaluation = Evaluation {
-        job,
-        environment,
-        catalog: &catalog,
-        steps: &steps,
-        previous: &Previous::new(job.baseline, &environment.name),
-        has_gaps: facts_are_broken || members.iter().any(|member| member.is_broken),
-        outcomes: steps.iter().map(|_| OnceLock::new()).collect(),
-    };
-    evaluation.run();
-    let validation = Validation::new(job, &shared.schemas, environment, &catalog);
-    let id_of = |position: usize| UnitId {
-        environment: environment.name.clone(),
-        bundle: members[position].directory.name.clone(),
-    };
-    let mut units: Vec<_> = chosen
-        .par_iter()
-        .map(|position| (*position, evaluation.assemble(*position, id_of(*position), &validation)))
-        .collect();
-    if is_too_narrow() {
-        return None;
     }
 
-    let verdict = Verdict { evaluation: &evaluation, members: &members, facts_are_broken };
-    let mut diagnostics = facts.problems;
-    diagnostics.extend(verdict.loading_problems());
-    diagnostics.extend(verdict.evaluation_problems());
-    diagnostics.extend(verdict.unused_overlays(choice));
-    diagnostics.extend(validation.finish());
-    diagnostics.extend(shared_identities(&units));
-    units.iter_mut().for_each(|(position, assembled)| verdict.check_emptiness(*position, assembled));
-    diagnostics.extend(verdict.hold_back(&mut units));
-    diagnostics.extend(units.iter_mut().flat_map(|(_, assembled)| std::mem::take(&mut assembled.problems)));
-    let units = units.into_iter().map(|(_, assembled)| assembled.unit).inspect(log_statuses).collect();
-    Some(EnvironmentResult { name: environment.name.clone(), units, diagnostics })
+    fn is_chosen(&self, number: usize) -> bool {
+        self.catalog.objects[number].bundle.is_some_and(|bundle| self.members[bundle].is_chosen)
+    }
+
+    /// The objects of the bundles that pass `is_wanted`.
+    fn numbers(&self, is_wanted: fn(&Resource) -> bool) -> Vec<usize> {
+        self.catalog
+            .bundles
+            .iter()
+            .flatten()
+            .copied()
+            .filter(|number| is_wanted(self.catalog.resource(*number)))
+            .collect()
+    }
+
+    fn plan(&mut self, wanted: Vec<usize>) {
+        self.steps.resize_with(self.catalog.objects.len(), || None);
+        self.outcomes.resize_with(self.catalog.objects.len(), OnceLock::new);
+        plan::plan(&self.catalog, &self.shared.templates, &mut self.steps, wanted);
+    }
+
+    fn facts_are_broken(&self) -> bool {
+        self.facts.iter().any(Diagnostic::is_error)
+    }
+
+    fn evaluation(&self) -> Evaluation<'_> {
+        Evaluation {
+            job: self.shared.job,
+            environment: self.choice.environment,
+            catalog: &self.catalog,
+            steps: &self.steps,
+            previous: &self.previous,
+            has_gaps: self.facts_are_broken() || self.members.iter().any(|member| member.is_broken),
+            outcomes: &self.outcomes,
+        }
+    }
+
+    /// Settles `releases`, the policies and their Overlays for good, and adds the charts' objects to the catalog.
+    fn finish_charts(&mut self, releases: &[usize]) {
+        let mut policies = self.numbers(Resource::is_policy);
+        policies.retain(|number| !releases.is_empty() || self.is_chosen(*number));
+        if releases.is_empty() && policies.is_empty() {
+            return;
+        }
+        self.plan([releases, &policies].concat());
+        let evaluation = self.evaluation();
+        evaluation.run();
+        let names: Vec<_> = self.members.iter().map(|member| member.directory.name.as_str()).collect();
+        let (outcomes, outputs) = charts::finish(&evaluation, &self.shared.tools, releases, &policies, &names);
+
+        let mut is_settled = vec![false; self.steps.len()];
+        for (number, outcome) in outcomes {
+            let overlay = self.steps[number].as_ref().and_then(Step::link).and_then(|(_, found)| found.only());
+            overlay.into_iter().chain([number]).for_each(|settled| is_settled[settled] = true);
+            if let (State::Failed, Some(bundle)) = (&outcome.state, self.catalog.objects[number].bundle) {
+                self.members[bundle].is_broken = true;
+            }
+            self.outcomes[number] = outcome.into();
+        }
+        // What they read is evaluated again, now that it can see chart output.
+        for number in (0..is_settled.len()).filter(|number| !is_settled[*number]) {
+            (self.steps[number], self.outcomes[number]) = (None, OnceLock::new());
+        }
+        for number in releases {
+            self.steps[*number].iter_mut().for_each(|step| charts::note_policies(step, &policies));
+        }
+        if !releases.is_empty() {
+            self.catalog.add_chart_output(outputs);
+        }
+    }
+
+    fn conclude(&self) -> EnvironmentResult {
+        let (evaluation, environment) = (self.evaluation(), self.choice.environment);
+        let validation = Validation::new(self.shared.job, &self.shared.schemas, environment, &self.catalog);
+        let assemble = |(position, member): (usize, &Member)| {
+            let id = UnitId { environment: environment.name.clone(), bundle: member.directory.name.clone() };
+            (position, evaluation.assemble(position, id, &validation))
+        };
+        let mut units: Vec<_> =
+            self.members.par_iter().enumerate().filter(|(_, member)| member.is_chosen).map(assemble).collect();
+        let verdict =
+            Verdict { evaluation: &evaluation, members: &self.members, facts_are_broken: self.facts_are_broken() };
+        let diagnostics = [self.facts.clone(), validation.finish(), verdict.judge(self.choice, &mut units)].concat();
+        EnvironmentResult {
+            name: environment.name.clone(),
+            units: units.into_iter().map(|(_, assembled)| assembled.unit).collect(),
+            diagnostics,
+        }
+    }
 }
 
 fn log_statuses(unit: &Unit) {

@@ -6,15 +6,20 @@
 mod baseline;
 mod bundle;
 mod catalog;
+mod charts;
 mod deferral;
 mod environment;
 mod evaluate;
 mod facts;
 mod file_name;
+mod moves;
 mod plan;
+mod redaction;
 mod rendering;
+mod report;
 mod schedule;
 mod selection;
+mod spelling;
 mod unit;
 mod validation;
 mod values;
@@ -22,15 +27,17 @@ mod vcf_layout;
 mod verdict;
 
 use std::sync::atomic::AtomicUsize;
+use std::time::Duration;
 
 use rayon::prelude::*;
 
 pub(crate) use baseline::{Baseline, FileRecord, Records, UnitId};
 pub(crate) use rendering::{File, Health, Rendering, ResourceStatus, Status, Unit};
+pub(crate) use report::Report;
 pub(crate) use selection::{Selection, Shard};
 
 use self::bundle::Bundle;
-use self::environment::EnvironmentResult;
+use self::environment::{EnvironmentResult, Reach};
 use crate::diagnostic::{Diagnostic, Origin};
 use crate::overlay::Templates;
 use crate::project::Project;
@@ -46,6 +53,12 @@ pub(crate) struct Options {
     pub allow_empty: bool,
     /// Healthy units will be written even if others fail.
     pub keep_going: bool,
+    /// The Helm releases that may change in any way.
+    pub recreate: Vec<String>,
+    pub no_cache: bool,
+    pub helm_timeout: Option<Duration>,
+    /// The output will be committed beside its sources.
+    pub output_is_in_work_tree: bool,
     pub limits: Limits,
 }
 
@@ -73,6 +86,7 @@ struct Shared<'a> {
     bundles: Vec<Option<Bundle>>,
     templates: Templates,
     schemas: Schemas,
+    tools: charts::Tools,
 }
 
 impl Job<'_> {
@@ -82,17 +96,17 @@ impl Job<'_> {
             Err(problems) => return Rendering::failed(problems),
         };
         let bundles = self.project.bundles.iter().map(|_| None).collect();
-        let mut shared = Shared { job: self, bundles, templates: Templates::default(), schemas: Schemas::default() };
-        shared.load(chosen.iter().flat_map(|choice| &choice.bundles));
-        let mut results: Vec<Option<EnvironmentResult>> =
-            chosen.par_iter().map(|choice| environment::render(&shared, choice, &choice.bundles)).collect();
-
-        // An environment gives no result when its chosen bundles turn out to depend on the others.
-        let unfinished = chosen.iter().zip(&results).filter(|(_, result)| result.is_none());
-        shared.load(unfinished.flat_map(|(choice, _)| &choice.environment.bundles));
-        results.par_iter_mut().zip(&chosen).filter(|(result, _)| result.is_none()).for_each(|(result, choice)| {
-            *result = environment::render(&shared, choice, &choice.environment.bundles);
-        });
+        let (templates, schemas, tools) = (Templates::default(), Schemas::default(), charts::Tools::new(self.options));
+        let mut shared = Shared { job: self, bundles, templates, schemas, tools };
+        let mut results: Vec<Option<EnvironmentResult>> = chosen.iter().map(|_| None).collect();
+        // An environment gives no result while its chosen bundles turn out to depend on what is out of reach.
+        for reach in [Reach::Chosen, Reach::AllBundles, Reach::AllCharts] {
+            let unfinished = chosen.iter().zip(&results).filter(|(_, result)| result.is_none());
+            shared.load(unfinished.flat_map(|(choice, _)| reach.bundles(choice)));
+            results.par_iter_mut().zip(&chosen).filter(|(result, _)| result.is_none()).for_each(|(result, choice)| {
+                *result = environment::render(&shared, choice, reach);
+            });
+        }
         rendering::gather(self, results.into_iter().flatten().collect())
     }
 }

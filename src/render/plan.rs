@@ -3,13 +3,10 @@
 use rayon::prelude::*;
 
 use super::catalog::{Catalog, Found};
-use crate::diagnostic::{Diagnostic, suggest};
+use super::spelling;
+use crate::diagnostic::Diagnostic;
 use crate::overlay::{InputSource, Link, Overlay, Templates};
-use crate::resource::names::OWN_GROUP;
 use crate::resource::{FieldPath, Reference, Resource, Selector, find_references};
-
-/// The kinds of our own API group that may stand in a bundle.
-const OWN_KINDS: [&str; 2] = ["Overlay", "RuntimeResource"];
 
 #[derive(Default)]
 pub(super) struct Step {
@@ -65,25 +62,24 @@ impl Step {
     }
 }
 
-/// A step for each `wanted` object and for all that those must wait for, by object number.
-pub(super) fn plan(catalog: &Catalog, templates: &Templates, mut wanted: Vec<usize>) -> Vec<Option<Step>> {
-    let mut steps: Vec<Option<Step>> = catalog.objects.iter().map(|_| None).collect();
+/// Fills in `steps`, by object number, for each `wanted` object and for all that any step must wait for.
+pub(super) fn plan(catalog: &Catalog, templates: &Templates, steps: &mut [Option<Step>], mut wanted: Vec<usize>) {
+    wanted.extend(steps.iter().flatten().flat_map(Step::prerequisites));
     while !wanted.is_empty() {
+        wanted.retain(|number| steps[*number].is_none());
+        wanted.sort_unstable();
+        wanted.dedup();
         let planned: Vec<_> = wanted.par_iter().map(|number| plan_one(catalog, templates, *number)).collect();
-        let mut next: Vec<_> = planned.iter().flat_map(Step::prerequisites).collect();
+        let next = planned.iter().flat_map(Step::prerequisites).collect();
         wanted.iter().zip(planned).for_each(|(number, step)| steps[*number] = Some(step));
-        next.retain(|number| steps[*number].is_none());
-        next.sort_unstable();
-        next.dedup();
         wanted = next;
     }
-    steps
 }
 
 fn plan_one(catalog: &Catalog, templates: &Templates, number: usize) -> Step {
     let resource = catalog.resource(number);
     let mut step = Step::default();
-    step.problems.extend(unknown_own_kind(resource));
+    spelling::check(resource, &mut step.problems);
     if resource.is_for_controller() {
         return step;
     }
@@ -95,18 +91,20 @@ fn plan_one(catalog: &Catalog, templates: &Templates, number: usize) -> Step {
         return step;
     }
     let link = Link::of(resource, &mut step.problems).map_err(|problem| step.problems.push(problem)).ok().flatten();
+    let references = find_references(&resource.node, &resource.identity, &mut step.problems);
     if resource.sealed.is_some() {
-        step.problems.extend(link.map(|link| {
+        let changes =
+            link.iter().map(|link| link.origin).chain(references.iter().map(|reference| reference.selector.origin));
+        step.problems.extend(changes.map(|origin| {
             Diagnostic::error(
                 "invalid-sops",
-                link.origin,
-                "an Overlay cannot transform a SOPS file: any change breaks its MAC",
+                origin,
+                "no selector or Overlay can change a SOPS file: that would break its MAC",
             )
-            .with_hint("remove the label, and select its values into another resource")
+            .with_hint("move what must change to a file of its own; it can select values from this one")
         }));
         return step;
     }
-    let references = find_references(&resource.node, &resource.identity, &mut step.problems);
     for reference in &references {
         let mut lookup = look_up(catalog, number, &reference.selector);
         // A resource may read those of its own fields that nothing will change.
@@ -115,6 +113,7 @@ fn plan_one(catalog: &Catalog, templates: &Templates, number: usize) -> Step {
         if lookup.found.only() == Some(number)
             && reference.selector.path.as_ref().is_some_and(is_settled)
             && !resource.identity.is_secret()
+            && resource.tokens().is_empty()
         {
             lookup.is_ordered = false;
         }
@@ -151,20 +150,4 @@ fn look_up(catalog: &Catalog, asker: usize, selector: &Selector) -> Lookup {
 fn is_beyond_rendering(path: &FieldPath) -> bool {
     let fields = [&["status"][..], &["apiVersion"], &["kind"], &["metadata", "name"], &["metadata", "namespace"]];
     fields.iter().any(|field| path.starts_with(field))
-}
-
-fn unknown_own_kind(resource: &Resource) -> Option<Diagnostic> {
-    let (kind, own_version) = (resource.identity.kind.as_str(), crate::resource::names::OWN_API_VERSION);
-    let problem = |field: &str, hint: String| {
-        let origin = resource.node.get(field).map_or(resource.origin(), |node| node.origin);
-        let message = format!("parbake has no kind `{kind}` in `{}`", resource.api_version);
-        Some(Diagnostic::error("unknown-kind", origin, message).with_hint(hint))
-    };
-    match resource.identity.group == OWN_GROUP {
-        true if resource.api_version != own_version => {
-            problem("apiVersion", format!("write `{own_version}`, or upgrade parbake"))
-        }
-        true if !OWN_KINDS.contains(&kind) => problem("kind", suggest(kind, OWN_KINDS)),
-        _ => None,
-    }
 }

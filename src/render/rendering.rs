@@ -4,10 +4,12 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::environment::EnvironmentResult;
-use super::{FileRecord, Job, UnitId};
-use crate::diagnostic::{Diagnostic, Origin, Severity, listed};
+use super::{FileRecord, Job, Selection, UnitId};
+use crate::diagnostic::{Checked, Diagnostic, Origin, Severity, listed, suggest};
+use crate::helm::{AuditEntry, Pin, Pins};
 use crate::project::Project;
 use crate::resource::Identity;
+use crate::source::Source;
 
 #[derive(Default)]
 pub(crate) struct Rendering {
@@ -24,6 +26,7 @@ pub(crate) struct Unit {
     /// In the order to apply them in.
     pub files: Vec<File>,
     pub statuses: Vec<ResourceStatus>,
+    pub pins: Vec<Pin>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,9 +50,11 @@ pub(crate) struct ResourceStatus {
     pub message: String,
     /// Whether a schema was there to check it against; `None` if it came to no manifest.
     pub validated: Option<bool>,
+    /// For a HelmRender, what became of each key.
+    pub audit: Vec<AuditEntry>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, schemars::JsonSchema)]
 pub(crate) enum Status {
     Healthy,
     Busy,
@@ -67,6 +72,17 @@ impl Rendering {
         self.diagnostics.iter().map(Diagnostic::severity).max().filter(|worst| *worst > Severity::Warning)
     }
 
+    /// The text that parbake.lock needs, if it is not the one it has in `source`.
+    pub fn lock_update(&self, source: &dyn Source, selection: &Selection) -> Checked<Option<String>> {
+        self.pins().update(source, selection.is_whole_project() && self.trouble().is_none())
+    }
+
+    pub fn pins(&self) -> Pins {
+        let mut pins = Pins::default();
+        self.usable_units().flat_map(|unit| &unit.pins).for_each(|pin| pins.insert(pin.clone()));
+        pins
+    }
+
     /// The units whose files are fit to write.
     pub fn usable_units(&self) -> impl Iterator<Item = &Unit> {
         self.units.iter().filter(|unit| unit.health != Health::Failed)
@@ -76,6 +92,7 @@ impl Rendering {
 pub(super) fn gather(job: Job, results: Vec<EnvironmentResult>) -> Rendering {
     let mut rendering = Rendering::failed(merge_diagnostics(job.project, &results));
     rendering.units = results.into_iter().flat_map(|result| result.units).collect();
+    rendering.diagnostics.extend(unknown_releases(job, &rendering));
     // A bundle that failed may be the new name of one that is gone.
     if rendering.trouble().is_some() {
         return rendering;
@@ -112,6 +129,22 @@ fn merge_diagnostics(project: &Project, results: &[EnvironmentResult]) -> Vec<Di
     let mut merged: Vec<_> = project.warnings.iter().cloned().chain(with_environments).collect();
     merged.sort_by_key(|diagnostic| (diagnostic.origin().file_name(), diagnostic.origin().line));
     merged
+}
+
+fn unknown_releases(job: Job, rendering: &Rendering) -> Vec<Diagnostic> {
+    let statuses = rendering.units.iter().flat_map(|unit| &unit.statuses);
+    let releases =
+        statuses.filter(|status| status.identity.kind == "HelmRender").map(|status| status.identity.name.as_str());
+    let unknown = job
+        .options
+        .recreate
+        .iter()
+        .filter(|name| job.options.selection.shard.is_none() && !releases.clone().any(|known| known == *name));
+    let warn = |name: &String| {
+        Diagnostic::warning("unknown-name", Origin::NONE, format!("there is no release `{name}` to recreate"))
+            .with_hint(suggest(name, releases.clone()))
+    };
+    unknown.map(warn).collect()
 }
 
 fn stale_units(job: Job) -> Vec<UnitId> {

@@ -59,7 +59,14 @@ impl Selection {
             });
             Choice { environment, bundles: in_shard.collect() }
         };
-        Ok(environments.map(choose_in).filter(|choice| !choice.bundles.is_empty()).collect())
+        let chosen = environments.map(choose_in).filter(|choice| !choice.bundles.is_empty()).collect();
+        if units_seen == 0 && !self.bundles.is_empty() && !self.environments.is_empty() {
+            let message = format!("{} has no bundle {}", self.environments.join(", "), self.bundles.join(", "));
+            return Err(Diagnostic::error("unknown-name", Origin::NONE, message)
+                .with_hint("see the environment's `bundles` in parbake.yaml")
+                .into());
+        }
+        Ok(chosen)
     }
 
     /// Whether this run deletes the output of a unit that the project no longer has. Among shards, the first does.

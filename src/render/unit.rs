@@ -10,6 +10,7 @@ use super::evaluate::{Evaluation, State};
 use super::validation::Validation;
 use super::{File, FileRecord, Health, ResourceStatus, Status, Unit, UnitId, file_name};
 use crate::diagnostic::{Diagnostic, Origin};
+use crate::helm::Pin;
 use crate::resource::names::CRD_GROUP;
 use crate::resource::{Identity, Resource, identity_of, secret};
 use crate::yaml::{self, Dialect, Exposure, Node};
@@ -66,10 +67,10 @@ impl Draft {
 impl Evaluation<'_> {
     /// `position` is the bundle's in the catalog.
     pub fn assemble(&self, position: usize, id: UnitId, validation: &Validation) -> Assembled {
-        let numbers = self.catalog.bundles[position].clone();
+        let numbers = &self.catalog.bundles[position];
         let products: Vec<_> =
-            numbers.clone().into_par_iter().filter_map(|number| self.product(number, &id.bundle, validation)).collect();
-        let authored = numbers.map(|number| self.catalog.resource(number));
+            numbers.par_iter().filter_map(|number| self.product(*number, &id.bundle, validation)).collect();
+        let authored = numbers.iter().map(|number| self.catalog.resource(*number));
         let mut problems = duplicates(authored.map(|resource| (&resource.identity, resource.origin())));
 
         let (mut statuses, mut drafts) = (Vec::with_capacity(products.len()), Vec::with_capacity(products.len()));
@@ -79,6 +80,7 @@ impl Evaluation<'_> {
             problems.extend(product.problems);
         }
         merge_shared_overlays(&mut drafts);
+        let pins = self.record_releases(numbers, &mut drafts);
         problems.extend(duplicates(drafts.iter().map(|draft| (&draft.identity, draft.origin))));
         // What others depend on comes first, for those who pipe the manifests to kubectl.
         drafts.sort_by_key(|draft| {
@@ -101,7 +103,7 @@ impl Evaluation<'_> {
             () if !busy.is_empty() => Health::Busy,
             () => Health::Healthy,
         };
-        Assembled { unit: Unit { id, health, files, statuses }, written, problems }
+        Assembled { unit: Unit { id, health, files, statuses, pins }, written, problems }
     }
 
     fn product(&self, number: usize, bundle: &str, validation: &Validation) -> Option<Product> {
@@ -124,11 +126,16 @@ impl Evaluation<'_> {
                 )
             }
             State::Values(values) if values.iter().all(Option::is_some) => (Status::Healthy, Ok(Vec::new())),
+            State::Consumed(_) => (Status::Healthy, Ok(Vec::new())),
             State::Values(_) => (Status::Deferred, Ok(Vec::new())),
             State::Busy => (Status::Busy, Ok(Vec::new())),
             State::Failed => (Status::Unhealthy, Ok(Vec::new())),
         };
-        let drafts = drafts.map_err(|errors| problems.extend(errors)).unwrap_or_default();
+        let mut drafts = drafts.map_err(|errors| problems.extend(errors)).unwrap_or_default();
+        drafts
+            .iter_mut()
+            .for_each(|draft| draft.record.owners.extend(resource.made_by.iter().map(|made_by| made_by.release.key())));
+        let audit = outcome.release.as_ref().map(|notes| notes.audit.clone()).unwrap_or_default();
         let validated = match &outcome.state {
             State::Ready(manifest) => Some(validation.check(resource, manifest, &mut problems)),
             State::Deferred(pending) => Some(validation.check(resource, &pending.view, &mut problems)),
@@ -138,9 +145,31 @@ impl Evaluation<'_> {
             Some(error) => (Status::Unhealthy, error.message()),
             None => (status, outcome.message.as_str()),
         };
-        let status =
-            ResourceStatus { identity: resource.identity.clone(), status, message: message.to_owned(), validated };
+        let status = ResourceStatus {
+            identity: resource.identity.clone(),
+            status,
+            message: message.to_owned(),
+            validated,
+            audit,
+        };
         Some(Product { status, drafts, problems })
+    }
+
+    /// Notes on each release's first file what a later run must know of it, and returns the pins of remote charts.
+    fn record_releases(&self, numbers: &[usize], drafts: &mut [Draft]) -> Vec<Pin> {
+        let notes_of = |number: &usize| {
+            Some((self.catalog.resource(*number).identity.key(), self.outcome(*number)?.release.as_ref()?))
+        };
+        let is_release = |number: &&usize| self.catalog.resource(**number).is_release();
+        let mut releases: FxHashMap<_, _> = numbers.iter().filter(is_release).filter_map(notes_of).collect();
+        let pins = releases.values().filter_map(|notes| notes.pin.clone()).collect();
+        for record in drafts.iter_mut().map(|draft| &mut draft.record) {
+            if let Some((key, notes)) = record.owners.iter().find_map(|owner| releases.remove_entry(owner)) {
+                record.values.clone_from(&notes.fingerprint);
+                record.overlaid.extend(notes.overlay.as_ref().map(|_| key));
+            }
+        }
+        pins
     }
 
     /// A SOPS file is written once, whole, under the name of its first resource.
@@ -164,6 +193,7 @@ fn deferred_drafts(objects: &[Node], target: &Resource, overlay: Option<usize>) 
         if draft.identity != target.identity {
             draft.record.owners.push(target.identity.key());
             draft.copy_of = overlay.filter(|_| draft.identity.kind == "Overlay");
+            draft.record.overlaid.extend(draft.copy_of.map(|_| target.identity.key()));
         }
         Ok(draft)
     };
@@ -175,7 +205,7 @@ fn merge_shared_overlays(drafts: &mut Vec<Draft>) {
     let mut firsts = FxHashMap::<(usize, Identity), usize>::default();
     for draft in std::mem::take(drafts) {
         match draft.copy_of.map(|overlay| firsts.entry((overlay, draft.identity.clone()))) {
-            Some(Entry::Occupied(first)) => drafts[*first.get()].record.owners.extend(draft.record.owners),
+            Some(Entry::Occupied(first)) => drafts[*first.get()].record.absorb(&draft.record),
             Some(Entry::Vacant(slot)) => {
                 slot.insert(drafts.len());
                 drafts.push(draft);

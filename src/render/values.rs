@@ -2,22 +2,53 @@
 
 use ustr::Ustr;
 
-use crate::diagnostic::{Checked, Diagnostic};
-use crate::project::{Environment, PathTemplate};
-use crate::resource::is_sops_document;
-use crate::source::Source;
+use crate::diagnostic::{Checked, Diagnostic, Origin};
+use crate::project::{Environment, PathTemplate, Project};
+use crate::resource::{Resource, is_sops_document};
+use crate::source::{Source, path};
 use crate::yaml::{self, Node, ParseOptions};
 
-/// The layers of values, lowest first.
-pub(super) fn for_bundle(source: &dyn Source, environment: &Environment, bundle: &str) -> Checked<Vec<Node>> {
+/// The layers of values, lowest first. `is_used` says whether the bundle has a template to read them.
+pub(super) fn for_bundle(
+    source: &dyn Source,
+    environment: &Environment,
+    bundle: &str,
+    is_used: bool,
+    warnings: &mut Vec<Diagnostic>,
+) -> Checked<Vec<Node>> {
     let (mut layers, mut problems) = (Vec::new(), Vec::new());
     for template in &environment.values {
+        let path = template.for_bundle(bundle);
+        let unused = |file: &str, cause: String, hint| {
+            Diagnostic::warning("unused-values", Origin::of_file(file), format!("these values are not used: {cause}"))
+                .with_hint(hint)
+        };
         match read_named(source, template, bundle) {
+            Ok(documents) if documents.is_empty() => {
+                let twin = other_extension(&path).filter(|twin| {
+                    matches!(source.kind(twin), Ok(Some(_)))
+                        && environment.values.iter().all(|other| other.for_bundle(bundle) != *twin)
+                });
+                warnings.extend(
+                    twin.map(|twin| unused(&twin, format!("the project asks for `{path}`"), "rename the file")),
+                );
+            }
+            Ok(_) if !is_used && path != template.path => warnings.push(unused(
+                &path,
+                format!("the bundle `{bundle}` has no ytt template"),
+                "a HelmRender takes values through `valuesFiles`",
+            )),
             Ok(documents) => layers.extend(documents),
             Err(problem) => problems.push(problem),
         }
     }
     if problems.is_empty() { Ok(layers) } else { Err(problems) }
+}
+
+fn other_extension(path: &str) -> Option<String> {
+    path.strip_suffix(".yaml")
+        .map(|stem| format!("{stem}.yml"))
+        .or_else(|| path.strip_suffix(".yml").map(|stem| format!("{stem}.yaml")))
 }
 
 /// Reads the file that a path of the project file names, which may be allowed to be absent.
@@ -64,4 +95,25 @@ pub(super) fn read(source: &dyn Source, path: &str) -> Result<Vec<Node>, Diagnos
         }
     }
     Ok(documents)
+}
+
+/// The `valuesFiles` of a bundle's releases, in any environment. They may lie in the bundle.
+pub(super) fn named_by_releases(project: &Project, resources: &[Resource], bundle: &str) -> Vec<String> {
+    let releases = resources.iter().filter(|resource| resource.is_release());
+    let named = releases.flat_map(|release| {
+        release
+            .node
+            .at(&["spec", "valuesFiles"])
+            .into_iter()
+            .flat_map(Node::children)
+            .filter_map(Node::as_str)
+            .map(move |path| (release, path))
+    });
+    let filled = named.flat_map(|(release, path)| {
+        let paths = project.environments.iter().filter_map(move |environment| {
+            path::normalize(&path.replace("{env}", &environment.name).replace("{bundle}", bundle))
+        });
+        paths.filter(move |path| Some(path.as_str()) != release.origin().file_name())
+    });
+    filled.collect()
 }

@@ -25,8 +25,23 @@ pub(super) struct Verdict<'a> {
 }
 
 impl Verdict<'_> {
+    /// Settles the health of each unit, given with its position among the members, and returns all diagnostics.
+    pub fn judge(&self, choice: &Choice, units: &mut [(usize, Assembled)]) -> Vec<Diagnostic> {
+        let mut diagnostics = [
+            self.loading_problems(),
+            self.evaluation_problems(),
+            self.unused_overlays(choice),
+            shared_identities(units),
+        ]
+        .concat();
+        units.iter_mut().for_each(|(position, assembled)| self.check_emptiness(*position, assembled));
+        diagnostics.extend(self.hold_back(units));
+        diagnostics.extend(units.iter_mut().flat_map(|(_, assembled)| std::mem::take(&mut assembled.problems)));
+        diagnostics
+    }
+
     /// Of a bundle that was not chosen, only errors matter, and only if a search could have reached it.
-    pub fn loading_problems(&self) -> Vec<Diagnostic> {
+    fn loading_problems(&self) -> Vec<Diagnostic> {
         let searched_outward =
             self.evaluation.steps.iter().flatten().flat_map(|step| step.searches()).any(|found| found.outward);
         let relevant =
@@ -39,7 +54,7 @@ impl Verdict<'_> {
     }
 
     /// A Busy Overlay is only a warning while no target waits for it.
-    pub fn evaluation_problems(&self) -> Vec<Diagnostic> {
+    fn evaluation_problems(&self) -> Vec<Diagnostic> {
         let evaluation = self.evaluation;
         let evaluated = || {
             evaluation
@@ -64,7 +79,7 @@ impl Verdict<'_> {
     }
 
     /// Only a run over all of the environment's bundles can tell.
-    pub fn unused_overlays(&self, choice: &Choice) -> Vec<Diagnostic> {
+    fn unused_overlays(&self, choice: &Choice) -> Vec<Diagnostic> {
         let evaluation = self.evaluation;
         if evaluation.has_gaps || choice.bundles.len() < choice.environment.bundles.len() {
             return Vec::new();
@@ -86,7 +101,7 @@ impl Verdict<'_> {
     }
 
     /// A bundle of only Overlays is no accident, and neither is a unit that was emptied on purpose before.
-    pub fn check_emptiness(&self, position: usize, assembled: &mut Assembled) {
+    fn check_emptiness(&self, position: usize, assembled: &mut Assembled) {
         let (job, member, unit) = (self.evaluation.job, &self.members[position], &mut assembled.unit);
         if !unit.files.is_empty() || unit.health == Health::Failed || member.is_broken || job.options.allow_empty {
             return;
@@ -111,23 +126,26 @@ impl Verdict<'_> {
         }
     }
 
-    /// Fails each unit that read, or could have read, a bundle that failed.
-    pub fn hold_back(&self, units: &mut [(usize, Assembled)]) -> Option<Diagnostic> {
+    /// For `--keep-going`, fails each unit that cannot safely be written without those that failed.
+    fn hold_back(&self, units: &mut [(usize, Assembled)]) -> Option<Diagnostic> {
         let (evaluation, catalog) = (self.evaluation, self.evaluation.catalog);
         let has_failure = |position: usize| {
-            let mut states = catalog.bundles[position].clone().filter_map(|number| evaluation.outcome(number));
+            let mut states = catalog.bundles[position].iter().filter_map(|number| evaluation.outcome(*number));
             self.members[position].is_broken || states.any(|outcome| matches!(outcome.state, State::Failed))
         };
         let mut failed: Vec<bool> = (0..self.members.len()).map(has_failure).collect();
         units.iter().for_each(|(position, assembled)| {
             failed[*position] |= assembled.unit.health == Health::Failed && !assembled.problems.is_empty()
         });
-        if !self.facts_are_broken && !failed.contains(&true) {
+        let has_trouble = self.facts_are_broken
+            || failed.contains(&true)
+            || units.iter().any(|(_, assembled)| assembled.unit.health == Health::Busy);
+        if !has_trouble || !evaluation.job.options.keep_going {
             return None;
         }
         let mut readers = vec![FxHashSet::default(); self.members.len()];
         for (position, numbers) in catalog.bundles.iter().enumerate() {
-            for found in evaluation.steps[numbers.clone()].iter().flatten().flat_map(|step| step.searches()) {
+            for found in numbers.iter().flat_map(|number| &evaluation.steps[*number]).flat_map(|step| step.searches()) {
                 failed[position] |= self.facts_are_broken || (found.outward && evaluation.has_gaps);
                 found
                     .matches
@@ -137,16 +155,27 @@ impl Verdict<'_> {
             }
         }
         let mut spreading: Vec<usize> = (0..failed.len()).filter(|position| failed[*position]).collect();
-        while let Some(position) = spreading.pop() {
-            spreading.extend(readers[position].iter().filter(|reader| !std::mem::replace(&mut failed[**reader], true)));
+        loop {
+            while let Some(position) = spreading.pop() {
+                spreading
+                    .extend(readers[position].iter().filter(|reader| !std::mem::replace(&mut failed[**reader], true)));
+            }
+            units
+                .iter_mut()
+                .filter(|(position, _)| failed[*position])
+                .for_each(|(_, assembled)| assembled.unit.health = Health::Failed);
+            let losers = units.iter().filter(|(position, assembled)| {
+                !failed[*position] && self.loses_moved_object(&assembled.unit, &failed)
+            });
+            spreading.extend(losers.map(|(position, _)| *position));
+            if spreading.is_empty() {
+                break;
+            }
+            spreading.iter().for_each(|position| failed[*position] = true);
         }
-        units
-            .iter_mut()
-            .filter(|(position, _)| failed[*position])
-            .for_each(|(_, assembled)| assembled.unit.health = Health::Failed);
 
         let has_own_error = |position: usize, assembled: &Assembled| {
-            let outcomes = catalog.bundles[position].clone().filter_map(|number| evaluation.outcome(number));
+            let outcomes = catalog.bundles[position].iter().filter_map(|number| evaluation.outcome(*number));
             let mut problems = outcomes.flat_map(|outcome| &outcome.diagnostics).chain(&assembled.problems);
             self.members[position].is_broken || problems.any(Diagnostic::is_error)
         };
@@ -154,19 +183,21 @@ impl Verdict<'_> {
             .iter()
             .filter(|(position, assembled)| failed[*position] && !has_own_error(*position, assembled))
             .collect();
-        (evaluation.job.options.keep_going && !held.is_empty()).then(|| {
+        (!held.is_empty()).then(|| {
             let names = listed(held.iter().map(|(_, assembled)| &assembled.unit.id));
             Diagnostic::warning(
                 "held-back",
                 Origin::NONE,
-                format!("left as they were, since they could have read what failed: {names}"),
+                format!(
+                    "left as they were, since they could have read what failed, or would lose an object to it: {names}"
+                ),
             )
             .with_hint("they are written once the errors are fixed")
         })
     }
 }
 
-pub(super) fn shared_identities(units: &[(usize, Assembled)]) -> Vec<Diagnostic> {
+fn shared_identities(units: &[(usize, Assembled)]) -> Vec<Diagnostic> {
     let mut seen = FxHashMap::default();
     let mut warnings = Vec::new();
     for (_, assembled) in units {

@@ -1,21 +1,24 @@
 //! Kubernetes objects: their identity and kinds, paths into them, selectors, and the index that answers those.
 
+pub(crate) mod document;
 mod embedded;
 mod identity;
 mod index;
 mod kinds;
-mod merge;
 pub(crate) mod names;
 mod path;
 mod read;
 mod reference;
 pub(crate) mod secret;
 mod selector;
+mod token;
+mod tree;
 
 use std::sync::Arc;
 
 use smol_str::SmolStr;
 
+pub(crate) use document::read_spec;
 pub(crate) use embedded::{Placement, parse_embedded};
 pub(crate) use identity::{Identity, group_of, short_digest, valid_name};
 pub(crate) use index::Index;
@@ -25,6 +28,8 @@ pub(crate) use path::{FieldPath, Segment};
 pub(crate) use read::{is_sops_document, read_resources};
 pub(crate) use reference::{Reference, Slot, find_references};
 pub(crate) use selector::{Encoding, Selector, SelectorFields};
+pub(crate) use token::{Provenance, Token, TokenSource, mark_tokens, visit_texts};
+pub(crate) use tree::{merge, set_origin, without_nulls};
 
 use crate::diagnostic::{Diagnostic, Origin};
 use crate::yaml::Node;
@@ -40,6 +45,7 @@ pub(crate) struct Resource {
     pub status: Option<Node>,
     /// The SOPS file that it came from, which may only be written as it is.
     pub sealed: Option<Arc<str>>,
+    pub made_by: Option<Arc<Provenance>>,
 }
 
 impl Resource {
@@ -59,6 +65,29 @@ impl Resource {
 
     pub fn is_overlay(&self) -> bool {
         self.identity.is(names::OWN_GROUP, "Overlay") || self.identity.is(names::VCF_GROUP, "Overlay")
+    }
+
+    pub fn is_release(&self) -> bool {
+        self.identity.is(names::OWN_GROUP, "HelmRender")
+    }
+
+    pub fn is_policy(&self) -> bool {
+        self.identity.is(names::OWN_GROUP, "OverridePolicy")
+    }
+
+    /// The tokens in its strings, if a chart made it.
+    pub fn tokens(&self) -> &[Token] {
+        self.made_by.as_ref().map_or(&[], |made_by| &made_by.tokens)
+    }
+
+    /// Sets the namespace, right after the name.
+    pub fn place_in(&mut self, namespace: Node) {
+        self.identity.namespace = namespace.scalar_text();
+        let metadata = self.node.make_map().slot("metadata").make_map();
+        metadata.remove("namespace");
+        let after_name = metadata.position("name").map_or(0, |position| position + 1);
+        metadata.set("namespace", namespace);
+        metadata.entries_mut()[after_name..].rotate_right(1);
     }
 
     /// Whether it is addressed to the controller, whose selectors are resolved in the cluster.

@@ -21,3 +21,6 @@ pub(crate) const HANDOVER: &str = "parbake.dev/handover";
 pub(crate) const IMPERSONATION: &str = "parbake.dev/allow-impersonation";
 /// kubectl keeps a copy of the whole object here, a Secret's values included.
 pub(crate) const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+
+pub(crate) const LABELS: &[&str] = &[OVERLAY_LABEL[0], OVERLAY_APPLY_LABEL[0], NAME_LABEL[0], REGION_LABEL[0]];
+pub(crate) const ANNOTATIONS: &[&str] = &[OVERLAY_APPLIED, SELECTORS, HANDOVER, IMPERSONATION];

@@ -29,6 +29,13 @@ impl Segment {
         }
     }
 
+    /// Each child of a map or list, with the segment that names it.
+    pub fn children(node: &Node) -> impl Iterator<Item = (Self, &Node)> {
+        let entries = node.as_map().into_iter().flat_map(|map| map.entries());
+        let items = node.as_list().unwrap_or_default().iter().zip(0..).map(|(item, index)| (Self::Index(index), item));
+        entries.map(|entry| (Self::Key(entry.key.scalar_text().unwrap_or_default()), &entry.value)).chain(items)
+    }
+
     /// The children of `node` that this segment names. Only a filter can name several.
     pub fn select<'n>(&self, node: &'n Node) -> Vec<&'n Node> {
         let items = node.as_list().unwrap_or_default();
@@ -88,6 +95,19 @@ impl FieldPath {
             Some(Segment::Index(position as i64))
         };
         Self(positions.iter().map_while(step).collect())
+    }
+
+    /// The node at this path below `root`; of several, the first.
+    pub fn get<'n>(&self, root: &'n Node) -> Option<&'n Node> {
+        self.0.iter().try_fold(root, |node, segment| segment.select(node).first().copied())
+    }
+
+    pub fn get_mut<'n>(&self, root: &'n mut Node) -> Option<&'n mut Node> {
+        self.0.iter().try_fold(root, |node, segment| {
+            let found = *segment.select(node).first()?;
+            let position = node.children().position(|child| std::ptr::eq(child, found))?;
+            node.child_mut(position)
+        })
     }
 
     pub fn key_at(&self, position: usize) -> Option<&str> {

@@ -63,6 +63,11 @@ fn check_identity(document: &Node) -> Result<(), Diagnostic> {
         (Some(_), Some(_)) => return check_identity_fields(document),
         (None, Some(_)) => "apiVersion",
         (Some(_), None) => "kind",
+        (None, None)
+            if document.as_map().is_some_and(|map| map.keys().any(|key| key.eq_ignore_ascii_case("apiVersion"))) =>
+        {
+            "apiVersion"
+        }
         (None, None) => {
             let message = "this document has neither `apiVersion` nor `kind`, so it is skipped";
             return Err(Diagnostic::warning("not-a-resource", document.origin, message)
@@ -115,7 +120,8 @@ fn into_resource(mut node: Node, bundle: Option<&str>) -> Resource {
         SERVER_FIELDS.iter().for_each(|field| drop(metadata.remove(field)));
     }
     let api_version = node.str_at(&["apiVersion"]).unwrap_or_default().into();
-    let mut resource = Resource { identity: identity_of(&node), api_version, node, status, sealed: None };
+    let mut resource =
+        Resource { identity: identity_of(&node), api_version, node, status, sealed: None, made_by: None };
     if resource.identity.name.is_empty() {
         resource.identity.name = made_up_name(&resource, bundle).into();
         put_name(&mut resource);

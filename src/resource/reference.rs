@@ -40,10 +40,7 @@ impl Slot {
 impl Reference {
     /// The field in `manifest`, which must have the shape that the reference was found in.
     pub fn field_in<'n>(&self, manifest: &'n mut Node) -> Option<&'n mut Node> {
-        self.positions.iter().try_fold(manifest, |node, &position| match node.as_map().map(Map::len) {
-            Some(length) if position < length => Some(node.as_map_mut()?.value_mut(position)),
-            _ => node.as_list_mut()?.get_mut(position),
-        })
+        self.positions.iter().try_fold(manifest, |node, &position| node.child_mut(position))
     }
 }
 
@@ -96,6 +93,9 @@ impl Search<'_> {
     fn take(&mut self, node: &Node) -> bool {
         let wrapped = node.as_map().filter(|map| map.len() == 1).and_then(|map| map.get("selector"));
         let is_vcf = self.identity.group == VCF_GROUP;
+        if self.positions.len() > 1 {
+            self.problems.extend(node.as_map().and_then(misshapen));
+        }
         if wrapped.is_none() && !is_vcf {
             return false;
         }
@@ -177,4 +177,31 @@ fn near_miss(map: &Map, selector: &Node) -> Option<Diagnostic> {
                 .with_hint(format!("complete it; or, {opt_out}"))
         }),
     }
+}
+
+/// A warning for a complete selector under a misspelt key, or with its `path` indented too little.
+fn misshapen(map: &Map) -> Option<Diagnostic> {
+    let first = map.entries().first().filter(|_| map.len() <= 4)?;
+    let is_complete =
+        first.value.get("kind").is_some() && first.value.get("name").or(first.value.get("labels")).is_some();
+    let key = first.key.as_str().filter(|_| is_complete)?;
+    let hint = match map.keys().nth(1) {
+        None if key != "selector"
+            && first.value.get("path").is_some()
+            && strsim::osa_distance(key, "selector") <= 2 =>
+        {
+            "did you mean `selector`?".to_owned()
+        }
+        Some(stray)
+            if key == "selector"
+                && map.keys().skip(1).all(|key| matches!(key, "path" | "as" | "runtime" | "namespace")) =>
+        {
+            format!("indent `{stray}` under `selector`")
+        }
+        _ => return None,
+    };
+    Some(
+        Diagnostic::warning("invalid-selector", first.key.origin, "this is nearly a selector, and is written as it is")
+            .with_hint(hint),
+    )
 }

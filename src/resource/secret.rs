@@ -73,3 +73,36 @@ pub(crate) fn restricted_fields(manifest: &Node) -> Vec<FieldPath> {
     collect(manifest, manifest, &mut Vec::new(), &mut found);
     found
 }
+
+/// The same shape with a stand-in for each secret.
+pub(crate) fn masked(node: &Node) -> Node {
+    fn mask(node: &mut Node, inside_secret: bool) {
+        let is_secret = inside_secret || node.exposure != Exposure::Open;
+        if is_secret && node.scalar_text().is_some() {
+            *node = if node.as_str().is_some() { node.with_value("(hidden)") } else { node.with_value(0) };
+        }
+        for_each_child(node, |child| mask(child, is_secret));
+    }
+    let mut copy = node.clone();
+    mask(&mut copy, false);
+    copy
+}
+
+/// Whether a key is named like one that holds a credential, and not like one that refers to it.
+pub(crate) fn is_password_name(key: &str) -> bool {
+    let letters: String = key.chars().filter(char::is_ascii_alphabetic).map(|c| c.to_ascii_lowercase()).collect();
+    let endings = [
+        "password",
+        "passwd",
+        "pass",
+        "passphrase",
+        "secret",
+        "secretkey",
+        "token",
+        "credential",
+        "apikey",
+        "privatekey",
+        "accesskey",
+    ];
+    endings.iter().any(|ending| letters.trim_end_matches('s').ends_with(ending.trim_end_matches('s')))
+}

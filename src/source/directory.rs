@@ -7,7 +7,7 @@ use std::sync::RwLock;
 
 use rustc_hash::FxHashSet;
 
-use super::{Entry, EntryKind, OuterIgnore, Source, path};
+use super::{Entry, EntryKind, OuterIgnore, Source, history, path};
 use crate::diagnostic::{Diagnostic, Origin};
 
 /// Far above any manifest, and low enough that a stray disk image cannot exhaust memory.
@@ -110,6 +110,11 @@ impl Source for Directory {
         let mut content = Vec::with_capacity(metadata.len() as usize + 1);
         File::open(self.root.join(file))?.take(MAX_FILE_BYTES).read_to_end(&mut content)?;
         Ok(content)
+    }
+
+    fn last_commit(&self, path: &str) -> Result<String, String> {
+        let (repository, prefix) = history::discover(&self.root)?;
+        history::last_commit(&repository, None, &prefix, path)
     }
 
     fn outer_ignores(&self) -> Vec<OuterIgnore> {

@@ -3,6 +3,7 @@
 //! Paths are relative to the tree's root and use `/`; the root itself is `""`.
 
 mod directory;
+mod history;
 pub(crate) mod path;
 mod walk;
 
@@ -40,6 +41,9 @@ pub(crate) trait Source: Sync {
     fn list(&self, directory: &str) -> io::Result<Vec<Entry>>;
 
     fn read(&self, file: &str) -> io::Result<Vec<u8>>;
+
+    /// The last commit that touched `path`, or why that cannot be known.
+    fn last_commit(&self, path: &str) -> Result<String, String>;
 
     /// The ignore files between the top of the Git repository and the root, outermost first.
     fn outer_ignores(&self) -> Vec<OuterIgnore> {

@@ -32,6 +32,41 @@ fn templates_load_libraries_and_read_data_files() {
 }
 
 #[test]
+fn a_programs_errors_hide_passwords_and_secret_data() {
+    let repo = Repo::with(&[template().replace("#@ data.values", "#@ int(data.values.db.password)")]);
+    repo.configure("defaults: {values: [values.yaml]}");
+    repo.write("values.yaml", format!("db: {{password: {CANARY}}}"));
+    assert_no_leak(&repo.fails(&["(hidden)", "bundles/shop/all.yaml:6"]));
+    let overlay = "#@ load('@ytt:overlay', 'overlay')\n#@overlay/match by=overlay.all\n---\nstringData:\n  #@overlay/replace via=lambda old, _: int(old)\n  a:\n";
+    repo.write("values.yaml", "");
+    repo.shop(&[core("Secret", "name: s", &format!("stringData: {{a: {CANARY}}}"))]);
+    repo.write("bundles/shop/overlay.yaml", overlay);
+    assert_no_leak(&repo.fails(&["overlay.yaml:5"]));
+}
+
+#[test]
+fn values_that_nothing_reads_get_a_warning() {
+    let repo = Repo::with(&[app("name: a", "{}")]);
+    repo.configure("defaults: {values: ['{bundle}.yaml']}");
+    repo.write("shop.yml", "size: 1");
+    assert_mentions(&repo.run("render", 0).stderr, &["the project asks for `shop.yaml`"]);
+    repo.write("shop.yaml", "size: 1");
+    assert_mentions(&repo.run("render", 0).stderr, &["has no ytt template"]);
+}
+
+#[test]
+fn json_manifests_of_any_shape_survive_beside_a_template() {
+    let repo = Repo::with(&["#@ unused = 1\n".to_owned()]);
+    let manifest = |name| json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name}}).to_string();
+    repo.write("bundles/shop/list.json", format!("[{}]", manifest("listed")));
+    repo.write(
+        "bundles/shop/wide.json",
+        format!("\u{feff}{}", manifest("wide")).encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>(),
+    );
+    assert_eq!(repo.render("").names(), ["ConfigMap/listed", "ConfigMap/wide"]);
+}
+
+#[test]
 fn an_endless_template_is_stopped() {
     Repo::with(&["#@ def again():\n#@   return again()\n#@ end\n".to_owned(), app("name: a", "#@ again()")])
         .fails(&["bundles/shop/all.yaml", "limit"]);

@@ -63,3 +63,15 @@ fn flux_builds_each_unit() {
         assert_eq!(Manifests(sorted(documents(&built.stdout))).names(), Manifests(sorted(objects)).names());
     }
 }
+
+#[test]
+fn the_previews_render_to_their_committed_output() {
+    let (Some(_), scratch) = (tool("helm"), Repo::new()) else { return };
+    let previews = platform().with_file_name("previews");
+    Run::of(scratch.command("check").arg(&previews), 0);
+    let named = Run::of(scratch.command("render --stdout --env on-demand --param preview=pr-17").arg(&previews), 0);
+    assert_eq!(
+        Manifests(documents(&named.stdout)).get("Ingress", "api")["spec"]["rules"][0]["host"],
+        "pr-17-api.preview.shop.example"
+    );
+}

@@ -168,6 +168,20 @@ fn keep_going_writes_healthy_units_and_holds_back_their_readers() {
 }
 
 #[test]
+fn keep_going_never_deletes_an_object_that_moved_to_an_unwritten_place() {
+    for destination in [app("name: moving", WAITING), app("name: moving", "{v: [")] {
+        let repo = Repo::with(&[map("staying", "1"), app("name: moving", "{v: 1}")]);
+        repo.bundle("other", &[map("other", "1")]);
+        repo.run("render", 0);
+        let before = repo.output();
+        repo.shop(&[map("staying", "1")]);
+        repo.bundle("other", &[map("other", "1"), destination]);
+        assert!(!repo.command("render --keep-going").output().unwrap().status.success());
+        assert_eq!(repo.output(), before);
+    }
+}
+
+#[test]
 fn a_busy_resource_keeps_its_files_or_stays_out() {
     let deferred = |value: &str| {
         app("name: deferred", &format!("{{v: {value}, w: {{selector: {{kind: Secret, name: s, runtime: true}}}}}}"))

@@ -112,6 +112,18 @@ fn a_misspelt_selector_field_is_an_error_with_a_suggestion() {
 }
 
 #[test]
+fn near_misses_of_our_syntax_get_a_warning() {
+    for (resource, hint) in [
+        (reader("{selector: {kind: ConfigMap, name: settings}, path: data.a}"), "indent `path` under `selector`"),
+        (reader("{selectr: {kind: ConfigMap, name: settings, path: data.a}}"), "did you mean `selector`?"),
+        (app("name: a, labels: {parbake.dev/overlays: x}", "{}"), "did you mean `parbake.dev/overlay`?"),
+        (app("name: a, annotations: {parbake.dev/overlay: x}", "{}"), "it is a label"),
+    ] {
+        assert_mentions(&Repo::with(&[resource]).run("render", 0).stderr, &[hint]);
+    }
+}
+
+#[test]
 fn other_selectors_are_left_alone() {
     let lookalike = "{selector: {kind: Pod, name: p}}";
     let rendered = Repo::with(&[

@@ -60,6 +60,16 @@ pub fn app(metadata: &str, spec: &str) -> String {
     object("shop.example/v1", "App", metadata, &format!("spec: {spec}"))
 }
 
+/// The release `demo` of the chart `charts/site`, in the namespace `edge`. `spec` is the inside of a flow map.
+pub fn release(spec: &str) -> String {
+    object(
+        "parbake.dev/v1alpha1",
+        "HelmRender",
+        "name: demo, namespace: edge",
+        &format!("spec: {{chart: {{path: charts/site}}, {spec}}}"),
+    )
+}
+
 /// An Overlay named and labelled `label`, whose template matches everything and continues with `body`.
 pub fn overlay(label: &str, data: &str, body: &str) -> String {
     let template = format!("#@ load(\"@ytt:overlay\", \"overlay\")\n#@overlay/match by=overlay.all\n---\n{body}");
@@ -119,7 +129,7 @@ pub struct Repo {
 impl Repo {
     pub fn new() -> Self {
         let repo = Self { scratch: TempDir::new().unwrap() };
-        fs::create_dir_all(repo.path("facts")).unwrap();
+        repo.write("facts/.keep", "");
         repo.configure("");
         repo
     }
@@ -223,6 +233,31 @@ impl Repo {
     pub fn report(&self, code: i32) -> Value {
         self.run("render --report ../report.json", code);
         serde_json::from_str(&self.read("../report.json")).unwrap()
+    }
+
+    /// Runs git in the project, making it a repository first if need be, and returns what it printed.
+    #[track_caller]
+    pub fn git(&self, arguments: &str) -> String {
+        if !self.path(".git").exists() && !self.outside(".git").exists() {
+            Run::of(self.program("git").args(["init", "--quiet", "--initial-branch=main"]), 0);
+        }
+        let identity = ["-c", "user.name=Test", "-c", "user.email=test@shop.example"];
+        Run::of(self.program("git").args(identity).args(arguments.split_whitespace()), 0).stdout.trim_end().to_owned()
+    }
+
+    /// Commits everything, and returns the commit.
+    pub fn commit(&self) -> String {
+        self.git("add --all");
+        self.git("commit --quiet --allow-empty --message=change");
+        self.git("rev-parse HEAD")
+    }
+
+    /// A chart at `charts/<path>`, named after its directory.
+    pub fn chart(&self, path: &str, values: &str, template: &str) {
+        let name = path.rsplit('/').next().unwrap();
+        self.write(&format!("charts/{path}/Chart.yaml"), format!("apiVersion: v2\nname: {name}\nversion: 1.2.3\n"));
+        self.write(&format!("charts/{path}/values.yaml"), values);
+        self.write(&format!("charts/{path}/templates/all.yaml"), template);
     }
 
     /// The files under `rendered/`.

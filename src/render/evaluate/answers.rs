@@ -85,7 +85,7 @@ impl Answers<'_> {
         let rendered = question.lookup.is_ordered.then(|| self.evaluation.outcome(number)).flatten();
         let manifest = match rendered.map(|outcome| &outcome.state) {
             None | Some(State::Values(_)) => &object.resource.node,
-            Some(State::Ready(manifest)) => manifest,
+            Some(State::Ready(manifest) | State::Consumed(manifest)) => manifest,
             Some(State::Deferred(pending)) => &pending.view,
             Some(State::Failed) => return Ok(self.blocked(format!("It reads {identity}, which failed"))),
             Some(State::Busy) => {
@@ -99,6 +99,26 @@ impl Answers<'_> {
             question.slot,
             &Subject { identity, manifest, observed: object.observed.as_ref() },
         )?;
+        if let (Answer::Missing(reason), None, Some(_)) = (&answer, &identity.namespace, object.bundle) {
+            let catalog = self.evaluation.catalog;
+            let twins = catalog
+                .named(&identity.kind, &identity.name, None)
+                .into_iter()
+                .filter(|twin| catalog.objects[*twin].bundle.is_none());
+            if let Some(twin) = twins.map(|twin| catalog.resource(twin)).next() {
+                let reason =
+                    reason.clone().with_note(twin.origin(), format!("{} is taken for another object", twin.identity));
+                return Ok(Answer::Missing(
+                    reason.with_hint("if they are one, give the bundle's its `metadata.namespace`"),
+                ));
+            }
+        }
+        if matches!(answer, Answer::RuntimeOnly) && object.resource.is_release() {
+            let message =
+                format!("this field of {identity} is runtime-only, and a HelmRender never reaches the cluster");
+            return Err(Diagnostic::error("cannot-defer", question.selector.origin, message)
+                .with_hint("select the value from an object of its chart"));
+        }
         let is_secret = matches!(&answer, Answer::Known(value) if value.deepest_exposure() == Exposure::Secret);
         if is_secret && identity.is_secret() && object.bundle.is_some() {
             let message = format!("{identity} is authored in a bundle, so values selected from it are written inline");

@@ -12,7 +12,8 @@ use self::answers::Question;
 use super::Job;
 use super::baseline::Previous;
 use super::catalog::Catalog;
-use super::plan::{Step, Work};
+use super::charts::ReleaseNotes;
+use super::plan::{Lookup, Step, Work};
 use super::schedule::schedule;
 use crate::diagnostic::{Diagnostic, listed};
 use crate::overlay::{InputSource, Overlay};
@@ -27,18 +28,21 @@ pub(super) struct Evaluation<'a> {
     pub previous: &'a Previous<'a>,
     /// Whether a bundle or fact failed to load, so that what is not found may exist all the same.
     pub has_gaps: bool,
-    pub outcomes: Vec<OnceLock<Outcome>>,
+    pub outcomes: &'a [OnceLock<Outcome>],
 }
 
 pub(super) struct Outcome {
     pub state: State,
     pub message: String,
     pub diagnostics: Vec<Diagnostic>,
+    pub release: Option<Box<ReleaseNotes>>,
 }
 
 pub(super) enum State {
     Ready(Node),
     Deferred(Box<Pending>),
+    /// A HelmRender or policy that has done its work, and is not written.
+    Consumed(Node),
     /// An Overlay's inputs; `None` is one that is runtime-only.
     Values(Vec<Option<Node>>),
     Busy,
@@ -57,15 +61,15 @@ pub(super) struct Pending {
 }
 
 impl Outcome {
-    fn new(state: State, message: impl Into<String>, diagnostics: Vec<Diagnostic>) -> Self {
-        Self { state, message: message.into(), diagnostics }
+    pub fn new(state: State, message: impl Into<String>, diagnostics: Vec<Diagnostic>) -> Self {
+        Self { state, message: message.into(), diagnostics, release: None }
     }
 
     /// `otherwise` is the message when the error is another object's.
-    fn failed(diagnostics: Vec<Diagnostic>, otherwise: &str) -> Self {
+    pub fn failed(diagnostics: Vec<Diagnostic>, otherwise: &str) -> Self {
         let message =
             diagnostics.iter().find(|problem| problem.is_error()).map_or(otherwise, Diagnostic::message).to_owned();
-        Self { state: State::Failed, message, diagnostics }
+        Self::new(State::Failed, message, diagnostics)
     }
 }
 
@@ -97,6 +101,14 @@ impl Evaluation<'_> {
 
     pub fn overlay(&self, number: usize) -> Option<&Overlay> {
         self.steps[number].as_ref()?.overlay()
+    }
+
+    /// An Overlay that is neither Busy nor Unhealthy, with the lookup and the value of each input.
+    pub fn overlay_with_values(&self, number: usize) -> Option<(&Overlay, &[Lookup], &[Option<Node>])> {
+        let (step, State::Values(values)) = (self.steps[number].as_ref()?, &self.outcome(number)?.state) else {
+            return None;
+        };
+        Some((step.overlay()?, &step.lookups, values))
     }
 
     fn evaluate(&self, number: usize, step: &Step) -> Outcome {

@@ -3,11 +3,11 @@
 use super::answers::Question;
 use super::{Evaluation, Outcome, Pending, State};
 use crate::diagnostic::{Diagnostic, Origin, Severity, closest};
-use crate::overlay::{Link, Mode, Overlay};
+use crate::overlay::{Link, Mode, Overlay, Scope};
 use crate::render::catalog::Found;
 use crate::render::plan::Step;
 use crate::resource::names::OVERLAY_APPLIED;
-use crate::resource::{Identity, Reference, Slot, annotation, secret};
+use crate::resource::{Identity, Reference, Resource, Slot, annotation, mark_tokens, secret};
 use crate::yaml::{Exposure, Node};
 use crate::{defer, resolve};
 
@@ -63,6 +63,7 @@ impl Evaluation<'_> {
                 None => remaining.push(position),
             }
         }
+        let is_complete = remaining.is_empty() && resource.tokens().is_empty();
         let mut message = String::new();
         match standing {
             Standing::Unlinked => {}
@@ -79,9 +80,17 @@ impl Evaluation<'_> {
                 return Outcome::failed(diagnostics.into_iter().chain(problem).collect(), &message);
             }
             Standing::Usable { number: overlay_number, overlay, link, values } => {
-                let Some(values) = values.iter().cloned().collect::<Option<Vec<_>>>().filter(|_| remaining.is_empty())
-                else {
-                    return deferred(manifest, references, remaining, Some((overlay_number, overlay)), diagnostics);
+                // On a release, `scope: resource` means the chart's output, which does not exist yet.
+                let can_apply = is_complete && !(resource.is_release() && overlay.scope == Scope::Resource);
+                let Some(values) = values.iter().cloned().collect::<Option<Vec<_>>>().filter(|_| can_apply) else {
+                    return deferred(
+                        resource,
+                        manifest,
+                        references,
+                        remaining,
+                        Some((overlay_number, overlay)),
+                        diagnostics,
+                    );
                 };
                 match overlay.apply(&manifest, link, &values, &self.job.options.limits, &mut diagnostics) {
                     Ok(transformed) => (manifest, message) = (transformed, "Overlay applied successfully".to_owned()),
@@ -90,8 +99,8 @@ impl Evaluation<'_> {
             }
         }
         secret::mark_values(&mut manifest, &resource.identity, |_| Exposure::Secret);
-        if !remaining.is_empty() {
-            return deferred(manifest, references, remaining, None, diagnostics);
+        if !is_complete {
+            return deferred(resource, manifest, references, remaining, None, diagnostics);
         }
         defer::handover::protect_if_offered(&mut manifest);
         Outcome::new(State::Ready(manifest), message, diagnostics)
@@ -149,7 +158,7 @@ impl Evaluation<'_> {
     /// Whether the baseline has the resource with an Overlay applied, here or in the cluster.
     fn was_overlaid(&self, identity: &Identity) -> bool {
         self.previous.copies(identity).iter().any(|(_, copy)| annotation(copy, OVERLAY_APPLIED).is_some())
-            || self.previous.made_for(identity).iter().any(|stored| stored.name.starts_with("overlay_"))
+            || self.previous.made_for(identity).iter().any(|stored| stored.record.overlaid.contains(&identity.key()))
     }
 
     fn several_overlays(&self, link: &Link, found: &Found) -> Diagnostic {
@@ -162,6 +171,7 @@ impl Evaluation<'_> {
 }
 
 fn deferred(
+    resource: &Resource,
     manifest: Node,
     references: &[Reference],
     remaining: Vec<usize>,
@@ -169,6 +179,7 @@ fn deferred(
     diagnostics: Vec<Diagnostic>,
 ) -> Outcome {
     let mut view = manifest.clone();
+    mark_tokens(&mut view, &resource.identity, resource.tokens());
     for reference in remaining.iter().map(|position| &references[*position]) {
         reference.field_in(&mut view).into_iter().for_each(|field| field.exposure = Exposure::RuntimeOnly);
         if reference.slot == Slot::Package {
@@ -181,7 +192,10 @@ fn deferred(
         None => {}
     }
     let fields = remaining.iter().map(|position| references[*position].field.to_string());
-    let needs: Vec<_> = fields.chain(overlay.map(|_| "its Overlay".to_owned())).collect();
+    let needs: Vec<_> = fields
+        .chain(resource.tokens().first().map(|_| "its chart's runtime-only values".to_owned()))
+        .chain(overlay.map(|_| "its Overlay".to_owned()))
+        .collect();
     let pending = Pending { manifest, view, references: remaining, overlay: overlay.map(|(number, _)| number) };
     Outcome::new(
         State::Deferred(Box::new(pending)),

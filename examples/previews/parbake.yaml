@@ -1,0 +1,14 @@
+apiVersion: parbake.dev/v1alpha1
+kind: Project
+bundles: [bundles/*]
+defaults:
+  kubeVersion: "1.34"
+  params: {domain: preview.shop.example}
+environments:
+  # Previews that are checked in, each a bundle.
+  - name: standing
+    bundles: [platform, checkout-redesign, search-ranking]
+  # One preview, named by `--param preview=...`, for CI to put on a branch of its own.
+  - name: on-demand
+    bundles: [platform, pull-request]
+    params: {preview: trunk, tag: latest}

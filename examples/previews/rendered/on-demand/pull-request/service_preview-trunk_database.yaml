@@ -1,0 +1,10 @@
+apiVersion: v1
+kind: Service
+metadata:
+  name: database
+  namespace: preview-trunk
+spec:
+  selector:
+    app.kubernetes.io/name: database
+  ports:
+  - port: 5432

@@ -1,0 +1,10 @@
+apiVersion: v1
+kind: Service
+metadata:
+  name: api
+  namespace: preview-search-ranking
+spec:
+  selector:
+    app.kubernetes.io/name: api
+  ports:
+  - port: 8080

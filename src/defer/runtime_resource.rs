@@ -1,0 +1,44 @@
+//! The format of a RuntimeResource.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::yaml::Node;
+
+/// A manifest that the controller finishes and applies.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct RuntimeResourceSpec {
+    /// The ServiceAccount in this namespace that the controller reads and writes as.
+    pub service_account_name: String,
+    /// The manifest, with selectors or tokens for the values that only the cluster knows.
+    pub resource: Node,
+    /// The Overlay to apply. The default is the one with the manifest's `overlay` label.
+    pub overlay_name: Option<String>,
+    /// What replaces each token in the manifest's strings.
+    #[serde(default)]
+    pub tokens: BTreeMap<String, TokenSpec>,
+    /// Stops the controller from changing anything.
+    #[serde(default)]
+    pub suspend: bool,
+}
+
+/// Exactly one of the two.
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct TokenSpec {
+    pub generate: Option<GeneratedValue>,
+    pub selector: Option<Node>,
+}
+
+/// A random alphanumeric value, made once and kept in a Secret.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct GeneratedValue {
+    pub length: usize,
+    pub secret_name: String,
+    pub key: String,
+    /// The Secret's namespace, if it is not the RuntimeResource's.
+    pub namespace: Option<String>,
+}

@@ -1,0 +1,135 @@
+//! Turns a chart and its values into objects.
+
+mod compare;
+mod objects;
+mod process;
+
+pub(crate) use compare::{Difference, differences, mark_secrets};
+pub(crate) use objects::values_object;
+pub(crate) use process::Helm;
+
+use super::spec::Hooks;
+use super::{Chart, cache};
+use crate::diagnostic::{Diagnostic, Origin};
+use crate::resource::{Identity, Resource, secret};
+use crate::yaml::{self, Dialect, Exposure, Node};
+
+/// What a chart learns through `.Capabilities`.
+pub(crate) struct Cluster {
+    pub kube_version: String,
+    pub api_versions: Vec<String>,
+}
+
+/// One release of one chart, waiting for its values.
+pub(crate) struct Invocation<'a> {
+    pub helm: &'a Helm,
+    pub chart: &'a Chart,
+    pub release: &'a Identity,
+    pub cluster: &'a Cluster,
+    pub hooks: Hooks,
+}
+
+#[derive(Default)]
+pub(crate) struct Rendered {
+    pub objects: Vec<Resource>,
+    /// The fields that came out differently in a second run.
+    pub unstable: Vec<Difference>,
+    pub warnings: Vec<Diagnostic>,
+}
+
+impl Invocation<'_> {
+    /// An error has no origin of its own unless it lies in the chart.
+    pub fn render(&self, values: &Node) -> Result<Rendered, Diagnostic> {
+        let (arguments, text) = (self.arguments()?, yaml::to_string(values, Dialect::Manifest));
+        let mut habits = self.chart.habits.clone();
+        // `tpl` runs values as templates.
+        habits.scan("the release's values", text.as_bytes());
+        let mut warnings = self.warnings_about(&habits);
+        let inputs = [self.helm.binary()?.version.as_bytes(), &self.chart.digest, text.as_bytes(), &[self.hooks as u8]];
+        let key = cache::key(inputs.into_iter().chain(arguments.iter().map(String::as_bytes)));
+        // With a weak password among the inputs, even an encrypted entry would help to guess it.
+        let is_cacheable = values.deepest_exposure() == Exposure::Open && habits.now.is_none();
+
+        if let Some(cached) = is_cacheable.then(|| self.helm.cache.get(&key)).flatten() {
+            tracing::debug!(release = self.release.name.as_str(), "chart output from the cache");
+            return Ok(Rendered { objects: self.objects(&cached, &mut warnings)?, unstable: Vec::new(), warnings });
+        }
+        let output = self.run(&arguments, &text).map_err(|problem| self.without_secrets(problem, values))?;
+        let objects = self.objects(&output, &mut warnings)?;
+        let mut unstable = Vec::new();
+        if habits.may_vary || habits.may_read_clock {
+            let again = self.run(&arguments, &text).map_err(|problem| self.without_secrets(problem, values))?;
+            unstable = differences(&objects, &self.objects(&again, &mut Vec::new())?);
+        }
+        if is_cacheable && unstable.is_empty() {
+            self.helm.cache.put(&key, &output);
+        }
+        Ok(Rendered { objects, unstable, warnings })
+    }
+
+    /// The objects of a run in which each secret is a stand-in, if the chart accepts that.
+    pub fn render_masked(&self, values: &Node) -> Result<Vec<Resource>, Diagnostic> {
+        let output = self.run(&self.arguments()?, &yaml::to_string(&secret::masked(values), Dialect::Manifest))?;
+        self.objects(&output, &mut Vec::new())
+    }
+
+    /// A chart can put a secret into its error in any form, so the words are those of a run that had none.
+    fn without_secrets(&self, problem: Diagnostic, values: &Node) -> Diagnostic {
+        if values.deepest_exposure() == Exposure::Open || problem.code() != "helm-failed" {
+            return problem;
+        }
+        self.render_masked(values).err().unwrap_or_else(|| {
+            Diagnostic::error("helm-failed", Origin::NONE, "helm failed on a secret value, so its message is hidden")
+                .with_hint("check what the chart expects of the values that come from Secrets")
+        })
+    }
+
+    fn run(&self, arguments: &[String], values: &str) -> Result<Vec<u8>, Diagnostic> {
+        let path = self.chart.path_for_helm().map_err(|error| {
+            Diagnostic::error("helm-failed", Origin::NONE, format!("cannot hand the chart to helm: {error}"))
+                .with_hint("check that the temporary directory is writable")
+        })?;
+        tracing::debug!(release = self.release.name.as_str(), "running helm");
+        self.helm.template(arguments, &path, values).map_err(|mut problem| {
+            problem.0.message = problem.0.message.replace(&*path.to_string_lossy(), &self.chart.place);
+            problem
+        })
+    }
+
+    /// All but the chart's path, which comes last. Nothing that a user wrote can be taken for a flag.
+    fn arguments(&self) -> Result<Vec<String>, Diagnostic> {
+        let mut arguments = vec![
+            format!("--namespace={}", self.release.namespace.as_deref().unwrap_or("default")),
+            format!("--kube-version={}", self.cluster.kube_version),
+            format!("--api-versions={}", self.cluster.api_versions.join(",")),
+            "--include-crds".to_owned(),
+            "--values=-".to_owned(),
+        ];
+        // We have checked the values, offline and knowing which of them are tokens.
+        if self.helm.binary()?.can_skip_schemas() {
+            arguments.push("--skip-schema-validation".to_owned());
+        }
+        arguments.extend(["--".to_owned(), self.release.name.to_string()]);
+        Ok(arguments)
+    }
+
+    fn warnings_about(&self, habits: &super::chart::Habits) -> Vec<Diagnostic> {
+        let warn = |file: &Option<String>, code, what: &str, hint| {
+            let message = format!("the chart `{}` calls {what}", self.chart.name);
+            file.as_ref().map(|file| Diagnostic::warning(code, Origin::of_file(file), message).with_hint(hint))
+        };
+        let lookup = warn(
+            &habits.lookup,
+            "chart-lookup",
+            "`lookup`, which finds nothing here",
+            "give what it looks for as a value, with a selector",
+        );
+        let now = warn(
+            &habits.now,
+            "chart-clock",
+            "`now`, so its output may change from day to day",
+            "turn that part off by a value, or use `unstable: keep`",
+        );
+        lookup.into_iter().chain(now).collect()
+    }
+}

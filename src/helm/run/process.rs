@@ -1,0 +1,160 @@
+//! The user's helm binary.
+
+use std::io::{Read, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::{OnceLock, mpsc};
+use std::time::{Duration, Instant};
+
+use crate::diagnostic::{Diagnostic, Origin};
+use crate::helm::{Cache, cache};
+
+/// Far above any chart's output.
+const MAX_OUTPUT_BYTES: u64 = 256 << 20;
+/// Several times what the largest charts take, and within Argo CD's own limit.
+const DEFAULT_DEADLINE: Duration = Duration::from_secs(30);
+/// A download may take this many times as long as a render.
+const PULL_PATIENCE: u32 = 4;
+
+pub(crate) struct Helm {
+    pub(in crate::helm) cache: Cache,
+    deadline: Duration,
+    found: OnceLock<Result<Binary, Diagnostic>>,
+}
+
+pub(super) struct Binary {
+    path: PathBuf,
+    pub version: String,
+}
+
+impl Binary {
+    /// Whether it has `--skip-schema-validation`.
+    pub fn can_skip_schemas(&self) -> bool {
+        let mut numbers =
+            self.version.trim_start_matches('v').split('.').map(|number| number.parse::<u32>().unwrap_or(0));
+        (numbers.next(), numbers.next()) >= (Some(3), Some(16))
+    }
+}
+
+impl Helm {
+    /// Looks for helm only when it is first needed.
+    pub fn new(cache: Cache, deadline: Option<Duration>) -> Self {
+        Self { cache, deadline: deadline.unwrap_or(DEFAULT_DEADLINE), found: OnceLock::new() }
+    }
+
+    pub(super) fn binary(&self) -> Result<&Binary, Diagnostic> {
+        self.found.get_or_init(|| self.find()).as_ref().map_err(Clone::clone)
+    }
+
+    /// The version is remembered by the file's size and time, so that a warm run starts no process.
+    fn find(&self) -> Result<Binary, Diagnostic> {
+        let path = std::env::var_os("PATH").unwrap_or_default();
+        // A relative entry would let the repository being rendered supply the program.
+        let mut candidates = std::env::split_paths(&path)
+            .filter(|directory| directory.is_absolute())
+            .map(|directory| directory.join("helm"));
+        let Some((path, file)) =
+            candidates.find_map(|path| path.metadata().ok().filter(|file| file.is_file()).map(|file| (path, file)))
+        else {
+            return Err(Diagnostic::error("helm-missing", Origin::NONE, "this needs `helm`, which is not on PATH")
+                .with_hint("install Helm 3 or 4 (https://helm.sh/docs/intro/install/); a chart in the project with `output: values` needs none"));
+        };
+        let stamp = format!("helm {:?} {} {:?}", path.canonicalize().ok(), file.len(), file.modified().ok());
+        let key = cache::key([stamp.as_bytes()]);
+        let printed = match self.cache.get(&key) {
+            Some(remembered) => remembered,
+            None => run(command(&path).args(["version", "--short"]), Vec::new(), self.deadline)
+                .inspect(|printed| self.cache.put(&key, printed))?,
+        };
+        Ok(Binary { path, version: String::from_utf8_lossy(&printed).trim().to_owned() })
+    }
+
+    /// Runs `helm template`, which must not see the user's cluster, plugins or time zone.
+    pub(super) fn template(&self, arguments: &[String], chart: &Path, values: &str) -> Result<Vec<u8>, Diagnostic> {
+        let mut command = command(&self.binary()?.path);
+        command.arg("template").args(arguments).arg(chart).env("KUBECONFIG", "/dev/null").env("TZ", "UTC");
+        command.env("HELM_PLUGINS", chart.with_file_name("no-plugins"));
+        run(&mut command, values.into(), self.deadline)
+    }
+
+    /// Returns the archive that `helm pull` fetched.
+    pub(in crate::helm) fn pull(&self, arguments: &[String]) -> Result<Vec<u8>, Diagnostic> {
+        let path = &self.binary()?.path;
+        let no_file = |error: std::io::Error| {
+            failure(format!("cannot keep the download: {error}"), "check that the temporary directory is writable")
+        };
+        let directory = tempfile::Builder::new().prefix("parbake-").tempdir().map_err(no_file)?;
+        run(
+            command(path).arg("pull").arg("--destination").arg(directory.path()).args(arguments),
+            Vec::new(),
+            self.deadline * PULL_PATIENCE,
+        )
+        .map_err(|problem| {
+            problem.with_hint("check the address, name and version, and that `helm pull` works with your credentials")
+        })?;
+        let archive = std::fs::read_dir(directory.path()).map_err(no_file)?.flatten().next().map(|entry| entry.path());
+        std::fs::read(archive.unwrap_or_default()).map_err(no_file)
+    }
+}
+
+fn command(helm: &Path) -> Command {
+    let mut command = Command::new(helm);
+    // With debugging on, helm prints values and half-rendered manifests.
+    command.env_remove("HELM_DEBUG").env_remove("HELM_NAMESPACE").env_remove("HELM_KUBECONTEXT");
+    command
+}
+
+fn failure(message: String, hint: &str) -> Diagnostic {
+    Diagnostic::error("helm-failed", Origin::NONE, message).with_hint(hint)
+}
+
+/// Returns stdout. The threads are never joined: a child of a killed helm could hold their pipes open.
+fn run(command: &mut Command, input: Vec<u8>, deadline: Duration) -> Result<Vec<u8>, Diagnostic> {
+    let started = Instant::now();
+    let cannot_start = |error| failure(format!("cannot start helm: {error}"), "check that `helm version` works");
+    let mut child =
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().map_err(cannot_start)?;
+    let stdin = child.stdin.take();
+    // Helm closes its end early when it fails, and then its message is what matters.
+    std::thread::Builder::new().spawn(move || stdin.map(|mut stdin| stdin.write_all(&input))).map_err(cannot_start)?;
+    let pipes = [drain(child.stdout.take()).map_err(cannot_start)?, drain(child.stderr.take()).map_err(cannot_start)?];
+    let [stdout, stderr] = pipes.map(|pipe| pipe.recv_timeout(deadline.saturating_sub(started.elapsed())).ok());
+    let status = loop {
+        match child.try_wait().map_err(cannot_start)? {
+            None if started.elapsed() < deadline => std::thread::sleep(Duration::from_micros(200)),
+            finished => break finished,
+        }
+    };
+    let (Some(status), Some(stdout), Some(stderr)) = (status, stdout, stderr) else {
+        let _ = child.kill().and_then(|()| child.wait());
+        let message = format!("helm was ended at the time limit of {} s", deadline.as_secs());
+        return Err(Diagnostic::error("helm-timeout", Origin::NONE, message)
+            .with_hint("if the chart needs longer, raise `--helm-timeout`"));
+    };
+    if stdout.len() as u64 >= MAX_OUTPUT_BYTES {
+        return Err(failure(
+            format!("helm's output is over the limit of {} MiB", MAX_OUTPUT_BYTES >> 20),
+            "look for a loop in the chart",
+        ));
+    }
+    if status.success() {
+        return Ok(stdout);
+    }
+    let stderr = String::from_utf8_lossy(&stderr);
+    let from_error = stderr.find("Error: ").map_or(&*stderr, |start| &stderr[start + "Error: ".len()..]);
+    let lines: Vec<_> =
+        from_error.lines().filter(|line| !line.is_empty() && !line.contains("--debug")).take(30).collect();
+    let said = if lines.is_empty() { status.to_string() } else { lines.join("\n") };
+    Err(failure(format!("helm failed: {said}"), "correct the release's values or the chart"))
+}
+
+fn drain(pipe: Option<impl Read + Send + 'static>) -> std::io::Result<mpsc::Receiver<Vec<u8>>> {
+    let (sender, receiver) = mpsc::channel();
+    std::thread::Builder::new().spawn(move || {
+        let mut content = Vec::new();
+        // A pipe that cannot be read to its end sends nothing, so a part is never taken for the whole.
+        pipe?.take(MAX_OUTPUT_BYTES).read_to_end(&mut content).ok()?;
+        sender.send(content).ok()
+    })?;
+    Ok(receiver)
+}

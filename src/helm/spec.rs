@@ -1,0 +1,98 @@
+//! The formats of HelmRender and OverridePolicy.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::yaml::{Located, Node, Text};
+
+/// One release of a chart. `metadata` names the release and its namespace.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct HelmRenderSpec {
+    pub chart: Located<ChartSource>,
+    /// Files of values from the project root, lowest first. A path with `{env}` or `{bundle}` may be absent.
+    #[serde(default)]
+    pub values_files: Vec<Located<String>>,
+    /// A map of values.
+    pub values: Option<Node>,
+    /// Values by dotted path.
+    pub overrides: Option<Node>,
+    /// Values by dotted path: a literal, or one of `param`, `git`, `selector` and `generate`.
+    pub runtime: Option<Node>,
+    pub output: Option<OutputKind>,
+    pub hooks: Option<Hooks>,
+    pub unstable: Option<Unstable>,
+}
+
+/// Either `path`, or all of `repository`, `name` and `version`.
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct ChartSource {
+    /// A chart directory or .tgz, from the project root.
+    pub path: Option<Located<String>>,
+    /// An https://, http:// or oci:// address.
+    pub repository: Option<String>,
+    pub name: Option<String>,
+    /// An exact version.
+    pub version: Option<Text>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum OutputKind {
+    /// The chart's objects, rendered by helm.
+    #[default]
+    Manifests,
+    /// A ConfigMap or Secret with the final values.
+    Values,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Hooks {
+    /// Only install and upgrade hooks are kept.
+    #[default]
+    Install,
+    All,
+    None,
+}
+
+/// What becomes of a chart that renders differently each time.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Unstable {
+    #[default]
+    Fail,
+    /// Those fields keep the values that they have in the output.
+    Keep,
+}
+
+/// Rules for the values of every release of some charts.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct OverridePolicySpec {
+    /// Chart names or globs.
+    pub charts: Located<Vec<Located<String>>>,
+    /// The platform's own values, above the chart's defaults.
+    pub values: Option<Node>,
+    /// Keys that each release must set under `runtime`.
+    #[serde(default)]
+    pub required: Vec<Located<String>>,
+    /// Starlark expressions by dotted path, evaluated in order.
+    pub computed: Option<Node>,
+    /// Keys that no release may change; `*` stands for any one key.
+    #[serde(default)]
+    pub non_overridable: Vec<Located<String>>,
+    /// The only keys that may change once a release is in the output.
+    pub extendable: Option<Vec<Located<String>>>,
+    pub on_blocked: Option<OnBlocked>,
+    /// Whether an Overlay with `scope: resource` may transform the chart's output.
+    pub allow_output_overlays: Option<bool>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum OnBlocked {
+    #[default]
+    Warn,
+    Fail,
+}

@@ -1,0 +1,78 @@
+//! Holds a release that is in the baseline to its policies' `extendable` lists.
+
+use std::collections::BTreeSet;
+
+use sha2::{Digest, Sha256};
+
+use super::pattern::Reach;
+use super::{Composed, quoted};
+use crate::diagnostic::{Diagnostic, Origin};
+use crate::helm::Policy;
+use crate::resource::{FieldPath, Segment};
+use crate::yaml::{self, Dialect, Exposure, Node};
+
+/// Stands for any secret value, of which even a digest must not be stored.
+const SECRET: &str = "secret";
+
+impl Composed {
+    /// `<key>=<digest>` for each value of the release's own layers: enough to tell later which keys changed.
+    pub fn fingerprint(&self) -> Vec<String> {
+        let mut entries = Vec::new();
+        Segment::children(&self.own).for_each(|(segment, child)| describe(&mut vec![segment], child, &mut entries));
+        entries.sort_unstable();
+        entries
+    }
+
+    /// `stored` is an earlier fingerprint. After a merge conflict it may have two entries for one key.
+    pub fn check_extension(
+        &self,
+        stored: &[&str],
+        policies: &[&Policy],
+        release: &str,
+        origin: Origin,
+    ) -> Vec<Diagnostic> {
+        fn key_of(entry: &str) -> &str {
+            entry.rsplit_once('=').map_or(entry, |(key, _)| key)
+        }
+        let current = self.fingerprint();
+        let (stored, current_keys): (BTreeSet<&str>, BTreeSet<&str>) =
+            (stored.iter().copied().collect(), current.iter().map(|entry| key_of(entry)).collect());
+        let set = current.iter().filter(|entry| !stored.contains(entry.as_str())).map(|entry| key_of(entry));
+        let unset = stored.iter().map(|entry| key_of(entry)).filter(|key| !current_keys.contains(key));
+        let changed: BTreeSet<&str> = set.chain(unset).collect();
+        let refusal = |policy: &&Policy| {
+            let patterns = policy.extendable.as_ref()?;
+            let is_extendable = |key: &str| {
+                FieldPath::parse(key)
+                    .is_ok_and(|path| patterns.iter().any(|pattern| pattern.reach(&path.0) == Reach::Within))
+            };
+            let refused: Vec<_> = changed.iter().copied().filter(|key| !is_extendable(key)).collect();
+            let first = FieldPath::parse(refused.first()?).ok().and_then(|path| Some(path.get(&self.own)?.origin));
+            let message = format!("the release `{release}` exists, and may not change {}", quoted(refused));
+            let problem = Diagnostic::error("not-extendable", first.unwrap_or_default().or(origin), message);
+            let problem =
+                problem.with_note(policy.origin, format!("the policy `{}` lists what is extendable", policy.name));
+            Some(
+                problem
+                    .with_hint(format!("undo the change, or accept it with `--recreate {release}`"))
+                    .without_excerpt(),
+            )
+        };
+        policies.iter().filter_map(refusal).collect()
+    }
+}
+
+fn describe(path: &mut Vec<Segment>, node: &Node, entries: &mut Vec<String>) {
+    if node.exposure != Exposure::Open {
+        entries.push(format!("{}={SECRET}", FieldPath(path.clone())));
+    } else if node.children().next().is_none() {
+        let digest = Sha256::digest(yaml::to_string(node, Dialect::Manifest));
+        entries.push(format!("{}={}", FieldPath(path.clone()), hex::encode(&digest[..6])));
+    } else {
+        for (segment, child) in Segment::children(node) {
+            path.push(segment);
+            describe(path, child, entries);
+            path.pop();
+        }
+    }
+}

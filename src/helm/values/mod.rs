@@ -1,0 +1,160 @@
+//! A release's final values: its layers in order, under the rules of its policies.
+
+mod audit;
+mod computed;
+mod extendable;
+mod pattern;
+mod runtime;
+mod stack;
+
+pub(crate) use audit::{Action, AuditEntry};
+pub(crate) use computed::Expressions;
+pub(super) use pattern::{Pattern, dotted_entries, dotted_path, map_or_null};
+pub(crate) use runtime::RuntimeSource;
+
+use self::stack::{Stack, Writer};
+use super::spec::HelmRenderSpec;
+use super::{Chart, Policy};
+use crate::diagnostic::{Checked, Diagnostic, Origin, listed};
+use crate::resource::FieldPath;
+use crate::yaml::{Located, Node};
+use crate::ytt::Limits;
+
+/// A release's own layers.
+pub(crate) struct Layers<'a> {
+    pub spec: &'a HelmRenderSpec,
+    /// The documents of its `valuesFiles`.
+    pub files: &'a [Node],
+    /// Gives the value of a `runtime` entry that is no literal.
+    pub runtime: &'a mut dyn FnMut(&FieldPath, Located<RuntimeSource>) -> Result<Node, Diagnostic>,
+    pub origin: Origin,
+}
+
+pub(crate) struct Composed {
+    /// All but the chart's defaults.
+    pub supplied: Node,
+    /// With the defaults. A null stays, since helm would otherwise bring back the default that it deletes.
+    pub merged: Node,
+    own: Node,
+    pub warnings: Vec<Diagnostic>,
+}
+
+/// `policies` are those that bind the chart, in name order. `audit` is filled even on failure.
+pub(crate) fn compose(
+    chart: &Chart,
+    policies: &[&Policy],
+    layers: Layers,
+    expressions: &Expressions,
+    limits: &Limits,
+    audit: &mut Vec<AuditEntry>,
+) -> Checked<Composed> {
+    let mut stack = Stack::new(chart, policies);
+    let own = |layer| Writer { layer, policy: None };
+    for policy in policies {
+        policy
+            .values
+            .iter()
+            .for_each(|values| stack.add_layer(values, Writer { layer: "policy", policy: Some(policy) }));
+    }
+    layers.files.iter().for_each(|document| stack.add_layer(document, own("valuesFiles")));
+    if let Some(values) = map_or_null(layers.spec.values.as_ref(), "values", &mut stack.problems) {
+        stack.add_layer(values, own("values"));
+    }
+    for (path, value) in dotted_entries(layers.spec.overrides.as_ref(), "overrides", &mut stack.problems) {
+        stack.assign(&path, &value, own("overrides"));
+    }
+    add_runtime(&mut stack, policies, layers);
+    // Expressions would only stumble over what is missing.
+    if !stack.problems.iter().any(Diagnostic::is_error) {
+        policies.iter().for_each(|policy| add_computed(&mut stack, policy, expressions, limits));
+    }
+    *audit = stack.audit;
+    if stack.problems.iter().any(Diagnostic::is_error) {
+        return Err(stack.problems);
+    }
+    Ok(Composed { supplied: stack.supplied, merged: stack.merged, own: stack.own, warnings: stack.problems })
+}
+
+fn add_runtime(stack: &mut Stack, policies: &[&Policy], layers: Layers) {
+    let writer = Writer { layer: "runtime", policy: None };
+    let required = || policies.iter().flat_map(|policy| policy.required.iter().map(move |key| (*policy, key)));
+    let mut entries = dotted_entries(layers.spec.runtime.as_ref(), "runtime", &mut stack.problems);
+    // Whether a required key is skipped may depend on an `enabled` further down.
+    entries.sort_by_key(|(path, _)| path.0.last().and_then(|last| last.key()) != Some("enabled"));
+    let mut given = Vec::new();
+    for (path, authored) in entries {
+        if required().any(|(_, key)| key.value == path.value) && is_disabled(&stack.merged, &path) {
+            continue;
+        }
+        let value = RuntimeSource::of(&authored).and_then(|source| match source {
+            Some(source) => Ok((layers.runtime)(&path, source)?),
+            None => Ok(authored.clone()),
+        });
+        match value {
+            Ok(value) => {
+                stack.assign(&path, &value, writer);
+                given.push((path, value));
+            }
+            Err(problems) => {
+                stack.problems.extend(problems);
+                given.push((path, authored));
+            }
+        }
+    }
+    let mut missing = Vec::new();
+    for (policy, key) in required() {
+        if is_disabled(&stack.merged, key) {
+            stack.record(&key.0, Action::Skipped, Writer { layer: "required", policy: Some(policy) }, key.origin);
+        } else if !supplies(&given, key) {
+            missing.push((policy, key));
+        }
+    }
+    if let Some((policy, key)) = missing.first() {
+        let names: Vec<_> = missing.iter().map(|(_, key)| key.to_string()).collect();
+        let problem = Diagnostic::error(
+            "missing-required",
+            layers.origin,
+            format!("required keys are missing from `runtime`: {}", names.join(", ")),
+        );
+        let problem = problem.with_note(key.origin, format!("required by the policy `{}`", policy.name));
+        stack
+            .problems
+            .push(problem.with_hint("set each under `spec.runtime`; a value in any other layer does not count"));
+    }
+}
+
+/// Whether the last `runtime` entry that bears on `key` leaves a value there.
+fn supplies(given: &[(Located<FieldPath>, Node)], key: &FieldPath) -> bool {
+    let found = given.iter().rev().find_map(|(path, value)| match key.0.strip_prefix(&path.0[..]) {
+        Some(_) if value.as_map().is_none() && value.as_list().is_none() && path.value != *key => Some(None),
+        Some(below) => FieldPath(below.to_vec()).get(value).map(Some),
+        None => path.0.starts_with(&key.0).then_some(Some(value)),
+    });
+    found.flatten().is_some_and(|value| !value.is_null() && value.as_str() != Some(""))
+}
+
+fn add_computed(stack: &mut Stack, policy: &Policy, expressions: &Expressions, limits: &Limits) {
+    let writer = Writer { layer: "computed", policy: Some(policy) };
+    for (path, expression) in &policy.computed {
+        if is_disabled(&stack.merged, path) {
+            stack.record(&path.0, Action::Skipped, writer, path.origin);
+            continue;
+        }
+        match expressions.evaluate(expression, &stack.merged, limits) {
+            Ok(value) => stack.assign(path, &value, writer),
+            Err(problem) => stack.problems.push(problem.prefixed(&format!("cannot compute `{}`", path.value))),
+        }
+    }
+}
+
+/// Whether a map above `path` has `enabled: false`. That switch itself can always be set.
+fn is_disabled(values: &Node, path: &FieldPath) -> bool {
+    let is_off =
+        |depth: usize| path.prefix(depth).get(values).and_then(|node| node.get("enabled")?.as_bool()) == Some(false);
+    (0..path.0.len()).any(|depth| is_off(depth) && path.key_at(depth) != Some("enabled"))
+}
+
+/// Names keys in a message.
+fn quoted<'k>(keys: impl IntoIterator<Item = &'k str>) -> String {
+    listed(keys.into_iter().map(|key| format!("`{key}`")))
+}

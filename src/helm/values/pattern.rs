@@ -1,0 +1,136 @@
+//! Dotted paths into values, and patterns of them.
+
+use crate::diagnostic::{Diagnostic, Origin};
+use crate::resource::{FieldPath, Segment};
+use crate::yaml::{Located, Map, Node};
+
+pub(in crate::helm) fn dotted_path(text: &str, origin: Origin) -> Result<Located<FieldPath>, Diagnostic> {
+    let is_plain = |segment: &Segment| matches!(segment, Segment::Key(_) | Segment::Index(0..));
+    let parsed = FieldPath::parse(text).and_then(|path| match path.key_at(0) {
+        Some(_) if path.0.iter().all(is_plain) => Ok(path),
+        _ => Err("it must start with a key, and hold only keys and indexes from 0"),
+    });
+    parsed.map(|value| Located { value, origin }).map_err(|cause| {
+        Diagnostic::error("invalid-path", origin, format!("`{text}` is not a valid path: {cause}"))
+            .with_hint(r"a path looks like `a.b`, `a\.b` or `a[0].b`")
+    })
+}
+
+pub(in crate::helm) fn map_or_null<'n>(
+    node: Option<&'n Node>,
+    field: &str,
+    problems: &mut Vec<Diagnostic>,
+) -> Option<&'n Node> {
+    let node = node.filter(|node| !node.is_null())?;
+    if node.as_map().is_none() {
+        let problem = Diagnostic::error(
+            "invalid-values",
+            node.origin,
+            format!("`{field}` must be a map, not a {}", node.type_name()),
+        );
+        problems.push(problem.with_hint("write its entries as `key: value`"));
+    }
+    node.as_map().map(|_| node)
+}
+
+/// The entries of a map whose keys are dotted paths.
+pub(in crate::helm) fn dotted_entries(
+    node: Option<&Node>,
+    field: &str,
+    problems: &mut Vec<Diagnostic>,
+) -> Vec<(Located<FieldPath>, Node)> {
+    let entries = map_or_null(node, field, problems).and_then(Node::as_map).map(Map::entries).unwrap_or_default();
+    let parsed = entries.iter().map(|entry| {
+        let path = dotted_path(&entry.key.scalar_text().unwrap_or_default(), entry.key.origin.or(entry.value.origin))?;
+        Ok((path, entry.value.clone()))
+    });
+    parsed.filter_map(|entry| entry.map_err(|problem| problems.push(problem)).ok()).collect()
+}
+
+/// A dotted path in which `*` stands for any part of one key or for an index, and `**` for any number of keys.
+#[derive(Clone, Debug)]
+pub(in crate::helm) struct Pattern(FieldPath);
+
+/// How a path stands to a pattern.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Reach {
+    Apart,
+    /// Something below the path may match.
+    Above,
+    /// The path matches, or lies below one that does.
+    Within,
+}
+
+impl Pattern {
+    pub fn parse(text: &Located<String>) -> Result<Located<Self>, Diagnostic> {
+        let path = dotted_path(&text.replace("[*]", ".*"), text.origin)?;
+        Ok(Located { value: Self(path.value), origin: text.origin })
+    }
+
+    pub(super) fn reach(&self, path: &[Segment]) -> Reach {
+        // The lengths of the pattern's prefixes that match the path so far.
+        let mut matched = vec![0];
+        let pattern = &self.0.0;
+        let is_any_depth = |position: usize| pattern.get(position).and_then(Segment::key) == Some("**");
+        for step in path.iter().map(Some).chain([None]) {
+            for position in 0..pattern.len() {
+                if is_any_depth(position) && matched.contains(&position) && !matched.contains(&(position + 1)) {
+                    matched.push(position + 1);
+                }
+            }
+            if matched.contains(&pattern.len()) {
+                return Reach::Within;
+            }
+            let Some(step) = step else { break };
+            let advance = |position: usize| {
+                if is_any_depth(position) {
+                    Some(position)
+                } else {
+                    fits(&pattern[position], step).then_some(position + 1)
+                }
+            };
+            matched = matched.into_iter().filter_map(advance).collect();
+            matched.sort_unstable();
+            matched.dedup();
+        }
+        if matched.is_empty() { Reach::Apart } else { Reach::Above }
+    }
+}
+
+fn fits(pattern: &Segment, step: &Segment) -> bool {
+    let text = |segment: &Segment| match segment {
+        Segment::Key(key) => key.to_string(),
+        Segment::Index(index) => index.to_string(),
+        Segment::Filter { .. } => String::new(),
+    };
+    let (pattern, step) = (text(pattern), text(step));
+    let Some((prefix, rest)) = pattern.split_once('*') else { return pattern == step };
+    let (middle, suffix) = rest.rsplit_once('*').unwrap_or(("", rest));
+    let between = step.strip_prefix(prefix).and_then(|rest| rest.strip_suffix(suffix));
+    between
+        .and_then(|between| middle.split('*').try_fold(between, |rest, part| Some(rest.split_once(part)?.1)))
+        .is_some()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn patterns_cover_subtrees() {
+        for (pattern, path, expected) in [
+            ("*.image.tag", "web.image.tag", Reach::Within),
+            ("*.image.tag", "web.image", Reach::Above),
+            ("*.image.tag", "image.tag", Reach::Apart),
+            ("web*.limits", "web2.limits.cpu", Reach::Within),
+            ("web*.limits", "api.limits", Reach::Apart),
+            ("pods[*].image", "pods[3].image", Reach::Within),
+            ("**.limits", "limits", Reach::Within),
+            ("**.limits", "a.b[0].limits", Reach::Within),
+            (r"a\.b", "a.b", Reach::Apart),
+        ] {
+            let parsed = Pattern::parse(&Located { value: pattern.to_owned(), origin: Origin::NONE }).unwrap();
+            assert!(parsed.reach(&FieldPath::parse(path).unwrap().0) == expected, "{pattern} on {path}");
+        }
+    }
+}

@@ -1,0 +1,218 @@
+//! A release's values, with tokens of one length in place of whatever is runtime-only.
+
+use std::sync::Arc;
+
+use super::release::Release;
+use crate::diagnostic::{Checked, Diagnostic, Origin};
+use crate::helm::spec::HelmRenderSpec;
+use crate::helm::{self, AuditEntry, Chart, Composed, Layers, Policy, RuntimeSource};
+use crate::overlay::{InputSource, Overlay, Scope};
+use crate::project::{PathTemplate, inside_project};
+use crate::render::evaluate::Pending;
+use crate::render::plan::{Lookup, Work};
+use crate::resolve;
+use crate::resource::{FieldPath, Selector, Token, TokenSource, is_sops_document, read_spec};
+use crate::yaml::{Located, Node};
+
+pub(super) struct Variant<'a> {
+    pub spec: HelmRenderSpec,
+    pub chart: Arc<Chart>,
+    /// Those that bind the chart.
+    pub policies: Vec<&'a Policy>,
+    pub values: Composed,
+    /// In the same order for any length.
+    pub tokens: Vec<Token>,
+    /// An Overlay of `scope: resource`, and its inputs.
+    pub output_overlay: Option<(&'a Overlay, Vec<Node>)>,
+}
+
+/// Makes a [`Variant`].
+pub(super) struct Builder<'a> {
+    release: &'a Release<'a>,
+    /// How much longer than usual its tokens are.
+    extra: usize,
+    tokens: Vec<Token>,
+    output_overlay: Option<(&'a Overlay, Vec<Node>)>,
+    pub chart_name: Option<String>,
+    pub audit: Vec<AuditEntry>,
+    pub warnings: Vec<Diagnostic>,
+}
+
+impl<'a> Builder<'a> {
+    pub fn new(release: &'a Release<'a>, extra: usize) -> Self {
+        Self {
+            release,
+            extra,
+            tokens: Vec::new(),
+            output_overlay: None,
+            chart_name: None,
+            audit: Vec::new(),
+            warnings: Vec::new(),
+        }
+    }
+
+    /// `manifest` is the HelmRender as evaluation left it.
+    pub fn build(&mut self, manifest: &Node, pending: Option<&Pending>) -> Checked<Variant<'a>> {
+        let (release, job) = (self.release, self.release.evaluation.job);
+        let manifest = pending.map_or_else(|| Ok(manifest.clone()), |pending| self.complete(pending))?;
+        let spec: HelmRenderSpec = read_spec(&manifest)?;
+        let chart = release.tools.charts.get(&spec.chart, job.source, &release.tools.helm)?;
+        self.chart_name = Some(chart.name.clone());
+        let policies: Vec<_> = release.policies.iter().copied().filter(|policy| policy.binds(&chart.name)).collect();
+        let files = self.read_values_files(&spec)?;
+        let mut audit = Vec::new();
+        let runtime = &mut |path: &FieldPath, source| self.runtime_value(path, source);
+        let layers = Layers { spec: &spec, files: &files, runtime, origin: release.resource.origin() };
+        let values =
+            helm::compose(&chart, &policies, layers, &release.tools.expressions, &job.options.limits, &mut audit);
+        self.audit = audit;
+        Ok(Variant {
+            values: values?,
+            spec,
+            chart,
+            policies,
+            tokens: std::mem::take(&mut self.tokens),
+            output_overlay: self.output_overlay.take(),
+        })
+    }
+
+    /// Fills the remaining references with tokens, then applies the Overlay.
+    fn complete(&mut self, pending: &Pending) -> Checked<Node> {
+        let (evaluation, number) = (self.release.evaluation, self.release.number);
+        let mut manifest = pending.manifest.clone();
+        let Some(step) = &evaluation.steps[number] else { return Ok(manifest) };
+        let Work::Manifest { references, link } = &step.work else { return Ok(manifest) };
+        for (reference, lookup) in
+            pending.references.iter().map(|position| (&references[*position], &step.lookups[*position]))
+        {
+            let is_a_value = matches!(reference.field.key_at(1), Some("runtime" | "overrides" | "values"))
+                && reference.field.0.len() > 2;
+            if !is_a_value || !reference.field.starts_with(&["spec"]) {
+                return Err(not_one_string(&reference.selector, &format!("`{}`", reference.field)).into());
+            }
+            let token = self.selected_token(&reference.field.to_string(), number, &reference.selector, lookup);
+            resolve::fill(&mut manifest, reference, token);
+        }
+        let (Some(overlay_number), Some((link, _))) = (pending.overlay, link) else { return Ok(manifest) };
+        let Some((overlay, lookups, known)) = evaluation.overlay_with_values(overlay_number) else {
+            return Ok(manifest);
+        };
+        let mut inputs = Vec::new();
+        for (position, ((input, lookup), value)) in overlay.inputs().iter().zip(lookups).zip(known).enumerate() {
+            inputs.push(match (value, &input.source) {
+                (Some(value), _) | (None, InputSource::Literal(value)) => value.clone(),
+                (None, InputSource::Selector(selector, _)) if position < overlay.data_count() => {
+                    self.selected_token(&input.name, overlay_number, selector, lookup)
+                }
+                (None, InputSource::Selector(selector, _)) => {
+                    return Err(not_one_string(selector, "what this patch changes").into());
+                }
+            });
+        }
+        if overlay.scope == Scope::Resource {
+            self.output_overlay = Some((overlay, inputs));
+            return Ok(manifest);
+        }
+        overlay.apply(&manifest, link, &inputs, &evaluation.job.options.limits, &mut self.warnings)
+    }
+
+    fn selected_token(&mut self, name: &str, asker: usize, selector: &Selector, lookup: &Lookup) -> Node {
+        let catalog = self.release.evaluation.catalog;
+        let seed = format!("{name} {selector} {}", selector.path.clone().unwrap_or_default());
+        let found = lookup.found.only().map(|number| Box::new(catalog.resource(number).clone()));
+        self.token(
+            &seed,
+            TokenSource::Selected {
+                selector: selector.clone(),
+                home: catalog.namespace_of(asker).map(str::to_owned),
+                found,
+            },
+            selector.origin,
+        )
+    }
+
+    fn token(&mut self, seed: &str, source: TokenSource, origin: Origin) -> Node {
+        let token = Token::new(&format!("{} {seed}", self.release.resource.identity.key()), source, origin, self.extra);
+        let node = Node::new(token.text.as_str(), origin);
+        self.tokens.push(token);
+        node
+    }
+
+    fn read_values_files(&self, spec: &HelmRenderSpec) -> Checked<Vec<Node>> {
+        let (evaluation, mut documents) = (self.release.evaluation, Vec::new());
+        for authored in &spec.values_files {
+            let template = PathTemplate::new(authored, &evaluation.environment.name, &["env", "bundle"])?;
+            let path = template.for_bundle(self.release.bundle);
+            if evaluation.job.source.probe(&path)?.is_none() {
+                template.absent(&path).map_or(Ok(()), Err)?;
+                continue;
+            }
+            match helm::parse_values(&path, &evaluation.job.source.load(&path)?)? {
+                empty if empty.is_null() => {}
+                values if values.as_map().is_some() && !is_sops_document(&values) => documents.push(values),
+                other => {
+                    let problem = Diagnostic::error(
+                        "invalid-values",
+                        other.origin,
+                        "a values file must be a map, and not encrypted",
+                    );
+                    return Err(problem.with_hint("write `name: value`; select secret values from a Secret").into());
+                }
+            }
+        }
+        Ok(documents)
+    }
+
+    fn runtime_value(
+        &mut self,
+        path: &FieldPath,
+        Located { value: source, origin }: Located<RuntimeSource>,
+    ) -> Result<Node, Diagnostic> {
+        match source {
+            RuntimeSource::Generate { length } => {
+                let key = path.to_string();
+                Ok(self.token(&key, TokenSource::generated(&key, length), origin))
+            }
+            RuntimeSource::Git(inside) => self.last_commit(Located { value: inside, origin }),
+            RuntimeSource::Param(name) => {
+                let params = &self.release.evaluation.environment.params;
+                params.get(&name).map(|value| Node::new(value.value.clone(), origin)).ok_or_else(|| {
+                    let known =
+                        crate::diagnostic::closest(&name, params.as_map().into_iter().flat_map(|params| params.keys()));
+                    let hint = known.map_or(
+                        format!("set it under `params` in parbake.yaml, or with `--param {name}=...`"),
+                        |near| format!("did you mean `{near}`?"),
+                    );
+                    Diagnostic::error("missing-param", origin, format!("there is no parameter `{name}`"))
+                        .with_hint(hint)
+                })
+            }
+        }
+    }
+
+    fn last_commit(&mut self, authored: Located<String>) -> Result<Node, Diagnostic> {
+        let (job, path) = (self.release.evaluation.job, inside_project(&authored)?);
+        let commit = self.release.tools.commits.get(path.clone(), || job.source.last_commit(&path)).map_err(|cause| {
+            Diagnostic::error("no-history", authored.origin, format!("cannot tell the last commit that touched `{}`: {cause}", authored.value))
+                .with_hint("a `git` source needs the whole history (`git fetch --unshallow`, or `fetch-depth: 0` in a workflow); or pass the commit with `--param`")
+        })?;
+        if job.options.output_is_in_work_tree {
+            let warning = Diagnostic::warning(
+                "git-source",
+                authored.origin,
+                "a squash or rebase changes this commit, which makes output in the work tree stale",
+            );
+            self.warnings.push(warning.with_hint("keep the output on another branch, with `parbake commit`"));
+        }
+        Ok(Node::new(commit, authored.origin))
+    }
+}
+
+fn not_one_string(selector: &Selector, what: &str) -> Diagnostic {
+    Diagnostic::error(
+        "cannot-defer",
+        selector.origin,
+        format!("{what} is runtime-only, but a chart needs it when it is rendered"),
+    )
+    .with_hint("only single strings under `runtime`, `overrides` or `values` can be left to the cluster")
+}

@@ -1,0 +1,44 @@
+//! Operations on a whole tree of values.
+
+use super::secret;
+use crate::diagnostic::Origin;
+use crate::yaml::{Entry, Map, Node};
+
+/// Maps merge; anything else in `layer`, null included, replaces what is there.
+pub(crate) fn merge(base: &mut Node, layer: &Node) {
+    let (Some(_), Some(additions)) = (base.as_map(), layer.as_map()) else {
+        *base = layer.clone();
+        return;
+    };
+    let map = base.make_map();
+    for entry in additions.entries() {
+        match map.position_of(&entry.key) {
+            Some(position) => merge(map.value_mut(position), &entry.value),
+            None => map.push(entry.key.clone(), entry.value.clone()),
+        }
+    }
+}
+
+/// To a chart, a null is a key that is not there.
+pub(crate) fn without_nulls(values: &Node) -> Node {
+    let Some(map) = values.as_map() else { return values.clone() };
+    let kept = map.entries().iter().filter(|entry| !entry.value.is_null());
+    let kept = kept.map(|entry| Entry { key: entry.key.clone(), value: without_nulls(&entry.value) });
+    values.with_value(Map::from(kept.collect::<Vec<_>>()))
+}
+
+pub(crate) fn set_origin(node: &mut Node, origin: Origin) {
+    node.origin = origin;
+    node.as_map_mut().into_iter().flat_map(|map| map.entries_mut()).for_each(|entry| entry.key.origin = origin);
+    secret::for_each_child(node, |child| set_origin(child, origin));
+}
+
+impl Node {
+    /// The item or value at this position among [`Node::children`].
+    pub(crate) fn child_mut(&mut self, position: usize) -> Option<&mut Node> {
+        match self.as_map().map(Map::len) {
+            Some(length) if position < length => Some(self.as_map_mut()?.value_mut(position)),
+            _ => self.as_list_mut()?.get_mut(position),
+        }
+    }
+}

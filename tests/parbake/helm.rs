@@ -1,0 +1,305 @@
+//! Charts rendered by the real helm.
+
+use std::fs;
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpListener;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use sha2::{Digest, Sha256};
+
+use crate::support::*;
+
+fn map(name: &str, data: &str) -> String {
+    core("ConfigMap", &format!("name: {name}"), &format!("data:\n  {data}"))
+}
+
+fn secret(value: &str) -> String {
+    core("Secret", "name: login", &format!("data:\n  word: {{{{ {value} | b64enc }}}}"))
+}
+
+/// `None` when there is no helm to test with.
+fn set_up(template: &str, spec: &str) -> Option<Repo> {
+    tool("helm")?;
+    let repo = Repo::with(&[release(spec)]);
+    repo.chart("site", "word: hello\n", template);
+    Some(repo)
+}
+
+/// Runs parbake with a shell script as the first `helm` on PATH.
+fn with_helm_script(repo: &Repo, script: &str, arguments: &str) -> Command {
+    let (file, text) = (repo.outside("bin/helm"), format!("#!/bin/sh\n{script}\n"));
+    if fs::read_to_string(&file).ok().as_ref() != Some(&text) {
+        repo.write("../bin/helm", text);
+        fs::set_permissions(&file, fs::Permissions::from_mode(0o755)).unwrap();
+    }
+    let mut command = repo.command(arguments);
+    command.env("PATH", format!("{}:/usr/bin:/bin", repo.outside("bin").display()));
+    command
+}
+
+/// How often a successful run starts helm.
+fn helm_runs(repo: &Repo, arguments: &str) -> usize {
+    repo.write("../calls", "");
+    let script = format!("echo >>{}\nexec {} \"$@\"", repo.outside("calls").display(), tool("helm").unwrap().display());
+    Run::of(&mut with_helm_script(repo, &script, arguments), 0);
+    repo.read("../calls").len()
+}
+
+#[test]
+fn chart_output_is_placed_filtered_and_told_about_the_cluster() {
+    let hook = |name: &str| core("ConfigMap", &format!("name: {name}, annotations: {{helm.sh/hook: {name}}}"), "");
+    let facts = "v: '{{ .Capabilities.KubeVersion.Version }} {{ .Capabilities.APIVersions.Has \"apps/v1/Deployment\" }} {{ .Release.Namespace }}'";
+    let list = "---\n---\napiVersion: v1\nkind: List\nitems:\n- {apiVersion: v1, kind: Namespace, metadata: {name: first, name: last}}\n";
+    let Some(repo) = set_up(
+        &[map("facts", facts), hook("test"), hook("pre-delete"), hook("pre-install"), list.to_owned()].concat(),
+        "",
+    ) else {
+        return;
+    };
+    repo.configure("defaults: {kubeVersion: 1.30}");
+    let rendered = repo.render("");
+    assert_eq!(rendered.names(), ["Namespace/last", "ConfigMap/facts", "ConfigMap/pre-install"]);
+    assert_eq!(rendered.get("ConfigMap", "facts")["data"]["v"], "v1.30.0 true edge");
+    assert_eq!(
+        (&rendered.0[0]["metadata"]["namespace"], &rendered.0[1]["metadata"]["namespace"]),
+        (&Value::Null, &json!("edge"))
+    );
+    assert_mentions(&repo.run("render", 0).stderr, &["`pre-delete` hook"]);
+    for (hooks, count) in [("all", 5), ("none", 2)] {
+        repo.shop(&[release(&format!("hooks: {hooks}"))]);
+        assert_eq!(repo.render("").0.len(), count);
+    }
+}
+
+#[test]
+fn chart_output_takes_part_in_selectors_and_overlays_across_bundles() {
+    let template =
+        core("ConfigMap", "name: made, labels: {parbake.dev/overlay: shout}", "data:\n  word: {{ .Values.word }}");
+    let Some(repo) = set_up(&template, "runtime: {word: {selector: {kind: ConfigMap, name: source, path: data.v}}}")
+    else {
+        return;
+    };
+    repo.bundle(
+        "before",
+        &[
+            map("source", "v: hi"),
+            overlay("shout", "{}", "data:\n  #@overlay/replace via=lambda old, _: old.upper()\n  word:"),
+        ],
+    );
+    repo.bundle("after", &[map("reader", "v: {selector: {kind: ConfigMap, name: made, path: data.word}}")]);
+    assert_eq!(repo.render("--bundle after").get("ConfigMap", "reader")["data"]["v"], "HI");
+}
+
+#[test]
+fn an_overlay_can_transform_the_output_if_the_policy_allows() {
+    let Some(repo) = set_up(&(map("a", "v: old") + &map("b", "v: old")), "") else { return };
+    let transform = overlay("edit", "{}", "data: {v: new}")
+        .replace("overlay.all", r#"overlay.subset({"metadata": {"name": "b"}})"#);
+    let linked = release("").replace("namespace: edge", "labels: {parbake.dev/overlay: edit}");
+    let policy = |spec: &str| {
+        object("parbake.dev/v1alpha1", "OverridePolicy", "name: rules", &format!("spec: {{charts: [site], {spec}}}"))
+    };
+    let mut resources = vec![linked, transform.replace("spec:\n", "spec:\n  scope: resource\n"), policy("")];
+    repo.shop(&resources);
+    repo.fails(&["allowOutputOverlays"]);
+    resources[2] = policy("allowOutputOverlays: true");
+    repo.shop(&resources);
+    assert_eq!(repo.render("").0.iter().map(|object| &object["data"]["v"]).collect::<Vec<_>>(), ["old", "new"]);
+}
+
+#[test]
+fn a_warm_run_starts_no_helm_and_the_cache_shows_nothing() {
+    let Some(repo) = set_up(&secret(".Values.word"), &format!("values: {{word: {CANARY}}}")) else { return };
+    assert_eq!(
+        [helm_runs(&repo, "render"), helm_runs(&repo, "check"), helm_runs(&repo, "check --no-cache")],
+        [2, 0, 2]
+    );
+    let cache = tree(&repo.outside("cache"));
+    assert_no_leak(&format!("{cache:?}"));
+    cache.keys().for_each(|entry| repo.write(&format!("../cache/{entry}"), "damaged in some way"));
+    assert_eq!([helm_runs(&repo, "check"), helm_runs(&repo, "check")], [2, 0]);
+    repo.write("charts/site/templates/more.yaml", map("more", "v: a"));
+    assert_eq!(helm_runs(&repo, "render"), 1);
+    assert!(repo.output().contains_key("live/shop/configmap_edge_more.yaml"));
+}
+
+#[test]
+fn objects_with_a_token_are_deferred_and_share_one_generated_secret() {
+    let checksum = core("ConfigMap", "name: plain, annotations: {checksum/secret: '{{ sha256sum .Values.word }}'}", "");
+    let template = secret(".Values.word") + &map("url", "v: db://u:{{ .Values.word }}@host") + &checksum;
+    let Some(repo) = set_up(&template, "runtime: {word: {generate: {length: 24}}}") else { return };
+    let rendered = repo.render("");
+    rendered.get("ConfigMap", "plain");
+    let [login, url] = ["secret-login", "configmap-url"].map(|name| &rendered.get("RuntimeResource", name)["spec"]);
+    let (token, source) = login["tokens"].as_object().unwrap().iter().next().unwrap();
+    assert_eq!(*source, json!({"generate": {"length": 24, "secretName": "demo-generated", "key": "word"}}));
+    assert_eq!((&login["resource"]["data"]["word"], &url["tokens"]), (&json!(base64(token)), &login["tokens"]));
+    assert_eq!(url["resource"]["data"]["v"], format!("db://u:{token}@host"));
+    assert_eq!(repo.render("--no-cache").0, rendered.0);
+}
+
+#[test]
+fn a_token_must_come_through_whole() {
+    for transformed in ["lower .Values.word", "b64enc .Values.word", "trunc 30 .Values.word", "len .Values.word"] {
+        let template = secret(".Values.word") + &map("bad", &format!("v: '{{{{ {transformed} }}}}'"));
+        let Some(repo) = set_up(&template, "runtime: {word: {generate: {length: 24}}}") else { return };
+        repo.fails(&["`data.v` of ConfigMap bad"]);
+    }
+    let Some(repo) = set_up(&map("a", "v: b"), "runtime: {word: {generate: {}}}") else { return };
+    repo.fails(&["appears nowhere"]);
+}
+
+#[test]
+fn random_output_is_refused_or_kept() {
+    let Some(repo) = set_up(&map("dice", "roll: {{ randAlpha 24 }}\n  word: {{ .Values.word }}"), "") else { return };
+    repo.fails(&["`data.roll` of ConfigMap dice", "generate", "unstable: keep"]);
+    let roll = || documents(&repo.read("rendered/live/shop/configmap_edge_dice.yaml"))[0]["data"].clone();
+    repo.shop(&[release("unstable: keep")]);
+    assert_mentions(&repo.run("render --stdout", 2).stderr, &["needs an earlier output"]);
+    repo.run("render", 0);
+    let first = roll();
+    repo.shop(&[release("unstable: keep, values: {word: changed}")]);
+    repo.run("render", 0);
+    assert_eq!(roll(), json!({"roll": first["roll"], "word": "changed"}));
+    repo.run("render --recreate demo", 0);
+    assert_ne!(roll()["roll"], first["roll"]);
+    repo.write("charts/site/templates/all.yaml", secret("randAlpha 24"));
+    repo.fails(&["--secrets inline"]);
+    repo.run("render --secrets inline", 0);
+    repo.run("check --secrets inline", 0);
+}
+
+#[test]
+fn lookup_and_now_get_one_warning_each() {
+    let Some(repo) =
+        set_up(&map("a", "v: '{{ lookup \"v1\" \"Pod\" \"\" \"\" | len }} {{ now | date \"2006\" }}'"), "")
+    else {
+        return;
+    };
+    repo.bundle("other", &[release("").replace("edge", "other")]);
+    let stderr = repo.run("render", 0).stderr;
+    assert_eq!(["[chart-lookup]", "[chart-clock]"].map(|code| stderr.matches(code).count()), [1, 1]);
+}
+
+#[test]
+fn what_a_chart_makes_of_a_secret_is_secret() {
+    let spec = "runtime: {word: {selector: {kind: Secret, name: s, path: data.p}}}";
+    let Some(repo) = set_up(&map("a", "open: a\n  loud: {{ upper .Values.word }}"), spec) else { return };
+    repo.facts(&[core("Secret", "name: s", &format!("stringData: {{p: {CANARY}}}"))]);
+    repo.run("render --secrets inline", 0);
+    assert_mentions(&repo.read("rendered/live/shop/.parbake-index"), &[r#""secret":["data.loud"]"#]);
+    repo.write("charts/site/templates/all.yaml", "{{ fail (printf \"bad word %s\" (upper .Values.word)) }}");
+    let stderr = repo.run("render --secrets inline", 2).stderr;
+    assert_mentions(&stderr, &["bad word", "bundles/shop/all.yaml:2"]);
+    assert_no_leak(&stderr);
+}
+
+#[test]
+fn a_busy_release_keeps_its_files() {
+    let Some(repo) = set_up(&map("a", "v: b"), "") else { return };
+    repo.run("render", 0);
+    let before = repo.output();
+    repo.shop(&[release("runtime: {word: {selector: {kind: Service, name: later, path: spec.clusterIP}}}")]);
+    repo.run("render --keep-going", 3);
+    assert_eq!(repo.output(), before);
+}
+
+#[test]
+fn trouble_with_helm_itself_is_explained() {
+    let Some(repo) = set_up(&map("a", "v: b"), "") else { return };
+    assert_mentions(
+        &Run::of(repo.command("render").env("PATH", ""), 2).stderr,
+        &["not on PATH", "helm.sh", "all.yaml:2"],
+    );
+    assert_mentions(
+        &Run::of(&mut with_helm_script(&repo, "exec sleep 600", "render --helm-timeout 1"), 2).stderr,
+        &["time limit"],
+    );
+    repo.shop(&[release("").replace("name: demo", "name: --help")]);
+    repo.fails(&["release name"]);
+}
+
+/// Serves the files of a directory on loopback until the tests end.
+fn serve(directory: PathBuf) -> String {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = listener.local_addr().unwrap().to_string();
+    std::thread::spawn(move || {
+        for mut stream in listener.incoming().flatten() {
+            let head: Vec<_> =
+                BufReader::new(&stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+            let [method, path, ..] = head.first().map_or("", String::as_str).split(' ').collect::<Vec<_>>()[..] else {
+                continue;
+            };
+            let body = fs::read(directory.join(path.trim_start_matches('/')));
+            let (status, body) = body.map_or(("404 Not Found", Vec::new()), |body| ("200 OK", body));
+            let described = format!(
+                "Content-Type: application/vnd.oci.image.manifest.v1+json\r\nDocker-Content-Digest: {}",
+                digest(&body)
+            );
+            let head = format!(
+                "HTTP/1.1 {status}\r\n{described}\r\nContent-Length: {}\r\nConnection: close\r\n\r\n",
+                body.len()
+            );
+            let _ = stream.write_all(&[head.as_bytes(), if method == "HEAD" { &[] } else { &body }].concat());
+        }
+    });
+    address
+}
+
+fn digest(content: &[u8]) -> String {
+    format!("sha256:{}", hex::encode(Sha256::digest(content)))
+}
+
+/// Packages the chart into `../served`, as an HTTP repository and as the OCI repository `charts/site`.
+fn publish(repo: &Repo, helm: &Path) {
+    Run::of(repo.program(helm).args("package charts/site --destination ../served".split(' ')), 0);
+    Run::of(repo.program(helm).args("repo index ../served".split(' ')), 0);
+    let blob = |media_type: &str, content: &[u8]| {
+        repo.write(&format!("../served/v2/charts/site/blobs/{}", digest(content)), content);
+        json!({"mediaType": format!("application/vnd.cncf.helm.{media_type}"), "digest": digest(content), "size": content.len()})
+    };
+    let config = blob("config.v1+json", br#"{"apiVersion": "v2", "name": "site", "version": "1.2.3"}"#);
+    let layer = blob("chart.content.v1.tar+gzip", &fs::read(repo.outside("served/site-1.2.3.tgz")).unwrap());
+    let manifest = json!({"schemaVersion": 2, "config": config, "layers": [layer]}).to_string();
+    for name in ["1.2.3".to_owned(), digest(manifest.as_bytes())] {
+        repo.write(&format!("../served/v2/charts/site/manifests/{name}"), &manifest);
+    }
+}
+
+#[test]
+fn a_remote_chart_is_pulled_once_and_pinned() {
+    for scheme in ["http://ADDRESS", "oci://ADDRESS/charts"] {
+        let (Some(helm), Some(repo)) = (tool("helm"), set_up(&map("a", "v: first"), "")) else { return };
+        publish(&repo, &helm);
+        let source = format!(
+            "repository: '{}', name: site, version: 1.2.3",
+            scheme.replace("ADDRESS", &serve(repo.outside("served")))
+        );
+        repo.shop(&[release("").replace("path: charts/site", &source)]);
+        assert_mentions(&repo.run("render --stdout", 0).stderr, &["not pinned"]);
+        repo.run("render", 0);
+        assert_mentions(
+            &repo.read("parbake.lock"),
+            &["apiVersion: parbake.dev/v1alpha1", &digest(&fs::read(repo.outside("served/site-1.2.3.tgz")).unwrap())],
+        );
+
+        repo.write("charts/site/templates/all.yaml", map("a", "v: tampered"));
+        publish(&repo, &helm);
+        repo.run("check", 0);
+        assert_mentions(&repo.run("check --no-cache", 2).stderr, &["has changed", "parbake.lock:7"]);
+        repo.shop(&[release("").replace("path: charts/site", &source.replace("1.2.3", "^1.2"))]);
+        repo.fails(&["not an exact version"]);
+    }
+}
+
+#[test]
+fn an_archive_in_the_project_is_a_chart() {
+    let (Some(helm), Some(repo)) = (tool("helm"), set_up(&map("a", "v: {{ .Values.word }}"), "")) else { return };
+    Run::of(repo.program(helm).args(["package", "charts/site"]), 0);
+    repo.shop(&[release("").replace("charts/site", "site-1.2.3.tgz")]);
+    assert_eq!(repo.render("").get("ConfigMap", "a")["data"]["v"], "hello");
+    repo.write("site-1.2.3.tgz", "no archive");
+    repo.fails(&["not a usable chart"]);
+}
