@@ -6,7 +6,7 @@ use super::catalog::{Catalog, Found};
 use super::spelling;
 use crate::diagnostic::Diagnostic;
 use crate::overlay::{InputSource, Link, Overlay, Templates};
-use crate::resource::{FieldPath, Reference, Resource, Selector, find_references};
+use crate::resource::{FieldPath, Reference, Selector, find_references};
 
 #[derive(Default)]
 pub(super) struct Step {

@@ -23,7 +23,6 @@ pub(crate) use embedded::{Placement, parse_embedded};
 pub(crate) use identity::{Identity, group_of, short_digest, valid_name};
 pub(crate) use index::Index;
 pub(crate) use kinds::{BuiltIn, ClusterFacts, Kind, Kinds, minor_of};
-pub(crate) use merge::merge;
 pub(crate) use path::{FieldPath, Segment};
 pub(crate) use read::{is_sops_document, read_resources};
 pub(crate) use reference::{Reference, Slot, find_references};

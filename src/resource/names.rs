@@ -23,4 +23,4 @@ pub(crate) const IMPERSONATION: &str = "parbake.dev/allow-impersonation";
 pub(crate) const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
 pub(crate) const LABELS: &[&str] = &[OVERLAY_LABEL[0], OVERLAY_APPLY_LABEL[0], NAME_LABEL[0], REGION_LABEL[0]];
-pub(crate) const ANNOTATIONS: &[&str] = &[OVERLAY_APPLIED, SELECTORS, HANDOVER, IMPERSONATION];
+pub(crate) const ANNOTATIONS: &[&str] = &[OVERLAY_APPLIED, SELECTORS, HANDOVER, IMPERSONATION, "parbake.dev/validate"];

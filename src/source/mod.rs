@@ -43,7 +43,9 @@ pub(crate) trait Source: Sync {
     fn read(&self, file: &str) -> io::Result<Vec<u8>>;
 
     /// The last commit that touched `path`, or why that cannot be known.
-    fn last_commit(&self, path: &str) -> Result<String, String>;
+    fn last_commit(&self, _path: &str) -> Result<String, String> {
+        Err("these files have no history".to_owned())
+    }
 
     /// The ignore files between the top of the Git repository and the root, outermost first.
     fn outer_ignores(&self) -> Vec<OuterIgnore> {

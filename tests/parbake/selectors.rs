@@ -128,7 +128,7 @@ fn other_selectors_are_left_alone() {
     let lookalike = "{selector: {kind: Pod, name: p}}";
     let rendered = Repo::with(&[
         app("name: own", lookalike),
-        app("name: opted-out, annotations: {parbake.dev/selectors: off}", &format!("{{v: {lookalike}}}")),
+        app("name: opted-out, annotations: {parbake.dev/selectors: 'off'}", &format!("{{v: {lookalike}}}")),
         app("name: siblings", "{v: {selector: {kind: Pod, name: p}, weight: 1}, w: {selector: {matchLabels: {a: b}}}}"),
     ])
     .render("");

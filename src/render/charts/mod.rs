@@ -17,7 +17,7 @@ use super::plan::{Lookup, Step};
 use crate::diagnostic::{Diagnostic, Origin};
 use crate::helm::{AuditEntry, Cache, Charts, Cluster, Expressions, Helm, Pin, Policy};
 use crate::memo::Memo;
-use crate::resource::{Kinds, Resource};
+use crate::resource::{ClusterFacts, Kinds, Resource};
 use crate::validate::ValuesSchema;
 use crate::yaml::Node;
 
@@ -152,7 +152,9 @@ fn obstacle(evaluation: &Evaluation, policies: &[(usize, Outcome)]) -> Option<Ob
 
 fn cluster_of(evaluation: &Evaluation) -> Cluster {
     let kinds = evaluation.catalog.kinds();
-    let version = evaluation.environment.kube_version.as_deref().unwrap_or(DEFAULT_KUBE_VERSION);
+    let recorded = ClusterFacts::find(evaluation.catalog.all()).ok().and_then(|facts| facts.kube_version);
+    let recorded = recorded.as_ref().map(|version| version.0.trim_start_matches('v'));
+    let version = evaluation.environment.kube_version.as_deref().or(recorded).unwrap_or(DEFAULT_KUBE_VERSION);
     // Helm 3 drops a vendor's suffix and Helm 4 keeps it; a chart must see the same in both.
     let mut numbers = version.split(['-', '+']).next().unwrap_or_default().split('.').chain(["0"]);
     let kube_version = numbers.by_ref().take(3).collect::<Vec<_>>().join(".");
