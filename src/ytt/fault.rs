@@ -13,6 +13,8 @@ use crate::diagnostic::{Diagnostic, Origin};
 pub(super) const LIMIT: &str = "template-limit";
 /// The code of an error raised by a template's own code.
 const FAILED: &str = "template-failed";
+/// Beyond this many from one source, more problems help no one.
+pub(super) const MOST_PROBLEMS: usize = 200;
 const MOST_CALLERS: usize = 12;
 
 /// Why an evaluation stopped.
@@ -161,7 +163,7 @@ impl Fault {
 
 /// Adds the problems that are not known yet, whichever way they were reached.
 pub(super) fn add_new(known: &mut Vec<Diagnostic>, problems: Vec<Diagnostic>) {
-    for problem in problems {
+    for problem in problems.into_iter().take(MOST_PROBLEMS) {
         if !known.iter().any(|other| other.origin() == problem.origin() && other.message() == problem.message()) {
             known.push(problem);
         }

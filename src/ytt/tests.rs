@@ -102,6 +102,7 @@ fn each_limit_stops_a_template_at_its_line() {
         (endless, Limits { time: Duration::from_millis(1), ..Limits::default() }, "time limit"),
         ("#@ def f():\n#@   return f()\n#@ end\na: #@ f()\n", Limits::default(), "call depth"),
         ("a: 1\nb: #@ [0] * 2000000000\n", Limits::default(), "memory limit"),
+        ("a: 1\nb: #@ max(*range(2000000000))\n", Limits::default(), "memory limit"),
         ("a: 1\nb: #@ max(range(2000000000))\n", Limits::default(), "memory limit"),
         (
             "#@ s = 'x'\n#@ for i in range(99): s += s\n",

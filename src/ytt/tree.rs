@@ -168,14 +168,9 @@ impl Tree {
         }
     }
 
-    /// Inserts into a list, at an index no greater than its length.
-    pub fn insert(&mut self, index: usize, child: Self) {
-        let Some(items) = self.node.as_list_mut() else { return };
-        items.insert(index, child.node);
-        if self.marks.as_ref().is_some_and(|marks| index < marks.children.len()) {
-            self.marks_mut().children.insert(index, None);
-        }
-        self.set_child_marks(index, child.marks);
+    /// Makes it an empty list.
+    pub fn clear(&mut self) {
+        self.set_value(self.node.with_value(Vec::new()).into());
     }
 
     /// Removes a child that exists.

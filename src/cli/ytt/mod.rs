@@ -21,6 +21,9 @@ use files::{Reader, Templates};
 use flags::{Flags, Format};
 
 pub(super) fn run(args: Vec<OsString>) -> ExitCode {
+    // One run is small, and huge pages would double its memory to save a few milliseconds.
+    #[cfg(target_os = "linux")]
+    let _ = rustix::thread::disable_transparent_huge_pages(true);
     let flags = match Flags::try_parse_from(std::iter::once("ytt".into()).chain(args)) {
         Ok(flags) => flags,
         Err(error) => {

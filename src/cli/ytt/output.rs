@@ -11,6 +11,9 @@ use crate::diagnostic::{Checked, Diagnostic, Origin};
 use crate::yaml::{self, Dialect, Node};
 use crate::ytt::{FileContent, Output, encode_json};
 
+/// How much YAML is gathered for one write.
+const CHUNK: usize = 64 << 10;
+
 pub(super) fn write(output: &mut Output, flags: &Flags) -> Checked<()> {
     let given = |directory: &&String| !directory.is_empty();
     if let Some(directory) = flags.dangerous_emptied_output_directory.as_ref().filter(given) {
@@ -22,20 +25,23 @@ pub(super) fn write(output: &mut Output, flags: &Flags) -> Checked<()> {
         check_paths(output, false)?;
         return write_files(output, directory.as_ref());
     }
-    let text = match flags.formats.iter().find(|format| **format != Format::OpenapiV3) {
-        Some(Format::Json) => output.documents.iter().map(to_json).collect::<Result<_, _>>()?,
-        _ => to_yaml(&output.documents),
-    };
     if output.files.iter().any(|file| matches!(file.content, FileContent::Text(_))) {
         let warning = Diagnostic::warning("text-not-printed", Origin::NONE, "text templates are not printed");
         output.warnings.push(warning.with_hint("write them with --output-files"));
     }
-    print(text.as_bytes())
+    match flags.formats.iter().find(|format| **format != Format::OpenapiV3) {
+        Some(Format::Json) => print(output.documents.iter().map(to_json).collect::<Result<String, _>>()?.as_bytes()),
+        _ => to_stdout(|stdout| write_yaml(stdout, &output.documents)),
+    }
 }
 
 pub(super) fn print(bytes: &[u8]) -> Checked<()> {
+    to_stdout(|stdout| stdout.write_all(bytes))
+}
+
+fn to_stdout(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Checked<()> {
     let mut stdout = io::stdout().lock();
-    match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
+    match write(&mut stdout).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             Err(unwritable("standard output".as_ref(), &error).into())
         }
@@ -43,13 +49,17 @@ pub(super) fn print(bytes: &[u8]) -> Checked<()> {
     }
 }
 
-fn to_yaml(documents: &[Node]) -> String {
+fn write_yaml(sink: &mut dyn Write, documents: &[Node]) -> io::Result<()> {
     let mut text = String::new();
-    for document in documents {
-        text.push_str(if text.is_empty() { "" } else { "---\n" });
+    for (index, document) in documents.iter().enumerate() {
+        text.push_str(if index == 0 { "" } else { "---\n" });
         yaml::emit(&mut text, document, Dialect::Ytt);
+        if text.len() >= CHUNK {
+            sink.write_all(text.as_bytes())?;
+            text.clear();
+        }
     }
-    text
+    sink.write_all(text.as_bytes())
 }
 
 fn to_json(document: &Node) -> Result<String, Diagnostic> {
@@ -94,10 +104,10 @@ fn write_files(output: &Output, directory: &Path) -> Checked<()> {
         let path = directory.join(file.path.trim_start_matches('/'));
         let shown: std::path::PathBuf = path.components().filter(|part| *part != Component::CurDir).collect();
         print(format!("creating: {}\n", shown.display()).as_bytes())?;
-        let written = match &file.content {
-            FileContent::Text(bytes) => write_file(&path, bytes),
-            FileContent::Documents(range) => write_file(&path, to_yaml(&output.documents[range.clone()]).as_bytes()),
-        };
+        let written = create(&path).and_then(|mut sink| match &file.content {
+            FileContent::Text(bytes) => sink.write_all(bytes),
+            FileContent::Documents(range) => write_yaml(&mut sink, &output.documents[range.clone()]),
+        });
         written.map_err(|error| unwritable(&path, &error))?;
     }
     Ok(())
@@ -114,12 +124,12 @@ fn make_directory(path: &Path) -> io::Result<()> {
     builder.recursive(true).create(path)
 }
 
-fn write_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
+fn create(path: &Path) -> io::Result<fs::File> {
     path.parent().map_or(Ok(()), make_directory)?;
     let mut options = fs::OpenOptions::new();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, MODE);
-    options.write(true).create(true).truncate(true).open(path)?.write_all(bytes)
+    options.write(true).create(true).truncate(true).open(path)
 }
 
 fn unwritable(path: &Path, error: &io::Error) -> Diagnostic {

@@ -134,7 +134,7 @@ impl<'v> Overlay<'_, 'v, '_, '_> {
         for &index in matches {
             let value = self.derive(via, &left.child(index), item.tree, action)?;
             left.edit(index, |matched| *matched = value);
-            if let Some(key) = item.key {
+            if let Some(key) = item.key.filter(|key| left.key(index) != Some(key)) {
                 left.position(key).filter(|other| *other != index).map_or(Ok(()), |_| Err(repeated_key(key)))?;
                 left.set_key(index, key);
             }
@@ -160,19 +160,24 @@ impl<'v> Overlay<'_, 'v, '_, '_> {
         let [before, after, via] = action.keywords(["before", "after", "via"])?;
         let (before, after, via) =
             (action.flag("before", before)?, action.flag("after", after)?, action.function("via", via)?);
-        let mut inserted = 0;
-        for index in matches {
-            let value = self.derive(via, &left.child(index + inserted), item.tree, action)?;
-            for (_, offset) in [(before, 0), (after, 1)].into_iter().filter(|(wanted, _)| *wanted) {
-                let matched = index + inserted;
-                left.insert(matched + offset, value.clone());
-                if let Level::Documents(files) = level
-                    && let Some(&file) = files.get(matched)
-                {
-                    files.insert(matched, file);
-                }
-                inserted += 1;
+        // Each overlay can triple the list, so a few dozen of them could fill any memory.
+        self.session.spend(2 * matches.len() * size_of::<Node>())?;
+        let old = left.clone();
+        left.clear();
+        let mut sources = Vec::new();
+        for (index, (_, existing)) in old.children().enumerate() {
+            let new = matches
+                .binary_search(&index)
+                .is_ok()
+                .then(|| self.derive(via, &existing, item.tree, action))
+                .transpose()?;
+            for value in [new.clone().filter(|_| before), Some(existing), new.filter(|_| after)].into_iter().flatten() {
+                left.push(None, value);
+                sources.push(index);
             }
+        }
+        if let Level::Documents(files) = level {
+            **files = sources.iter().filter_map(|index| files.get(*index).copied()).collect();
         }
         Ok(())
     }

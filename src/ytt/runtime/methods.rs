@@ -8,7 +8,7 @@ use starlark::values::tuple::TupleRef;
 
 use super::globals::entries;
 use super::native::Body;
-use super::operators::footprint;
+use super::operators::{FRESH_ITEM, footprint};
 use super::{Call, Evaluator, Session, formatting};
 use crate::yaml::binary;
 use crate::ytt::fault::Outcome;
@@ -121,6 +121,7 @@ fn split<'v>(call: &Call<'v>, eval: &mut Evaluator<'v, '_, '_>) -> Outcome<Value
     if separator.is_empty() {
         return Err(call.failure("the separator is empty"));
     }
+    Session::reserve(text.matches(separator).count().saturating_mul(FRESH_ITEM), eval)?;
     // Even from the right, separators are found from the left. That matters where they overlap.
     let mut cuts: Vec<usize> = text.match_indices(separator).map(|(at, _)| at).collect();
     let kept = count.unwrap_or(usize::MAX).min(cuts.len());
@@ -139,6 +140,7 @@ fn split<'v>(call: &Call<'v>, eval: &mut Evaluator<'v, '_, '_>) -> Outcome<Value
 fn split_lines<'v>(call: &Call<'v>, eval: &mut Evaluator<'v, '_, '_>) -> Outcome<Value<'v>> {
     let (([], [keep_ends]), []) = (call.between()?, call.keywords([])?);
     let (text, keep_ends) = (call.text(call.state)?, call.flag(keep_ends, false)?);
+    Session::reserve(text.matches('\n').count().saturating_mul(FRESH_ITEM), eval)?;
     let lines = text.split_inclusive('\n').map(|line| if keep_ends { line } else { line.trim_end_matches('\n') });
     Ok(eval.heap().alloc(AllocList(lines)))
 }

@@ -10,6 +10,8 @@ use super::{Call, Evaluator, Session, formatting};
 use crate::ytt::fault::Outcome;
 
 const LONGEST_SHIFT: i64 = 511;
+/// About how many bytes it takes to make a small value and list it.
+pub(super) const FRESH_ITEM: usize = 64;
 
 /// Each one's name in generated code, less the prefix, and in messages.
 pub(super) const OPERATORS: &[(&str, &str, Body)] = &[
@@ -50,11 +52,12 @@ pub(super) const OPERATORS: &[(&str, &str, Body)] = &[
 
 /// About how many bytes a copy of the value takes, not counting what it refers to.
 pub(super) fn footprint(value: Value<'_>) -> usize {
+    let items =
+        |each: usize| value.length().map_or(usize::MAX, |length| (length.unsigned_abs() as usize).saturating_mul(each));
     match (value.unpack_str(), value.get_type()) {
         (Some(text), _) => text.len(),
-        (None, "list" | "tuple" | "range") => {
-            value.length().map_or(usize::MAX, |length| length.unsigned_abs() as usize * size_of::<Value>())
-        }
+        (None, "list" | "tuple") => items(size_of::<Value>()),
+        (None, "range") => items(FRESH_ITEM),
         _ => 0,
     }
 }

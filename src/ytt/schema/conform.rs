@@ -2,8 +2,8 @@
 
 use super::{Shape, Type, child_path, subject};
 use crate::diagnostic::{Diagnostic, suggest};
-use crate::yaml::Node;
-use crate::ytt::fault::Outcome;
+use crate::yaml::{Map, Node};
+use crate::ytt::fault::{MOST_PROBLEMS, Outcome};
 use crate::ytt::tree::Tree;
 
 impl Type<'_> {
@@ -18,7 +18,7 @@ impl Type<'_> {
             Shape::Any => return,
             Shape::Scalar(name) => name,
             Shape::List(_) => "list",
-            Shape::Map(_) => "map",
+            Shape::Map(..) => "map",
         };
         match (wanted, tree.node.type_name()) {
             (_, "null") if self.nullable => return,
@@ -30,13 +30,14 @@ impl Type<'_> {
             let path = child_path(path, tree.key(index), index);
             match self.shape.child(tree.key(index)) {
                 Some(child) => tree.edit(index, |item| child.visit(item, &path, problems)),
+                None if problems.len() >= MOST_PROBLEMS => {}
                 None => problems.extend(tree.key(index).map(|key| self.undeclared(key, &path))),
             }
         }
-        if let Shape::Map(fields) = &self.shape {
-            for (key, field) in fields {
-                if tree.position(key).is_none() {
-                    tree.push(Some(key.clone()), field.default.clone());
+        if let Shape::Map(defaults, _) = &self.shape {
+            for (key, default) in defaults.children() {
+                if key.is_some_and(|key| tree.position(key).is_none()) {
+                    tree.push(key.cloned(), default);
                 }
             }
         }
@@ -55,13 +56,13 @@ impl Type<'_> {
     }
 
     fn undeclared(&self, key: &Node, path: &str) -> Diagnostic {
-        let fields = if let Shape::Map(fields) = &self.shape { fields.as_slice() } else { &[] };
+        let known = if let Shape::Map(defaults, _) = &self.shape { defaults.node.as_map() } else { None };
         Diagnostic::error(
             "unknown-value",
             key.origin.or(self.origin),
             format!("{} is not in the schema", subject(path)),
         )
         .with_note(self.origin, "its map is declared here")
-        .with_hint(suggest(key.as_str().unwrap_or_default(), fields.iter().filter_map(|(name, _)| name.as_str())))
+        .with_hint(suggest(key.as_str().unwrap_or_default(), known.into_iter().flat_map(Map::keys)))
     }
 }

@@ -32,7 +32,8 @@ enum Shape<'v> {
     /// With the name of its type.
     Scalar(&'static str),
     List(Box<Type<'v>>),
-    Map(Vec<(Node, Type<'v>)>),
+    /// The defaults by key, and the types in the same order.
+    Map(Tree, Vec<Type<'v>>),
 }
 
 #[derive(Default)]
@@ -133,14 +134,18 @@ impl<'v> Shape<'v> {
                 Ok(Self::List(Box::new(Type::infer(&item, item.node.origin, eval)?)))
             }
             Value::Map(map) => {
-                let (mut fields, mut problems) = (Vec::new(), Vec::new());
+                let (mut defaults, mut fields, mut problems) =
+                    (Tree::map(map.len(), tree.node.origin), Vec::new(), Vec::new());
                 for (index, entry) in map.entries().iter().enumerate() {
                     match Type::infer(&tree.child(index), entry.key.origin, eval) {
-                        Ok(field) => fields.push((entry.key.clone(), field)),
+                        Ok(field) => {
+                            defaults.push(Some(entry.key.clone()), field.default.clone());
+                            fields.push(field);
+                        }
                         Err(fault) => problems.extend(fault.or_at(entry.key.origin).diagnostics()),
                     }
                 }
-                if problems.is_empty() { Ok(Self::Map(fields)) } else { Err(problems.into()) }
+                if problems.is_empty() { Ok(Self::Map(defaults, fields)) } else { Err(problems.into()) }
             }
             _ => Ok(Self::Scalar(tree.node.type_name())),
         }
@@ -150,11 +155,7 @@ impl<'v> Shape<'v> {
         match self {
             Self::Any | Self::Scalar(_) => tree.clone().with_marks(&[]),
             Self::List(_) => Tree::list(0, tree.node.origin),
-            Self::Map(fields) => {
-                let mut defaults = Tree::map(fields.len(), tree.node.origin);
-                fields.iter().for_each(|(key, field)| defaults.push(Some(key.clone()), field.default.clone()));
-                defaults
-            }
+            Self::Map(defaults, _) => defaults.clone(),
         }
     }
 
@@ -162,7 +163,7 @@ impl<'v> Shape<'v> {
     fn child(&self, key: Option<&Node>) -> Option<&Type<'v>> {
         match self {
             Self::List(item) => Some(item),
-            Self::Map(fields) => fields.iter().find(|(name, _)| Some(name) == key).map(|(_, field)| field),
+            Self::Map(defaults, fields) => fields.get(defaults.position(key?)?),
             Self::Any | Self::Scalar(_) => None,
         }
     }

@@ -24,9 +24,11 @@ fn describe(described: &Type) -> Node {
         Shape::Scalar("float") => (Some("number"), None, None),
         Shape::Scalar(name) => (Some(*name), None, None),
         Shape::List(item) => (Some("array"), Some(describe(item)), None),
-        Shape::Map(fields) => {
+        Shape::Map(defaults, fields) => {
             let mut properties = Map::default();
-            fields.iter().for_each(|(key, field)| properties.push(key.clone(), describe(field)));
+            for ((key, _), field) in defaults.children().zip(fields) {
+                properties.push(key.cloned().unwrap_or_default(), describe(field));
+            }
             (Some("object"), None, Some(Node::from(properties)))
         }
     };

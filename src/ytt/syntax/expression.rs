@@ -271,7 +271,7 @@ impl Parser<'_> {
 
     fn argument(&mut self) -> Parsed<(Passing, String)> {
         Ok(match self.eat_any(&["*", "**"]) {
-            Some("*") => (Passing::FromList, format!("*{}", self.expression()?)),
+            Some("*") => (Passing::FromList, format!("*{GENERATED}addend((), {})", self.expression()?)),
             Some(_) => (Passing::FromMapping, format!("**{GENERATED}keywords({})", self.expression()?)),
             None if self.second_is("=") => {
                 let name = escape(self.name()?);

@@ -7,6 +7,7 @@ use crate::diagnostic::{Diagnostic, Origin, closest};
 use crate::yaml::{Comment, Node, Stream, Value};
 use crate::ytt::Hole;
 use crate::ytt::annotation::{Kind, NAMES};
+use crate::ytt::fault::MOST_PROBLEMS;
 
 /// Keywords that take `/end` to cover just the next node.
 const SELF_CLOSING: [&str; 5] = ["if", "elif", "else", "for", "def"];
@@ -91,6 +92,7 @@ impl<'s> Flattener<'s> {
             let Remark::Annotation { name, arguments } = Remark::of(comment) else { continue };
             let kind = Kind::named(name);
             match kind {
+                None if self.out.warnings.len() >= MOST_PROBLEMS => {}
                 None => self.out.warnings.push(unknown_annotation(name, comment.origin)),
                 Some(Kind::Values | Kind::Schema) if slot.role != Role::Document => {
                     self.out.has_values = true;
