@@ -12,10 +12,12 @@ pub(super) struct Validation<'a>(Checker<'a>);
 
 impl<'a> Validation<'a> {
     pub fn new(job: Job<'a>, schemas: &'a Schemas, environment: &'a Environment, catalog: &'a Catalog) -> Self {
-        let setting =
-            Setting { environment, source: job.source, schemas, resources: Box::new(|| Box::new(catalog.all())) };
         let facts = catalog.objects.iter().filter(|object| object.bundle.is_none());
-        Self(Checker::new(setting, facts.map(|object| &object.resource)))
+        let facts = facts.map(|object| &object.resource).collect();
+        let rendered = || catalog.all().zip(&catalog.objects).filter(|(_, object)| object.bundle.is_some());
+        let rendered =
+            Box::new(move || Box::new(rendered().map(|(resource, _)| resource)) as Box<dyn Iterator<Item = _>>);
+        Self(Checker::new(Setting { environment, source: job.source, schemas, facts, rendered }))
     }
 
     /// Whether there was a schema to check against. Runtime-only parts of `manifest` are not known yet.

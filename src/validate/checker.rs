@@ -1,5 +1,6 @@
 //! Checks the manifests of one environment.
 
+use std::cmp::min_by_key;
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError, RwLock};
 
@@ -29,8 +30,10 @@ pub(crate) struct Setting<'a> {
     pub environment: &'a Environment,
     pub source: &'a dyn Source,
     pub schemas: &'a Schemas,
-    /// Everything that may be a CRD, bundles first. It is called only for a kind that is not built in.
-    pub resources: Box<dyn Fn() -> Resources<'a> + Sync + 'a>,
+    /// The objects of `resources` and of the snapshot.
+    pub facts: Vec<&'a Resource>,
+    /// The objects of all bundles and charts. It is called only for a kind that is not built in.
+    pub rendered: Box<dyn Fn() -> Resources<'a> + Sync + 'a>,
 }
 
 pub(crate) struct Checker<'a> {
@@ -44,7 +47,7 @@ pub(crate) struct Checker<'a> {
 }
 
 impl<'a> Checker<'a> {
-    pub fn new(setting: Setting<'a>, facts: impl Iterator<Item = &'a Resource>) -> Self {
+    pub fn new(setting: Setting<'a>) -> Self {
         let mut faults = Vec::new();
         for directory in &setting.environment.schemas {
             match setting.source.probe(&directory.path) {
@@ -61,7 +64,9 @@ impl<'a> Checker<'a> {
                 Err(problem) => faults.push(problem),
             }
         }
-        let facts = ClusterFacts::find(facts).map_err(|problems| faults.extend(problems)).unwrap_or_default();
+        let facts = ClusterFacts::find(setting.facts.iter().copied())
+            .map_err(|problems| faults.extend(problems))
+            .unwrap_or_default();
         let strictness = setting.environment.validate;
         Self {
             finder: Finder::new(setting, facts),
@@ -87,7 +92,12 @@ impl<'a> Checker<'a> {
             Err(problem) => own.push(problem.clone()),
         }
         if manifest.exposure != Exposure::RuntimeOnly {
-            check_manifest(resource, manifest, schema, &mut own);
+            let findings = |schema| check_manifest(resource, manifest, schema);
+            let first = findings(schema);
+            let rivals = schema.filter(|_| !first.is_empty()).into_iter().flat_map(|schema| &schema.rivals);
+            own.extend(
+                rivals.map(|rival| findings(Some(rival))).fold(first, |best, next| min_by_key(best, next, Vec::len)),
+            );
         }
         problems.extend(own.into_iter().map(|problem| attribute(problem, resource, schema)));
         schema.is_some()
@@ -126,7 +136,7 @@ impl<'a> Checker<'a> {
             (type_origin(resource), |origin: &Origin| (origin.file_name(), origin.line, origin.column));
         let mut unchecked = self.unchecked.lock().unwrap_or_else(PoisonError::into_inner);
         let first = unchecked.entry(type_of(resource)).or_insert(origin);
-        *first = std::cmp::min_by_key(*first, origin, position);
+        *first = min_by_key(*first, origin, position);
         None
     }
 }
@@ -142,7 +152,9 @@ fn type_origin(resource: &Resource) -> Origin {
     resource.node.get("apiVersion").map_or(Origin::NONE, |version| version.origin).or(resource.origin())
 }
 
-fn check_manifest(resource: &Resource, manifest: &Node, schema: Option<&Schema>, problems: &mut Vec<Diagnostic>) {
+fn check_manifest(resource: &Resource, manifest: &Node, schema: Option<&Schema>) -> Vec<Diagnostic> {
+    let mut found = Vec::new();
+    let problems = &mut found;
     let decrypted = resource.sealed.as_ref().map(|_| {
         let mut manifest = manifest.clone();
         manifest.make_map().remove("sops");
@@ -166,6 +178,7 @@ fn check_manifest(resource: &Resource, manifest: &Node, schema: Option<&Schema>,
     if let Some(schema) = schema {
         Decoder { library: schema.library(), problems }.resource(&schema.root, &root);
     }
+    found
 }
 
 /// Names the resource in a problem. A broken schema names only the kind, so that it is reported once.

@@ -10,7 +10,7 @@ use super::shape::Dialect;
 use super::{Setting, built_in, served};
 use crate::diagnostic::{Diagnostic, Origin, listed};
 use crate::resource::names::{CRD_GROUP, OWN_API_VERSION, VCF_GROUP};
-use crate::resource::{BuiltIn, ClusterFacts, group_of, minor_of};
+use crate::resource::{BuiltIn, ClusterFacts, Resource, group_of, minor_of};
 use crate::source::{EntryKind, path};
 use crate::yaml::{self, Node};
 
@@ -34,6 +34,8 @@ pub(super) struct Schema {
     pub namespaced: bool,
     /// Why a field or value that the schema lacks may still be right.
     pub doubt: Option<String>,
+    /// Other CRDs for the same kind. Any of them may be the one that the cluster ends up with.
+    pub rivals: Vec<Schema>,
 }
 
 impl Schema {
@@ -44,6 +46,7 @@ impl Schema {
             names: NameRule::Subdomain(253),
             namespaced: true,
             doubt: None,
+            rivals: Vec::new(),
         }
     }
 
@@ -104,7 +107,14 @@ impl<'a> Finder<'a> {
             Some(schema) => Ok(Some(Schema { names, namespaced: known.kind.namespaced, ..schema })),
             None if built_in::LIBRARY.components.contains_key(&root) => {
                 let doubt = self.doubt_about(BuiltIn::release());
-                Ok(Some(Schema { library: None, root, names, namespaced: known.kind.namespaced, doubt }))
+                Ok(Some(Schema {
+                    library: None,
+                    root,
+                    names,
+                    namespaced: known.kind.namespaced,
+                    doubt,
+                    rivals: Vec::new(),
+                }))
             }
             None => self.in_directories(api_version, kind).map(|found| found.map(|schema| Schema { names, ..schema })),
         }
@@ -121,29 +131,28 @@ impl<'a> Finder<'a> {
 
     fn in_crds(&self, api_version: &str, kind: &str) -> Found {
         let Some((group, version)) = api_version.split_once('/') else { return Ok(None) };
-        let crds =
-            (self.setting.resources)().filter(|resource| resource.identity.is(CRD_GROUP, "CustomResourceDefinition"));
-        let mut specs = crds.filter_map(|crd| crd.node.get("spec"));
-        let Some(spec) =
-            specs.find(|spec| spec.str_at(&["group"]) == Some(group) && spec.str_at(&["names", "kind"]) == Some(kind))
-        else {
-            return Ok(None);
-        };
-        let Some(versions) = spec.get("versions").and_then(Node::as_list) else { return Ok(None) };
-        let served = || versions.iter().filter(|one| one.get("served").and_then(Node::as_bool) != Some(false));
-        let Some(chosen) = served().find(|one| one.str_at(&["name"]) == Some(version)) else {
-            let names = listed(served().filter_map(|one| one.str_at(&["name"])));
-            return Err(Diagnostic::error(
-                "unknown-kind",
-                Origin::NONE,
-                format!("its CRD does not serve `{api_version}`"),
-            )
-            .with_note(spec.origin, "the CRD")
-            .with_hint(format!("it serves: {names}")));
-        };
-        let namespaced = spec.str_at(&["scope"]) != Some("Cluster");
-        let schema = chosen.at(&["schema", "openAPIV3Schema"]).filter(|schema| !schema.is_null());
-        Ok(schema.map(|schema| Schema { namespaced, ..Schema::custom(self.setting.schemas.of_crd(schema)) }))
+        let mut specs = crd_specs((self.setting.rendered)(), group, kind);
+        if specs.is_empty() {
+            specs = crd_specs(self.setting.facts.iter().copied(), group, kind);
+        }
+        let Some(first) = specs.first() else { return Ok(None) };
+        let name_of = |one: &'a Node| one.str_at(&["name"]);
+        let chosen = specs
+            .iter()
+            .filter_map(|spec| Some((spec, served_versions(spec).find(|one| name_of(one) == Some(version))?)));
+        let mut schemas = chosen.map(|(spec, chosen)| {
+            let schema = chosen.at(&["schema", "openAPIV3Schema"]).filter(|schema| !schema.is_null())?;
+            let namespaced = spec.str_at(&["scope"]) != Some("Cluster");
+            Some(Schema { namespaced, ..Schema::custom(self.setting.schemas.of_crd(schema)) })
+        });
+        match schemas.next() {
+            Some(schema) => Ok(schema.map(|schema| Schema { rivals: schemas.flatten().collect(), ..schema })),
+            None => {
+                Err(Diagnostic::error("unknown-kind", Origin::NONE, format!("its CRD does not serve `{api_version}`"))
+                    .with_note(first.origin, "the CRD")
+                    .with_hint(format!("it serves: {}", listed(served_versions(first).filter_map(name_of)))))
+            }
+        }
     }
 
     fn in_snapshot(&self, api_version: &str, kind: &str) -> Found {
@@ -153,11 +162,11 @@ impl<'a> Finder<'a> {
         Ok(library.components.get(&root).map(|shape| {
             let is_custom = shape.dialect() == Dialect::Custom;
             Schema {
-                library: Some(library.clone()),
                 root: root.clone(),
                 names: if is_custom { NameRule::Subdomain(253) } else { NameRule::PathSegment },
                 namespaced: listed.is_some_and(|served| served.namespaced),
                 doubt: self.snapshot_release.filter(|_| !is_custom).and_then(|release| self.doubt_about(release)),
+                ..Schema::custom(library.clone())
             }
         }))
     }
@@ -192,4 +201,17 @@ impl<'a> Finder<'a> {
             Schema { names: NameRule::PathSegment, doubt: Some(doubt), ..Schema::custom(library) }
         }))
     }
+}
+
+/// The `spec` of each CRD for a kind.
+fn crd_specs<'a>(resources: impl Iterator<Item = &'a Resource>, group: &str, kind: &str) -> Vec<&'a Node> {
+    let crds = resources.filter(|resource| resource.identity.is(CRD_GROUP, "CustomResourceDefinition"));
+    let defines =
+        |spec: &&Node| spec.str_at(&["group"]) == Some(group) && spec.str_at(&["names", "kind"]) == Some(kind);
+    crds.filter_map(|crd| crd.node.get("spec")).filter(defines).filter(|spec| spec.get("versions").is_some()).collect()
+}
+
+fn served_versions(crd_spec: &Node) -> impl Iterator<Item = &Node> {
+    let versions = crd_spec.get("versions").into_iter().flat_map(Node::children);
+    versions.filter(|version| version.get("served").and_then(Node::as_bool) != Some(false))
 }

@@ -6,7 +6,8 @@ use jsonschema::error::{TypeKind, ValidationErrorKind as Kind};
 use jsonschema::{Draft, PatternOptions, PatternSyntax, ValidationError, Validator};
 use serde_json::Value as Json;
 
-use super::place::Place;
+use super::place::{BROKEN_SCHEMA, Place};
+use super::rewrite::escape_hyphens;
 use crate::diagnostic::Diagnostic;
 use crate::yaml::{Exposure, Node};
 
@@ -20,8 +21,8 @@ pub(super) struct Flaw {
     /// The way to the keyword at fault.
     steps: Vec<String>,
     cause: String,
-    /// Set for a pattern that we cannot read but Go might.
-    pub is_doubtful: bool,
+    /// A pattern that we cannot read, but Go might.
+    pub unreadable_pattern: Option<String>,
 }
 
 impl Flaw {
@@ -31,18 +32,22 @@ impl Flaw {
             let cause = regex::Regex::new(pattern).err().map(|error| error.to_string()).unwrap_or_default();
             cause.ends_with("group") || (cause.ends_with("unclosed character class") && !pattern.contains(']'))
         };
-        let is_doubtful = pattern.is_some_and(|pattern| !is_unbalanced(pattern));
-        Self { steps: steps(error.instance_path().as_str()), cause: error.to_string(), is_doubtful }
+        let unreadable_pattern = pattern.filter(|pattern| !is_unbalanced(pattern)).map(str::to_owned);
+        Self { steps: steps(error.instance_path().as_str()), cause: error.to_string(), unreadable_pattern }
     }
 
     pub fn located_in(&self, schema: &Node) -> Diagnostic {
-        Place::root(schema).follow(&self.steps, |place| place.broken_schema(&self.cause))
+        let problem = Place::root(schema).follow(&self.steps, |place| place.broken_schema(&self.cause));
+        let Some(pattern) = &self.unreadable_pattern else { return problem };
+        Diagnostic::warning(BROKEN_SCHEMA, problem.origin(), format!("parbake cannot read the pattern `{pattern}`"))
+            .with_hint("the API server may; until then only the type of the value is checked")
     }
 }
 
 impl Keywords {
-    /// Falls back to older drafts, since schemas often name the wrong one or none.
-    pub fn compile(schema: Json, preferred: Draft) -> Result<Self, Flaw> {
+    /// Falls back to other drafts: schemas often name the wrong one, and the older ones allow only ECMA patterns.
+    pub fn compile(mut schema: Json, preferred: Draft) -> Result<Self, Flaw> {
+        escape_hyphens(&mut schema);
         let build = |(draft, syntax)| {
             let options = jsonschema::options().offline().with_draft(draft).should_validate_formats(false);
             options.with_pattern_options(PatternOptions::fancy_regex().syntax(syntax)).build(&schema)
@@ -52,7 +57,7 @@ impl Keywords {
             true => [PatternSyntax::Engine, PatternSyntax::Ecma262],
             false => [PatternSyntax::Ecma262, PatternSyntax::Engine],
         };
-        let drafts = [preferred, Draft::Draft7, Draft::Draft4].into_iter();
+        let drafts = [preferred, Draft::Draft7, Draft::Draft4, Draft::Draft202012].into_iter();
         let mut others = drafts.flat_map(|draft| [(draft, usual), (draft, other)]).skip(1);
         match build((preferred, usual)).or_else(|error| others.find_map(|way| build(way).ok()).ok_or(error)) {
             Ok(validator) => Ok(Self { validator, schema }),

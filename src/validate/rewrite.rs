@@ -68,3 +68,31 @@ fn is_partial(schema: &Json) -> bool {
         _ => false,
     }
 }
+
+/// In Go, the `-` of `[\w-.]` is a hyphen. Other engines take it for a faulty range.
+pub(super) fn escape_hyphens(schema: &mut Json) {
+    for_each_subschema(schema, &mut |keywords| {
+        if let Some(Json::String(pattern)) = keywords.get_mut("pattern") {
+            for class in ["w", "d", "s"] {
+                let is_in_class = |before: &str| before.rfind('[') > before.rfind(']');
+                let found: Vec<_> = pattern.match_indices(&format!(r"\{class}-")).map(|(at, _)| at).collect();
+                for at in found.into_iter().rev() {
+                    if is_in_class(&pattern[..at]) && !pattern[at + 3..].starts_with(']') {
+                        pattern.insert(at + 2, '\\');
+                    }
+                }
+            }
+        }
+    });
+}
+
+/// Whether the schema had this pattern.
+pub(super) fn drop_pattern(schema: &mut Json, pattern: &str) -> bool {
+    let mut had_it = false;
+    for_each_subschema(schema, &mut |keywords| {
+        if keywords.get("pattern").is_some_and(|own| own == pattern) {
+            had_it |= keywords.shift_remove("pattern").is_some();
+        }
+    });
+    had_it
+}

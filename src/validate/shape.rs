@@ -12,7 +12,7 @@ use super::formats::Format;
 use super::keywords::Keywords;
 use super::place::{Place, key_text};
 use super::rewrite::{drop_remote_references, for_each_subschema};
-use crate::diagnostic::{Diagnostic, Severity};
+use crate::diagnostic::Diagnostic;
 use crate::yaml::{self, Node, Value};
 
 const TYPES: [&str; 7] = ["array", "boolean", "integer", "number", "object", "string", "null"];
@@ -304,12 +304,5 @@ fn limits_of(schema: &Node, definitions: &Node) -> Option<Result<Keywords, Diagn
         named(Some(definitions)).for_each(|(section, shared)| limits[section.as_str()] = yaml::to_json(shared));
         drop_remote_references(&mut limits);
     }
-    Some(Keywords::compile(limits, Draft::Draft7).map_err(|flaw| {
-        match flaw.located_in(schema) {
-            problem if flaw.is_doubtful => problem
-                .with_severity(Severity::Warning)
-                .with_hint("the API server may read this pattern; parbake checks only the type of the value"),
-            problem => problem,
-        }
-    }))
+    Some(Keywords::compile(limits, Draft::Draft7).map_err(|flaw| flaw.located_in(schema)))
 }

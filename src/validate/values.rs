@@ -5,8 +5,8 @@ use serde_json::{Map, Value as Json, json};
 
 use super::keywords::Keywords;
 use super::place::Place;
-use super::rewrite::{drop_remote_references, for_each_subschema};
-use crate::diagnostic::Diagnostic;
+use super::rewrite::{drop_pattern, drop_remote_references, for_each_subschema};
+use crate::diagnostic::{Diagnostic, Severity};
 use crate::yaml::{self, Node};
 
 pub(crate) struct ValuesSchema(Keywords);
@@ -23,9 +23,14 @@ impl ValuesSchema {
                 read_as_openapi(keywords);
             }
         });
-        Keywords::compile(json, draft_named(declared.unwrap_or_default()))
-            .map(Self)
-            .map_err(|flaw| flaw.located_in(schema))
+        loop {
+            match Keywords::compile(json.clone(), draft_named(declared.unwrap_or_default())) {
+                Ok(keywords) => return Ok(Self(keywords)),
+                // Helm may read it, so it must not stop the chart.
+                Err(flaw) if flaw.unreadable_pattern.as_ref().is_some_and(|pattern| drop_pattern(&mut json, pattern)) => {}
+                Err(flaw) => return Err(flaw.located_in(schema).with_severity(Severity::Error)),
+            }
+        }
     }
 
     pub fn check(&self, values: &Node) -> Vec<Diagnostic> {

@@ -11,3 +11,4 @@ mod policy;
 mod project;
 mod selectors;
 mod support;
+mod validation;

@@ -1,1 +1,4 @@
-//! Tests that need the crate's private types.
+//! Tests that need the crate's private types. Whole renders are in tests/parbake/validation.rs.
+
+mod published;
+mod values;
