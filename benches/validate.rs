@@ -65,7 +65,7 @@ fn main() -> std::io::Result<()> {
     let (without, with) = measure(1, 10 * ROUNDS)?;
     println!("1 Deployment: {without:.1?} without validation, {with:.1?} with it");
     let (without, with) = measure(DEPLOYMENTS, ROUNDS)?;
-    println!("{DEPLOYMENTS} Deployments: {without:.0?} without validation, {with:.0?} with it");
+    println!("{DEPLOYMENTS} Deployments: {without:.2?} without validation, {with:.2?} with it");
     let rate = f64::from(DEPLOYMENTS) / with.saturating_sub(without).as_secs_f64();
     println!("validation alone: {rate:.0} Deployments per second");
     Ok(())

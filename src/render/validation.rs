@@ -12,12 +12,9 @@ pub(super) struct Validation<'a>(Checker<'a>);
 
 impl<'a> Validation<'a> {
     pub fn new(job: Job<'a>, schemas: &'a Schemas, environment: &'a Environment, catalog: &'a Catalog) -> Self {
-        let facts = catalog.objects.iter().filter(|object| object.bundle.is_none());
-        let facts = facts.map(|object| &object.resource).collect();
-        let rendered = || catalog.all().zip(&catalog.objects).filter(|(_, object)| object.bundle.is_some());
-        let rendered =
-            Box::new(move || Box::new(rendered().map(|(resource, _)| resource)) as Box<dyn Iterator<Item = _>>);
-        Self(Checker::new(Setting { environment, source: job.source, schemas, facts, rendered }))
+        let facts = catalog.objects.iter().filter(|object| object.bundle.is_none()).map(|object| &object.resource);
+        let (facts, everything) = (facts.collect(), Box::new(|| catalog.all().collect()));
+        Self(Checker::new(Setting { environment, source: job.source, schemas, facts, everything }))
     }
 
     /// Whether there was a schema to check against. Runtime-only parts of `manifest` are not known yet.

@@ -21,7 +21,6 @@ use crate::yaml::{Exposure, Node};
 /// With the value `off`, this annotation exempts a resource.
 const OPT_OUT: &str = "parbake.dev/validate";
 
-type Resources<'a> = Box<dyn Iterator<Item = &'a Resource> + 'a>;
 /// An API version and a kind.
 type Type = (SmolStr, SmolStr);
 
@@ -32,8 +31,8 @@ pub(crate) struct Setting<'a> {
     pub schemas: &'a Schemas,
     /// The objects of `resources` and of the snapshot.
     pub facts: Vec<&'a Resource>,
-    /// The objects of all bundles and charts. It is called only for a kind that is not built in.
-    pub rendered: Box<dyn Fn() -> Resources<'a> + Sync + 'a>,
+    /// The objects of all bundles and charts, and the facts. It is called only for a kind that is not built in.
+    pub everything: Box<dyn Fn() -> Vec<&'a Resource> + Sync + 'a>,
 }
 
 pub(crate) struct Checker<'a> {

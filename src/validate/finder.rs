@@ -131,10 +131,10 @@ impl<'a> Finder<'a> {
 
     fn in_crds(&self, api_version: &str, kind: &str) -> Found {
         let Some((group, version)) = api_version.split_once('/') else { return Ok(None) };
-        let mut specs = crd_specs((self.setting.rendered)(), group, kind);
-        if specs.is_empty() {
-            specs = crd_specs(self.setting.facts.iter().copied(), group, kind);
-        }
+        let of_facts = crd_specs(&self.setting.facts, group, kind);
+        let mut rendered = crd_specs(&(self.setting.everything)(), group, kind);
+        rendered.retain(|spec| !of_facts.iter().any(|fact| std::ptr::eq(*fact, *spec)));
+        let specs = if rendered.is_empty() { of_facts } else { rendered };
         let Some(first) = specs.first() else { return Ok(None) };
         let name_of = |one: &'a Node| one.str_at(&["name"]);
         let chosen = specs
@@ -204,8 +204,8 @@ impl<'a> Finder<'a> {
 }
 
 /// The `spec` of each CRD for a kind.
-fn crd_specs<'a>(resources: impl Iterator<Item = &'a Resource>, group: &str, kind: &str) -> Vec<&'a Node> {
-    let crds = resources.filter(|resource| resource.identity.is(CRD_GROUP, "CustomResourceDefinition"));
+fn crd_specs<'a>(resources: &[&'a Resource], group: &str, kind: &str) -> Vec<&'a Node> {
+    let crds = resources.iter().filter(|resource| resource.identity.is(CRD_GROUP, "CustomResourceDefinition"));
     let defines =
         |spec: &&Node| spec.str_at(&["group"]) == Some(group) && spec.str_at(&["names", "kind"]) == Some(kind);
     crds.filter_map(|crd| crd.node.get("spec")).filter(defines).filter(|spec| spec.get("versions").is_some()).collect()

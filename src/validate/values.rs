@@ -27,7 +27,8 @@ impl ValuesSchema {
             match Keywords::compile(json.clone(), draft_named(declared.unwrap_or_default())) {
                 Ok(keywords) => return Ok(Self(keywords)),
                 // Helm may read it, so it must not stop the chart.
-                Err(flaw) if flaw.unreadable_pattern.as_ref().is_some_and(|pattern| drop_pattern(&mut json, pattern)) => {}
+                Err(flaw)
+                    if flaw.unreadable_pattern.as_ref().is_some_and(|pattern| drop_pattern(&mut json, pattern)) => {}
                 Err(flaw) => return Err(flaw.located_in(schema).with_severity(Severity::Error)),
             }
         }

@@ -238,4 +238,8 @@ fn objects_for_the_controller_are_checked() {
     assert_mentions(&stderr(&repo), &["1 validated"]);
     repo.shop(&[written("{selector: {kind: Secret, nmae: s}}")]);
     repo.fails(&["did you mean `name`?"]);
+
+    let spec = "spec: {serviceAccountName: reader, resource: {data: {selector: {kind: Secret, name: s}}}, suspend: 1}";
+    repo.shop(&[object("parbake.dev/v1alpha1", "RuntimeResource", "name: r, namespace: shop", spec)]);
+    repo.fails(&["`spec.suspend` must be a boolean", "1 error"]);
 }

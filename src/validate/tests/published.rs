@@ -8,8 +8,11 @@ use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde_json::{Value as Json, json};
 
+use crate::defer::runtime_resource::RuntimeResourceSpec;
+use crate::helm::spec::{HelmRenderSpec, OverridePolicySpec};
 use crate::overlay::OverlayFile;
 use crate::project::ProjectFile;
+use crate::render::Report;
 use crate::resource::SelectorFields;
 use crate::resource::names::{OWN_API_VERSION, OWN_GROUP, VCF_GROUP};
 use crate::validate::finder::VCF_SPECS;
@@ -71,6 +74,10 @@ fn generated() -> BTreeMap<String, Json> {
     let mut files = BTreeMap::from([
         own("Project", input_schema_of::<ProjectFile>()),
         own("Overlay", input_schema_of::<OverlayFile>()),
+        own("HelmRender", with_selectors(around(input_schema_of::<HelmRenderSpec>()))),
+        own("OverridePolicy", around(input_schema_of::<OverridePolicySpec>())),
+        own("RuntimeResource", around(input_schema_of::<RuntimeResourceSpec>())),
+        ("report.json".to_owned(), schema_of::<Report>()),
     ]);
     for (kind, spec) in VCF_SPECS.as_map().unwrap().iter() {
         let body = match kind {
