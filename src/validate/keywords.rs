@@ -40,7 +40,7 @@ impl Flaw {
         let problem = Place::root(schema).follow(&self.steps, |place| place.broken_schema(&self.cause));
         let Some(pattern) = &self.unreadable_pattern else { return problem };
         Diagnostic::warning(BROKEN_SCHEMA, problem.origin(), format!("parbake cannot read the pattern `{pattern}`"))
-            .with_hint("the API server may; until then only the type of the value is checked")
+            .with_hint("the API server may read it; here only the type of the value is checked")
     }
 }
 

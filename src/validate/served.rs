@@ -31,7 +31,10 @@ pub(super) fn misspelt(api_version: &str, kind: &str, release: u32) -> Option<Di
     let is_trial = api_version.contains("alpha") || api_version.contains("beta");
     let is_sure = release == BuiltIn::release() || (release < BuiltIn::release() && !is_trial);
     // The group of a CRD has a dot, and may be one of Kubernetes' own.
-    let is_built_in = !group.contains('.') || in_group().any(|known| closest(kind, [known.kind.as_str()]).is_some());
+    let is_built_in = match group.contains('.') {
+        true => closest(kind, in_group().map(|known| known.kind.as_str())).is_some(),
+        false => in_group().next().is_some() || version_for(kind, group, release).is_some(),
+    };
     if !is_sure || !is_built_in {
         return None;
     }

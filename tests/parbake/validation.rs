@@ -115,8 +115,12 @@ fn api_versions_follow_the_kube_version() {
 
 #[test]
 fn a_misspelt_built_in_kind_is_an_error() {
-    let repo = Repo::with(&[core("Deployment", "name: d", ""), core("Configmap", "name: c", "")]);
-    repo.fails(&["did you mean `apiVersion: apps/v1`?", "did you mean `ConfigMap`?"]);
+    let repo = Repo::with(&[
+        core("Deployment", "name: d", ""),
+        core("Configmap", "name: c", ""),
+        object("app/v1", "Job", "name: j", ""),
+    ]);
+    repo.fails(&["did you mean `apiVersion: apps/v1`?", "did you mean `ConfigMap`?", "`apiVersion: batch/v1`"]);
 }
 
 #[test]
