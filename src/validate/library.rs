@@ -65,13 +65,14 @@ impl Library {
 }
 
 type Loaded = Result<Arc<Library>, Diagnostic>;
+type Variants = Vec<(Node, Arc<Library>)>;
 
 /// Compiled schemas, shared by all environments of a run.
 #[derive(Default)]
 pub(crate) struct Schemas {
     files: Mutex<FxHashMap<String, Arc<OnceLock<Loaded>>>>,
     /// By where each was authored. A template can make different schemas at one place.
-    crds: Mutex<FxHashMap<Origin, Vec<(Node, Arc<Library>)>>>,
+    crds: Mutex<FxHashMap<Origin, Variants>>,
 }
 
 impl Schemas {
