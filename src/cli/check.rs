@@ -10,49 +10,93 @@ use super::terminal::Terminal;
 use super::workspace::{RenderFlags, Workspace};
 use crate::diagnostic::Checked;
 use crate::helm::LOCK_FILE;
-use crate::output::{Action, Changes, Lock};
-use crate::source::Directory;
+use crate::output::{Action, Changes, Lock, Tree};
+use crate::project::Project;
+use crate::source::{Directory, Git, Source};
 
 /// Tell whether the output is up to date, and write nothing
 #[derive(Args)]
-#[command(after_help = "Example:\n  parbake check || parbake render")]
+#[command(after_help = "Example:\n  parbake check --staged")]
 pub(super) struct Arguments {
+    /// Read both the sources and the output from the Git index
+    #[arg(long)]
+    staged: bool,
     /// Compare with this directory instead of the project's `output`
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", conflicts_with = "staged")]
     out: Option<PathBuf>,
     #[command(flatten)]
     flags: RenderFlags,
 }
 
 pub(super) fn run(arguments: &Arguments, terminal: &Terminal) -> Exit {
-    report::conclude(&arguments.flags, terminal, |directory| check(arguments, directory, terminal))
+    let flags = &arguments.flags;
+    report::conclude(flags, terminal, |directory| {
+        if arguments.staged {
+            return check_staged(flags, directory, terminal);
+        }
+        let _lock = Lock::for_reading(directory.root());
+        let workspace = Workspace::open(directory, flags, arguments.out.as_deref())?;
+        compare(
+            flags,
+            &workspace.project,
+            directory,
+            workspace.tree(),
+            &format!("run `{}`", flags.render_command()),
+            terminal,
+        )
+    })
 }
 
-fn check(arguments: &Arguments, directory: &Directory, terminal: &Terminal) -> Checked<Conclusion> {
-    let _lock = Lock::for_reading(directory.root());
-    let workspace = Workspace::open(directory, &arguments.flags, arguments.out.as_deref())?;
-    let tree = workspace.tree();
-    let baseline = tree.baseline()?;
-    let rendering = workspace.render(Some(&baseline), &arguments.flags.options(), terminal);
+pub(super) fn check_staged(flags: &RenderFlags, directory: &Directory, terminal: &Terminal) -> Checked<Conclusion> {
+    let index_file = std::env::var_os("GIT_INDEX_FILE").map(PathBuf::from);
+    let staged = Git::open(directory.root())?.staged(index_file.as_deref())?;
+    let conclusion = Project::load(&staged, &flags.overrides()).and_then(|project| {
+        let remedy = format!(
+            "run `{}`, then `git add --all {}`",
+            flags.render_command(),
+            flags.beside_project(&project.output).display()
+        );
+        compare(
+            flags,
+            &project,
+            &staged,
+            Tree { source: &staged.output(&project.output), name: &project.output },
+            &remedy,
+            terminal,
+        )
+    });
+    Ok(Conclusion { source: Some(Box::new(staged)), ..conclusion.unwrap_or_else(Conclusion::failed) })
+}
+
+fn compare(
+    flags: &RenderFlags,
+    project: &Project,
+    source: &dyn Source,
+    tree: Tree,
+    remedy: &str,
+    terminal: &Terminal,
+) -> Checked<Conclusion> {
+    let (baseline, options) = (tree.baseline()?, flags.options());
+    let rendering = flags.render(project, source, Some(&baseline), &options, terminal);
     if rendering.trouble().is_some() {
         return Ok(Conclusion::new(rendering, "not compared"));
     }
-    let changes = Changes::between(tree, &baseline, &rendering)?;
     let describe = |(path, action): (String, Action)| match action {
         Action::Create => format!("missing   {}\n", tree.shown(&path)),
         Action::Update => format!("stale     {}\n", tree.shown(&path)),
         Action::Delete => format!("obsolete  {}\n", tree.shown(&path)),
     };
-    let mut lines: Vec<_> = changes.iter().map(|(path, change)| describe((path, change.action))).collect();
-    lines.extend(
-        rendering
-            .lock_update(directory, &arguments.flags.options().selection)?
-            .map(|_| format!("stale     {LOCK_FILE}\n")),
-    );
+    let mut lines: Vec<_> = Changes::between(tree, &baseline, &rendering)?
+        .iter()
+        .map(|(path, change)| describe((path, change.action)))
+        .collect();
+    lines.extend(rendering.lock_update(source, &options.selection)?.map(|_| format!("stale     {LOCK_FILE}\n")));
     terminal.print(&lines.concat())?;
     if lines.is_empty() {
         return Ok(Conclusion::new(rendering, format!("{} is up to date", tree.name)));
     }
-    let effect = format!("{} out of date: run `parbake render`", count(lines.len(), "file"));
-    Ok(Conclusion { differs: true, ..Conclusion::new(rendering, effect) })
+    Ok(Conclusion {
+        differs: true,
+        ..Conclusion::new(rendering, format!("{} out of date: {remedy}", count(lines.len(), "file")))
+    })
 }

@@ -1,6 +1,9 @@
 //! The command line: the only place that prints or exits.
 
+mod argocd;
 mod check;
+mod commit;
+mod diff;
 mod excerpt;
 mod progress;
 mod render;
@@ -42,6 +45,9 @@ const EXIT_CODES: &str = "Exit codes: 0 done, 1 differences, 2 invalid input or 
 enum Command {
     Render(render::Arguments),
     Check(check::Arguments),
+    Diff(diff::Arguments),
+    Commit(commit::Arguments),
+    Argocd(argocd::Arguments),
     /// Run ytt templates, with ytt's flags and exit codes
     Ytt,
 }
@@ -78,6 +84,9 @@ pub fn run_command_line() -> ExitCode {
         let exit = match arguments.command {
             Command::Render(arguments) => render::run(&arguments, &terminal),
             Command::Check(arguments) => check::run(&arguments, &terminal),
+            Command::Diff(arguments) => diff::run(&arguments, &terminal),
+            Command::Commit(arguments) => commit::run(&arguments, &terminal),
+            Command::Argocd(arguments) => argocd::run(arguments, &terminal),
             Command::Ytt => return ytt::run(Vec::new()),
         };
         ExitCode::from(exit as u8)

@@ -27,20 +27,29 @@ pub(super) struct Arguments {
     /// Write the healthy units, even if others fail or wait
     #[arg(long)]
     keep_going: bool,
+    /// Then exit 1 unless the Git index holds the output too, as `check --staged` would
+    #[arg(long, conflicts_with_all = ["out", "stdout"])]
+    check_staged: bool,
     #[command(flatten)]
     flags: RenderFlags,
 }
 
 pub(super) fn run(arguments: &Arguments, terminal: &Terminal) -> Exit {
     report::conclude(&arguments.flags, terminal, |directory| {
-        if arguments.stdout { print(arguments, directory, terminal) } else { write(arguments, directory, terminal) }
+        if arguments.stdout {
+            let workspace = Workspace::open(directory, &arguments.flags, None)?;
+            return print(workspace.render(None, &arguments.flags.options(), terminal), directory, terminal);
+        }
+        let written = write(arguments, directory, terminal)?;
+        match arguments.check_staged && written.rendering.trouble().is_none() {
+            true => super::check::check_staged(&arguments.flags, directory, terminal),
+            false => Ok(written),
+        }
     })
 }
 
 /// A stream with a gap could be piped into a pruning apply, so `--keep-going` does not apply here.
-fn print(arguments: &Arguments, directory: &Directory, terminal: &Terminal) -> Checked<Conclusion> {
-    let workspace = Workspace::open(directory, &arguments.flags, None)?;
-    let mut rendering = workspace.render(None, &arguments.flags.options(), terminal);
+pub(super) fn print(mut rendering: Rendering, directory: &Directory, terminal: &Terminal) -> Checked<Conclusion> {
     if rendering.trouble().is_some() {
         return Ok(Conclusion::new(rendering, "nothing printed"));
     }

@@ -14,11 +14,17 @@ pub(super) struct Conclusion {
     /// What the command did with it, for the summary.
     pub effect: String,
     pub differs: bool,
+    /// Where excerpts come from, if not from the project directory.
+    pub source: Option<Box<dyn Source>>,
 }
 
 impl Conclusion {
     pub fn new(rendering: Rendering, effect: impl Into<String>) -> Self {
-        Self { rendering, effect: effect.into(), differs: false }
+        Self { rendering, effect: effect.into(), differs: false, source: None }
+    }
+
+    pub fn failed(problems: Vec<Diagnostic>) -> Self {
+        Self::new(Rendering::failed(problems), "")
     }
 }
 
@@ -30,12 +36,16 @@ pub(super) fn conclude(
 ) -> Exit {
     let directory = Directory::open(&flags.directory);
     let result = directory.as_ref().map_err(|problem| vec![problem.clone()]).and_then(command);
-    let mut conclusion = result.unwrap_or_else(|problems| Conclusion::new(Rendering::failed(problems), ""));
+    let mut conclusion = result.unwrap_or_else(Conclusion::failed);
     if let Some(file) = &flags.report {
-        let failure = write_report(file, &conclusion.rendering).err();
+        let report = serde_json::to_string_pretty(&Report::of(&conclusion.rendering)).unwrap_or_default();
+        let failure = write_file(file, &(report + "\n")).err();
         conclusion.rendering.diagnostics.extend(failure);
     }
-    terminal.show(&conclusion.rendering.diagnostics, directory.as_ref().ok().map(|directory| directory as &dyn Source));
+    terminal.show(
+        &conclusion.rendering.diagnostics,
+        conclusion.source.as_deref().or(directory.as_ref().ok().map(|directory| directory as &dyn Source)),
+    );
     terminal.summarize(&summary(&conclusion));
     match Exit::after(conclusion.rendering.trouble()) {
         Exit::Done if conclusion.differs => Exit::Differences,
@@ -70,17 +80,10 @@ fn summary(conclusion: &Conclusion) -> String {
     parts.join("; ")
 }
 
-fn write_report(file: &Path, rendering: &Rendering) -> Result<(), Diagnostic> {
-    let write = || -> std::io::Result<()> {
-        file.parent().map_or(Ok(()), std::fs::create_dir_all)?;
-        std::fs::write(file, serde_json::to_string_pretty(&Report::of(rendering))? + "\n")
-    };
-    write().map_err(|error| {
-        Diagnostic::error(
-            "unusable-output",
-            Origin::NONE,
-            format!("cannot write the report to `{}`: {error}", file.display()),
-        )
-        .with_hint("give `--report` a path that this user can write")
+/// Writes a file that the user asked for by a flag.
+pub(super) fn write_file(file: &Path, text: &str) -> Result<(), Diagnostic> {
+    file.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::fs::write(file, text)).map_err(|error| {
+        Diagnostic::error("unusable-output", Origin::NONE, format!("cannot write `{}`: {error}", file.display()))
+            .with_hint("name a path that this user can write")
     })
 }

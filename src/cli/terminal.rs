@@ -36,6 +36,10 @@ impl Terminal {
         self.is_interactive
     }
 
+    pub fn colours_results(&self) -> bool {
+        anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never
+    }
+
     pub fn start_logging(&self, verbosity: u8) {
         let level = [Level::WARN, Level::INFO].get(usize::from(verbosity)).copied().unwrap_or(Level::DEBUG);
         // Other crates' events could quote values, so only our own are let through.
@@ -74,6 +78,7 @@ impl Terminal {
 
     pub fn summarize(&self, summary: &str) {
         match self.format {
+            _ if summary.is_empty() => {}
             LogFormat::Text => drop(writeln!(io::stderr(), "parbake: {summary}")),
             LogFormat::Json => tracing::info!(target: ALWAYS, "{summary}"),
         }

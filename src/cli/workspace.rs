@@ -65,9 +65,31 @@ fn parse_param(text: &str) -> Result<(String, String), &'static str> {
 }
 
 impl RenderFlags {
-    /// `output` is another output directory inside the project, which no bundle may include.
-    pub fn load_project(&self, source: &dyn Source, output: Option<String>) -> Checked<Project> {
-        Project::load(source, &Overrides { params: self.params.clone(), output, allow_empty: self.allow_empty })
+    pub fn overrides(&self) -> Overrides {
+        Overrides { params: self.params.clone(), output: None, allow_empty: self.allow_empty }
+    }
+
+    /// A path of the project as the user would type it from where they are.
+    pub fn beside_project(&self, inside: &str) -> PathBuf {
+        self.directory.join(inside).strip_prefix(".").map_or_else(|_| self.directory.join(inside), Path::to_owned)
+    }
+
+    /// The command that brings this project's output up to date.
+    pub fn render_command(&self) -> String {
+        format!("parbake render {}", self.beside_project("").display()).trim_end_matches([' ', '/']).to_owned()
+    }
+
+    pub fn render(
+        &self,
+        project: &Project,
+        source: &dyn Source,
+        baseline: Option<&Baseline>,
+        options: &Options,
+        terminal: &Terminal,
+    ) -> Rendering {
+        let progress = Progress::default();
+        let job = Job { project, source, baseline, options, progress: &progress };
+        progress::shown_during(&progress, terminal, || job.run())
     }
 
     pub fn options(&self) -> Options {
@@ -93,13 +115,15 @@ pub(super) struct Workspace<'a> {
     pub project: Project,
     pub output: Directory,
     output_name: String,
+    flags: &'a RenderFlags,
 }
 
 impl<'a> Workspace<'a> {
-    pub fn open(directory: &'a Directory, flags: &RenderFlags, out: Option<&Path>) -> Checked<Self> {
+    pub fn open(directory: &'a Directory, flags: &'a RenderFlags, out: Option<&Path>) -> Checked<Self> {
         let out_path = out.map(resolved);
         let inside = out_path.as_deref().and_then(|out| out.strip_prefix(directory.root()).ok()?.to_str());
-        let project = flags.load_project(directory, inside.filter(|inside| !inside.is_empty()).map(str::to_owned))?;
+        let output = inside.filter(|inside| !inside.is_empty()).map(str::to_owned);
+        let project = Project::load(directory, &Overrides { output, ..flags.overrides() })?;
         let output_name = out
             .map_or_else(|| project.output.clone(), |out| out.display().to_string().trim_end_matches('/').to_owned());
         // The repository may come from a stranger; only the user's own `--out` may lead through a symlink.
@@ -112,7 +136,7 @@ impl<'a> Workspace<'a> {
             return Err(problem.with_hint("make it a real directory, or name the place with `--out`").into());
         }
         let output = Directory::without_links(&out_path.unwrap_or_else(|| directory.root().join(&project.output)));
-        Ok(Self { directory, project, output, output_name })
+        Ok(Self { directory, project, output, output_name, flags })
     }
 
     pub fn tree(&self) -> Tree<'_> {
@@ -120,9 +144,7 @@ impl<'a> Workspace<'a> {
     }
 
     pub fn render(&self, baseline: Option<&Baseline>, options: &Options, terminal: &Terminal) -> Rendering {
-        let progress = Progress::default();
-        let job = Job { project: &self.project, source: self.directory, baseline, options, progress: &progress };
-        progress::shown_during(&progress, terminal, || job.run())
+        self.flags.render(&self.project, self.directory, baseline, options, terminal)
     }
 }
 

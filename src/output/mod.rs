@@ -1,6 +1,8 @@
 //! The rendered tree: reads it as a baseline, compares it with a render, and brings it up to date.
 
+mod branch;
 mod changes;
+mod diff;
 mod index;
 mod lock;
 mod stream;
@@ -10,7 +12,9 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
+pub(crate) use branch::{Branches, Remote, SourceCommit, refuse_dirty};
 pub(crate) use changes::{Action, Changes};
+pub(crate) use diff::Diff;
 pub(crate) use lock::Lock;
 pub(crate) use stream::as_stream;
 pub(crate) use write::{replace_file, write};

@@ -127,8 +127,7 @@ impl<'a> Previous<'a> {
     }
 
     pub fn objects_in(&self, unit: &UnitId, name: &str) -> Vec<Node> {
-        let text = self.baseline.and_then(|baseline| baseline.read(unit, name)).unwrap_or_default();
-        conflict_sides(&text).iter().filter_map(|side| yaml::parse_file(name, side.as_bytes()).ok()).flatten().collect()
+        self.baseline.and_then(|baseline| baseline.read(unit, name)).map_or(Vec::new(), |text| parse_stored(&text))
     }
 
     /// The files of a unit that stand for a resource, for as long as it cannot be rendered afresh.
@@ -142,6 +141,11 @@ impl<'a> Previous<'a> {
         });
         carried.collect()
     }
+}
+
+/// The objects in a rendered file, as far as it can still be read.
+pub(crate) fn parse_stored(text: &str) -> Vec<Node> {
+    conflict_sides(text).iter().filter_map(|side| yaml::parse_file("", side.as_bytes()).ok()).flatten().collect()
 }
 
 /// The text itself, or our side and their side of a file with merge conflicts.

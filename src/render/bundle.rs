@@ -170,6 +170,13 @@ impl Bundle {
     pub fn contents(&self, job: Job, environment: &Environment) -> Contents {
         let mut contents = self.evaluate(job, environment);
         contents.forget_files(&values::named_by_releases(job.project, &contents.resources, &self.name));
+        if let Some(namespace) = &job.options.release_namespace {
+            let unplaced = contents
+                .resources
+                .iter_mut()
+                .filter(|resource| resource.is_release() && resource.identity.namespace.is_none());
+            unplaced.for_each(|release| release.place_in(namespace.as_str().into()));
+        }
         contents
     }
 

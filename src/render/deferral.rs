@@ -49,6 +49,7 @@ impl Evaluation<'_> {
     pub fn check_handover(&self, resource: &Resource, will_be_wrapped: bool) -> Result<(), Diagnostic> {
         let identity = &resource.identity;
         let copies = match will_be_wrapped {
+            _ if self.job.options.is_as_deployed => return Ok(()),
             true => self.previous.copies(identity),
             false if self.previous.made_for(identity).is_empty() => return Ok(()),
             false => self.previous.copies(&defer::wrapper_identity(identity)),

@@ -31,7 +31,7 @@ use std::time::Duration;
 
 use rayon::prelude::*;
 
-pub(crate) use baseline::{Baseline, FileRecord, Records, UnitId};
+pub(crate) use baseline::{Baseline, FileRecord, Records, UnitId, parse_stored};
 pub(crate) use rendering::{File, Health, Rendering, ResourceStatus, Status, Unit};
 pub(crate) use report::Report;
 pub(crate) use selection::{Selection, Shard};
@@ -59,6 +59,12 @@ pub(crate) struct Options {
     pub helm_timeout: Option<Duration>,
     /// The output will be committed beside its sources.
     pub output_is_in_work_tree: bool,
+    /// These sources were accepted before, so no rule about changes from the baseline applies to them.
+    pub is_as_deployed: bool,
+    /// More API versions for charts to find.
+    pub api_versions: Vec<String>,
+    /// The namespace of a release that names none.
+    pub release_namespace: Option<String>,
     pub limits: Limits,
 }
 

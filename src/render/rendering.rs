@@ -1,15 +1,17 @@
 //! The result of a render, gathered from its environments.
 
+use std::collections::BTreeMap;
+
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::environment::EnvironmentResult;
-use super::{FileRecord, Job, Selection, UnitId};
+use super::{FileRecord, Job, Records, Selection, UnitId};
 use crate::diagnostic::{Checked, Diagnostic, Origin, Severity, listed, suggest};
 use crate::helm::{AuditEntry, Pin, Pins};
 use crate::project::Project;
 use crate::resource::Identity;
-use crate::source::Source;
+use crate::source::{Memory, Source};
 
 #[derive(Default)]
 pub(crate) struct Rendering {
@@ -81,6 +83,19 @@ impl Rendering {
         let mut pins = Pins::default();
         self.usable_units().flat_map(|unit| &unit.pins).for_each(|pin| pins.insert(pin.clone()));
         pins
+    }
+
+    /// The files and records that a [`Baseline`](super::Baseline) of this render would have.
+    pub fn into_stored(self) -> (Memory, BTreeMap<UnitId, Records>) {
+        let (mut files, mut units) = (Memory::default(), BTreeMap::new());
+        for unit in self.units {
+            let records: &mut Records = units.entry(unit.id.clone()).or_default();
+            for file in unit.files {
+                files.0.insert(format!("{}/{}", unit.id, file.name), file.text);
+                records.insert(file.name, file.record);
+            }
+        }
+        (files, units)
     }
 
     /// The units whose files are fit to write.

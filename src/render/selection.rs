@@ -1,5 +1,6 @@
 //! Which units a run covers: `--env`, `--bundle` and `--shard`.
 
+use std::collections::BTreeSet;
 use std::str::FromStr;
 
 use super::UnitId;
@@ -46,6 +47,24 @@ impl Selection {
         self.environments.is_empty() && self.bundles.is_empty() && self.shard.is_none()
     }
 
+    /// The same names in another version of the project, with all shards. `None` if it has none of them.
+    pub fn within(&self, project: &Project) -> Option<Self> {
+        let environments = project.environments.iter().filter(|environment| self.has_environment(&environment.name));
+        let units = environments.flat_map(|environment| {
+            environment.bundles.iter().map(move |position| (environment, &project.bundles[*position]))
+        });
+        let names = units
+            .filter(|(_, bundle)| self.has_bundle(bundle))
+            .map(|(environment, bundle)| (environment.name.clone(), bundle.name.clone()));
+        let (environments, bundles): (BTreeSet<_>, BTreeSet<_>) = names.unzip();
+        let bundles = bundles.into_iter().filter(|_| !self.bundles.is_empty()).collect();
+        (!environments.is_empty()).then(|| Self {
+            environments: environments.into_iter().collect(),
+            bundles,
+            shard: None,
+        })
+    }
+
     pub(super) fn choose<'p>(&self, project: &'p Project) -> Checked<Vec<Choice<'p>>> {
         self.check_names(project)?;
         let environments = project.environments.iter().filter(|environment| self.has_environment(&environment.name));
@@ -76,7 +95,7 @@ impl Selection {
         named && self.has_environment(&unit.environment) && self.shard.is_none_or(|shard| shard.number == 1)
     }
 
-    fn has_environment(&self, name: &str) -> bool {
+    pub fn has_environment(&self, name: &str) -> bool {
         self.environments.is_empty() || self.environments.iter().any(|wanted| wanted == name)
     }
 

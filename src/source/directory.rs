@@ -7,11 +7,8 @@ use std::sync::RwLock;
 
 use rustc_hash::FxHashSet;
 
-use super::{Entry, EntryKind, OuterIgnore, Source, history, path};
+use super::{Entry, EntryKind, MAX_FILE_BYTES, OuterIgnore, Source, history, path};
 use crate::diagnostic::{Diagnostic, Origin};
-
-/// Far above any manifest, and low enough that a stray disk image cannot exhaust memory.
-const MAX_FILE_BYTES: u64 = 128 << 20;
 
 pub(crate) struct Directory {
     root: PathBuf,
@@ -105,7 +102,7 @@ impl Source for Directory {
             return Err(io::Error::other("it is not a regular file"));
         }
         if metadata.len() > MAX_FILE_BYTES {
-            return Err(io::Error::other(format!("it is over the file size limit of {} MiB", MAX_FILE_BYTES >> 20)));
+            return Err(super::too_large());
         }
         let mut content = Vec::with_capacity(metadata.len() as usize + 1);
         File::open(self.root.join(file))?.take(MAX_FILE_BYTES).read_to_end(&mut content)?;

@@ -7,7 +7,7 @@ use git2::{Commit, Oid, Repository};
 use super::path;
 
 /// A repository, and the way from its top down to a directory of its work tree.
-pub(crate) fn discover(directory: &Path) -> Result<(Repository, String), String> {
+pub(super) fn discover(directory: &Path) -> Result<(Repository, String), String> {
     let repository = Repository::discover(directory).map_err(|error| match error.code() {
         git2::ErrorCode::NotFound => "the project is not in a Git repository".to_owned(),
         _ => error.message().to_owned(),

@@ -3,13 +3,21 @@
 //! Paths are relative to the tree's root and use `/`; the root itself is `""`.
 
 mod directory;
+mod git;
+mod git_tree;
 mod history;
+mod memory;
 pub(crate) mod path;
+mod recording;
 mod walk;
 
 use std::io;
 
 pub(crate) use directory::Directory;
+pub(crate) use git::{Git, git_failure};
+pub(crate) use git_tree::GitTree;
+pub(crate) use memory::Memory;
+pub(crate) use recording::Recording;
 pub(crate) use walk::Walk;
 
 use crate::diagnostic::{Diagnostic, Origin};
@@ -74,4 +82,11 @@ pub(crate) fn unreadable(path: &str, error: &io::Error) -> Diagnostic {
     };
     Diagnostic::error("unreadable-file", Origin::of_file(shown), format!("cannot read `{shown}`: {error}"))
         .with_hint(hint)
+}
+
+/// Far above any manifest, and low enough that a stray disk image cannot exhaust memory.
+const MAX_FILE_BYTES: u64 = 128 << 20;
+
+fn too_large() -> io::Error {
+    io::Error::other(format!("it is over the file size limit of {} MiB", MAX_FILE_BYTES >> 20))
 }

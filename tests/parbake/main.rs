@@ -1,9 +1,12 @@
 //! Runs the built program on scratch projects, as a user would.
 
+mod argocd;
 mod bundles;
 mod command_line;
 mod deferral;
+mod diff;
 mod examples;
+mod git;
 mod helm;
 mod output;
 mod overlays;

@@ -1,0 +1,39 @@
+//! A diff for programs.
+
+use serde_json::{Value, json};
+
+use super::{Diff, Kind, ResourceDiff};
+use crate::yaml;
+
+const VERSION: u32 = 1;
+
+impl Diff {
+    pub fn to_json(&self) -> String {
+        let [added, changed, removed] =
+            [Kind::Added, Kind::Changed, Kind::Removed].map(|kind| self.of_kind(kind).count());
+        let resources: Vec<_> = self.resources.iter().map(describe).collect();
+        format!(
+            "{:#}\n",
+            json!({"version": VERSION, "summary": {"added": added, "changed": changed, "removed": removed}, "resources": resources})
+        )
+    }
+}
+
+fn describe(resource: &ResourceDiff) -> Value {
+    let fields = resource.fields.iter().map(|field| {
+        let sides = [("before", &field.before), ("after", &field.after)].into_iter();
+        let present = sides.filter_map(|(side, value)| Some((side, yaml::to_json(value.as_ref()?))));
+        [("path", json!(field.path))].into_iter().chain(present).collect::<Value>()
+    });
+    json!({
+        "environment": resource.unit.environment,
+        "bundle": resource.unit.bundle,
+        "group": resource.identity.group.as_str(),
+        "kind": resource.identity.kind.as_str(),
+        "namespace": resource.identity.namespace.as_deref(),
+        "name": resource.identity.name.as_str(),
+        "change": resource.kind,
+        "fields": fields.collect::<Vec<_>>(),
+        "warnings": resource.warnings,
+    })
+}

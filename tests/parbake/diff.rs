@@ -1,0 +1,149 @@
+//! `diff`, in its three formats.
+
+use crate::support::*;
+
+fn rendered(resources: &[String]) -> Repo {
+    let repo = Repo::with(resources);
+    repo.run("render", 0);
+    repo.commit();
+    repo
+}
+
+fn changes(repo: &Repo, flags: &str) -> Vec<Value> {
+    let mut diff: Value = serde_json::from_str(&repo.run(&format!("diff --format json {flags}"), 1).stdout).unwrap();
+    std::mem::take(diff["resources"].as_array_mut().unwrap())
+}
+
+fn map(name: &str, data: &str) -> String {
+    core("ConfigMap", &format!("name: {name}"), &format!("data: {data}"))
+}
+
+#[test]
+fn resources_are_compared_by_field_and_list_items_by_name() {
+    let repo =
+        rendered(&[app("name: a", "{pods: [{name: x, size: 1}, {name: z, size: 1}], gone: 1}"), map("old", "{}")]);
+    assert_eq!(repo.run("diff", 0).stdout, "");
+    repo.shop(&[app("name: a", "{pods: [{name: new}, {name: z, size: 2}, {name: x, size: 1}]}"), map("fresh", "{}")]);
+    for base in ["", "--base HEAD"] {
+        let found = changes(&repo, base);
+        let summary: Vec<_> = found
+            .iter()
+            .map(|resource| format!("{} {}", resource["change"], resource["name"]).replace('"', ""))
+            .collect();
+        assert_eq!(summary, ["added fresh", "removed old", "changed a"]);
+        let expected = json!([
+            {"path": "spec.pods[name=z].size", "before": 1, "after": 2},
+            {"path": "spec.pods[name=new]", "after": {"name": "new"}},
+            {"path": "spec.pods (order)", "before": ["x", "z"], "after": ["z", "x"]},
+            {"path": "spec.gone", "before": 1},
+        ]);
+        assert_eq!(found[2]["fields"], expected);
+    }
+    assert_mentions(
+        &repo.run("diff", 1).stdout,
+        &["! live/shop: App a\n  spec.pods[name=z].size\n-   1\n+   2\n", "- live/shop: ConfigMap old"],
+    );
+    assert_mentions(
+        &Run::of(repo.command("diff").env_remove("NO_COLOR").env("CLICOLOR_FORCE", "1"), 1).stdout,
+        &["\u{1b}[32m+   2"],
+    );
+}
+
+#[test]
+fn secrets_are_hidden_on_both_sides_and_after_removal() {
+    let selected = "{selector: {kind: Secret, name: s, path: data.p}}";
+    let secret = |text: &str| core("Secret", "name: s", &format!("stringData: {{p: {text}}}"));
+    let user = |list: &str| app("name: a", &format!("{{env: [{list}]}}"));
+    let repo = rendered(&[
+        secret(CANARY),
+        user(&format!("{{name: P, value: {selected}}}")),
+        app("name: b", &format!("{{list: [{selected}]}}")),
+    ]);
+    let edits = [
+        vec![
+            secret(&format!("{CANARY}2")),
+            user(&format!("{{name: A}}, {{name: P, value: {selected}}}")),
+            app("name: c", &format!("{{p: {selected}}}")),
+        ],
+        vec![user(&format!("{{name: P, value: {CANARY}3}}")), app("name: b", "{list: [1, 2]}")],
+        vec![user("")],
+    ];
+    for resources in edits {
+        repo.shop(&resources);
+        for flags in ["--format text", "--format markdown --base HEAD", "--format json"] {
+            let shown = repo.run(&format!("diff {flags}"), 1).stdout;
+            assert_mentions(&shown, &["(hidden)"]);
+            assert_no_leak(&shown);
+        }
+    }
+}
+
+#[test]
+fn markdown_warns_and_shows_a_repeated_change_once() {
+    let labelled = |version: &str| {
+        (0..5)
+            .map(|number| core("ServiceAccount", &format!("name: s{number}, labels: {{chart: {version}}}"), ""))
+            .collect::<String>()
+    };
+    let service =
+        |address: &str| core("Service", "name: s", &format!("spec: {{clusterIP: {address}, ports: [{{port: 1}}]}}"));
+    let repo = rendered(&[labelled("site-1"), service("10.0.0.1"), core("Namespace", "name: store", "")]);
+    repo.shop(&[labelled("site-2"), service("10.0.0.2")]);
+    let page = repo.run("diff --format markdown", 1).stdout;
+    assert_mentions(
+        &page,
+        &["| `live` | 0 | 6 | 1 |", "Namespace store is deleted", "immutable field spec.clusterIP", "! 5 resources: "],
+    );
+    assert_eq!(page.matches("site-2").count(), 1);
+}
+
+#[test]
+fn manifest_text_stays_inside_its_code_block() {
+    let repo = rendered(&[map("a", "{v: old}")]);
+    repo.shop(&[map("a", r#"{v: "`````\n</details> @everyone\r```\n\u001b[2J"}"#)]);
+    let page = repo.run("diff --format markdown", 1).stdout;
+    let parts: Vec<_> = page.split("``````").collect();
+    assert_eq!(parts.iter().map(|part| part.contains("@everyone")).collect::<Vec<_>>(), [false, true, false]);
+    assert!(!page.contains(['\r', '\u{1b}']));
+}
+
+#[test]
+fn a_huge_diff_fits_a_comment_and_keeps_every_deletion() {
+    let many = |prefix: &str, count: usize, value: &str| {
+        (0..count)
+            .map(|number| map(&format!("{prefix}-{number}"), &format!("{{v: {value}{number}}}")))
+            .collect::<String>()
+    };
+    let repo = Repo::with(&[many("kept", 300, &"old".repeat(90)), many("dropped", 1500, "x")]);
+    repo.run("render", 0);
+    repo.shop(&[many("kept", 300, &"new".repeat(90))]);
+    let page = repo.run("diff --format markdown", 1).stdout;
+    let words: std::collections::HashSet<_> = page.split_whitespace().collect();
+    assert!(page.len() <= 60_000 && page.ends_with("</details>\n"));
+    assert!((0..1500).all(|number| words.contains(format!("dropped-{number}").as_str())) && words.contains("kept-299"));
+}
+
+#[test]
+fn the_base_is_read_from_git_and_may_lack_the_project_or_an_environment() {
+    let repo = Repo::new();
+    std::fs::rename(repo.path("parbake.yaml"), repo.outside("later.yaml")).unwrap();
+    repo.write("notes.yaml", "kind: Broken");
+    let empty = repo.commit();
+    repo.configure("");
+    repo.write("common/a.yaml", map("a", "{v: one}"));
+    repo.shop(&[]);
+    std::os::unix::fs::symlink("../../common", repo.path("bundles/shop/common")).unwrap();
+    assert_eq!(changes(&repo, &format!("--base {empty}"))[0]["change"], "added");
+    repo.commit();
+    repo.run("diff --base HEAD", 0);
+    repo.project("bundles: [bundles/*]\nenvironments: [{name: lab}]");
+    assert_eq!(changes(&repo, "--base HEAD --env lab").len(), 1);
+    assert_eq!(
+        changes(&repo, "--base HEAD").iter().map(|resource| &resource["change"]).collect::<Vec<_>>(),
+        ["added", "removed"]
+    );
+
+    assert_mentions(&repo.run("diff --base nope", 2).stderr, &["no revision `nope`", "git fetch"]);
+    repo.git(&format!("clone --quiet --depth=1 file://{} ../shallow", repo.path("").display()));
+    assert_mentions(&repo.run(&format!("diff --base {empty} ../shallow"), 2).stderr, &["shallow clone"]);
+}
