@@ -12,7 +12,7 @@ use super::plan::{self, Step};
 use super::selection::Choice;
 use super::validation::Validation;
 use super::verdict::{Member, Verdict};
-use super::{Shared, Unit, UnitId, charts, facts};
+use super::{Shared, Traces, Unit, UnitId, charts, facts};
 use crate::diagnostic::Diagnostic;
 use crate::resource::Resource;
 
@@ -20,6 +20,7 @@ pub(super) struct EnvironmentResult {
     pub name: String,
     pub units: Vec<Unit>,
     pub diagnostics: Vec<Diagnostic>,
+    pub traces: Option<Traces>,
 }
 
 /// How much of an environment a run looks at, beyond the bundles that it was asked for.
@@ -129,6 +130,10 @@ impl<'a> Run<'a> {
         plan::plan(&self.catalog, &self.shared.templates, &mut self.steps, wanted);
     }
 
+    fn bundle_names(&self) -> Vec<&str> {
+        self.members.iter().map(|member| member.directory.name.as_str()).collect()
+    }
+
     fn facts_are_broken(&self) -> bool {
         self.facts.iter().any(Diagnostic::is_error)
     }
@@ -155,8 +160,8 @@ impl<'a> Run<'a> {
         self.plan([releases, &policies].concat());
         let evaluation = self.evaluation();
         evaluation.run();
-        let names: Vec<_> = self.members.iter().map(|member| member.directory.name.as_str()).collect();
-        let (outcomes, outputs) = charts::finish(&evaluation, &self.shared.tools, releases, &policies, &names);
+        let (outcomes, outputs) =
+            charts::finish(&evaluation, &self.shared.tools, releases, &policies, &self.bundle_names());
 
         let mut is_settled = vec![false; self.steps.len()];
         for (number, outcome) in outcomes {
@@ -191,7 +196,9 @@ impl<'a> Run<'a> {
         let verdict =
             Verdict { evaluation: &evaluation, members: &self.members, facts_are_broken: self.facts_are_broken() };
         let diagnostics = [self.facts.clone(), validation.finish(), verdict.judge(self.choice, &mut units)].concat();
+        let traces = self.shared.job.options.keeps_traces.then(|| evaluation.traces(&self.bundle_names()));
         EnvironmentResult {
+            traces,
             name: environment.name.clone(),
             units: units.into_iter().map(|(_, assembled)| assembled.unit).collect(),
             diagnostics,

@@ -32,6 +32,7 @@ use std::time::Duration;
 use rayon::prelude::*;
 
 pub(crate) use baseline::{Baseline, FileRecord, Records, UnitId, parse_stored};
+pub(crate) use evaluate::trace::{Read, Trace, Traces};
 pub(crate) use rendering::{File, Health, Rendering, ResourceStatus, Status, Unit};
 pub(crate) use report::Report;
 pub(crate) use selection::{Selection, Shard};
@@ -65,6 +66,8 @@ pub(crate) struct Options {
     pub api_versions: Vec<String>,
     /// The namespace of a release that names none.
     pub release_namespace: Option<String>,
+    /// Fill [`Rendering::traces`].
+    pub keeps_traces: bool,
     pub limits: Limits,
 }
 

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::environment::EnvironmentResult;
-use super::{FileRecord, Job, Records, Selection, UnitId};
+use super::{FileRecord, Job, Records, Selection, Traces, UnitId};
 use crate::diagnostic::{Checked, Diagnostic, Origin, Severity, listed, suggest};
 use crate::helm::{AuditEntry, Pin, Pins};
 use crate::project::Project;
@@ -20,6 +20,7 @@ pub(crate) struct Rendering {
     pub stale: Vec<UnitId>,
     /// In file and line order, each once.
     pub diagnostics: Vec<Diagnostic>,
+    pub traces: Vec<Traces>,
 }
 
 pub(crate) struct Unit {
@@ -106,7 +107,10 @@ impl Rendering {
 
 pub(super) fn gather(job: Job, results: Vec<EnvironmentResult>) -> Rendering {
     let mut rendering = Rendering::failed(merge_diagnostics(job.project, &results));
-    rendering.units = results.into_iter().flat_map(|result| result.units).collect();
+    for result in results {
+        rendering.units.extend(result.units);
+        rendering.traces.extend(result.traces);
+    }
     rendering.diagnostics.extend(unknown_releases(job, &rendering));
     // A bundle that failed may be the new name of one that is gone.
     if rendering.trouble().is_some() {

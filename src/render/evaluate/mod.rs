@@ -2,6 +2,7 @@
 
 mod answers;
 mod target;
+pub(super) mod trace;
 
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering;
