@@ -303,3 +303,50 @@ fn an_archive_in_the_project_is_a_chart() {
     repo.write("site-1.2.3.tgz", "no archive");
     repo.fails(&["not a usable chart"]);
 }
+
+#[test]
+fn a_kept_value_follows_its_list_item() {
+    let template = app(
+        "name: a",
+        "\n  env:\n  {{- range .Values.names }}\n  - {name: {{ . }}, value: {{ randAlpha 24 }} }\n  {{- end }}",
+    );
+    let Some(repo) = set_up(&template, "unstable: keep, values: {names: [old]}") else { return };
+    let env = || {
+        repo.run("render", 0);
+        documents(&repo.read("rendered/live/shop/app_edge_a.yaml"))[0]["spec"]["env"].clone()
+    };
+    let before = env();
+    repo.shop(&[release("unstable: keep, values: {names: [new, old]}")]);
+    let after = env();
+    assert_eq!(after[1], before[0]);
+    assert_ne!(after[0]["value"], before[0]["value"]);
+}
+
+#[test]
+fn a_timestamp_is_always_unstable_and_a_date_is_never_cached() {
+    let Some(repo) = set_up(&map("a", "at: '{{ now | unixEpoch }}'"), "") else { return };
+    repo.fails(&["`data.at` of ConfigMap a"]);
+    // Given anything but a time, `date` reads the clock.
+    repo.write("charts/site/templates/all.yaml", map("a", "at: '{{ date \"2006\" .Values.word }}'"));
+    helm_runs(&repo, "render");
+    assert_eq!(helm_runs(&repo, "check"), 2);
+    repo.write("charts/site/templates/all.yaml", map("a", "at: '{{ if .Values.stamp }}{{ now }}{{ end }}'"));
+    assert_eq!([helm_runs(&repo, "render"), helm_runs(&repo, "check")], [2, 0]);
+}
+
+#[test]
+fn one_bundle_renders_as_in_the_whole_when_another_chart_brings_its_crd() {
+    let Some(repo) = set_up(&app("name: a", "{}"), "") else { return };
+    let names = "group: shop.example, scope: Cluster, names: {kind: App, plural: apps}";
+    let version = "{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}";
+    let spec = format!("spec: {{{names}, versions: [{version}]}}");
+    repo.chart(
+        "kinds",
+        "",
+        &object("apiextensions.k8s.io/v1", "CustomResourceDefinition", "name: apps.shop.example", &spec),
+    );
+    repo.bundle("kinds", &[release("").replace("charts/site", "charts/kinds").replace("demo", "kinds")]);
+    for flags in ["", "--bundle shop"] {
+        assert_eq!(repo.render(flags).get("App", "a")["metadata"], json!({"name": "a"}), "{flags}");
+    }
+}

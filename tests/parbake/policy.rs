@@ -241,3 +241,124 @@ fn a_token_is_quoted_in_deferred_values() {
     let token = wrapper["tokens"].as_object().unwrap().keys().next().unwrap();
     assert_mentions(wrapper["resource"]["data"]["values.yaml"].as_str().unwrap(), &[&format!("port: \"{token}\"\n")]);
 }
+
+#[test]
+fn a_lock_holds_against_globals_revived_defaults_and_required_parents() {
+    let cases = [
+        ("nonOverridable: [db.global.registry]", "values: {global: {registry: X}}"),
+        ("nonOverridable: [db.global.tls.mode]", "values: {global: {tls: X}}"),
+        ("nonOverridable: [global.registry]", "overrides: {db.global.registry: X}"),
+        ("nonOverridable: [api.limits], values: {api: null}", "overrides: {api.other: X}"),
+        ("nonOverridable: [api.limits], values: {api: null}", "values: {api: {}}"),
+        ("nonOverridable: [api.image.repo], required: [api.image]", "runtime: {api.image: {repo: X, tag: v1}}"),
+        ("nonOverridable: [api.on]", "values: {api: {true: X}}"),
+    ];
+    for (rules, attempt) in cases {
+        let repo = set_up(&format!("{rules}, onBlocked: fail"), &attempt.replace('X', CANARY));
+        repo.chart("site/charts/db", "global: {tls: {mode: strict}}", "");
+        assert_no_leak(&repo.fails(&["is refused: the policy `rules` locks"]));
+    }
+}
+
+#[test]
+fn runtime_sets_a_required_key_under_a_lock() {
+    for spelling in ["api.image.tag: v2", "api: {image: {tag: v2, repo: theirs}}"] {
+        let repo = set_up("nonOverridable: [api], required: [api.image.tag]", &format!("runtime: {{{spelling}}}"));
+        assert_eq!(values(&repo, "")["api"]["image"], json!({"repo": "ours", "tag": "v2"}));
+    }
+}
+
+#[test]
+fn an_invented_switch_does_not_turn_the_policy_off() {
+    set_up("required: [ttl]", "values: {enabled: false}").fails(&["missing from `runtime`: ttl"]);
+    let repo = set_up("computed: {api.host: '\"ours\"'}", "values: {api: {enabled: false, host: theirs}}");
+    assert_eq!(values(&repo, "")["api"]["host"], "ours");
+}
+
+#[test]
+fn keys_are_text_as_in_helm() {
+    let repo = set_up("", "values: {ports: {0x50: web, on: b}}, overrides: {ports.443: tls}");
+    repo.write("charts/site/values.yaml", "ports: {80: a, 443: a, 22: a, true: a}");
+    assert_eq!(values(&repo, "")["ports"], json!({"80": "web", "443": "tls", "22": "a", "true": "b"}));
+    change(&repo, &format!("overrides:\n  {{? {}a : 1}}", "a.".repeat(50_000)));
+    repo.fails(&["too many steps"]);
+}
+
+#[test]
+fn imported_values_satisfy_the_schema() {
+    let repo = set_up("", "");
+    repo.chart("site/charts/db", "exports: {shared: {port: 1}}\nlogin: {user: root}", "");
+    repo.write("charts/site/values.schema.json", r#"{"required": ["port"], "properties": {"a": {"required": ["b"]}}}"#);
+    repo.fails(&["port"]);
+    let imports = "dependencies: [{name: db, version: 1.2.3, import-values: [shared, {child: login, parent: a.b}]}]";
+    repo.write("charts/site/Chart.yaml", repo.read("charts/site/Chart.yaml") + imports);
+    repo.run("render", 0);
+}
+
+/// Makes values from few keys, so that most of them come near a lock.
+struct Dice(u64);
+
+impl Dice {
+    const KEYS: [&str; 3] = ["a", "b", "c"];
+
+    fn roll(&mut self, sides: usize) -> usize {
+        self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        (self.0 >> 33) as usize % sides
+    }
+
+    fn path(&mut self) -> Vec<&'static str> {
+        (0..=self.roll(3)).map(|_| Self::KEYS[self.roll(3)]).collect()
+    }
+
+    fn map(&mut self, depth: usize) -> Value {
+        (0..self.roll(4)).map(|_| (Self::KEYS[self.roll(3)], self.value(depth))).collect()
+    }
+
+    fn value(&mut self, depth: usize) -> Value {
+        match self.roll(if depth == 0 { 2 } else { 7 }) {
+            0 => Value::Null,
+            1 => json!(self.roll(3)),
+            2 => json!([self.value(depth - 1)]),
+            _ => self.map(depth - 1),
+        }
+    }
+}
+
+#[test]
+fn no_random_override_changes_a_locked_value() {
+    let (mut dice, repo, mut locks, mut resources) = (Dice(7), Repo::new(), Vec::new(), Vec::new());
+    for chart in 0..30 {
+        let (name, lock) = (format!("c{chart}"), dice.path());
+        repo.chart(&name, &json!({"a": dice.map(2), "b": dice.map(2), "c": dice.map(2)}).to_string(), "");
+        let own = |kind, name: &str, spec: Value| {
+            object("parbake.dev/v1alpha1", kind, &format!("name: {name}"), &format!("spec: {spec}"))
+        };
+        let rules = json!({"charts": [name], "values": dice.map(2), "nonOverridable": [lock.join(".")]});
+        resources.push(own("OverridePolicy", &name, rules));
+        for attempt in 0..12 {
+            let mut spec = json!({"chart": {"path": format!("charts/{name}")}, "output": "values"});
+            if attempt > 0 {
+                // Their paths are single keys, since a longer one may meet a scalar, which is an error.
+                spec["values"] = dice.map(3);
+                spec["overrides"] = dice.map(3);
+                spec["runtime"] = dice.map(3);
+            }
+            resources.push(own("HelmRender", &format!("{name}-{attempt}"), spec));
+        }
+        locks.push((name, format!("/{}", lock.join("/"))));
+    }
+    repo.shop(&resources);
+    let (rendered, mut changed) = (repo.render(""), 0);
+    for (name, lock) in locks {
+        let values_of = |attempt: usize| {
+            let object = rendered.get("ConfigMap", &format!("{name}-{attempt}-values"));
+            documents(object["data"]["values.yaml"].as_str().unwrap()).remove(0)
+        };
+        let untouched = values_of(0);
+        for (attempt, found) in (1..12).map(|attempt| (attempt, values_of(attempt))) {
+            assert_eq!(found.pointer(&lock), untouched.pointer(&lock), "{lock} of {name}-{attempt}");
+            changed += usize::from(found != untouched);
+        }
+    }
+    assert!(changed > 200, "only {changed} releases changed anything at all");
+}

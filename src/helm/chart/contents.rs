@@ -2,20 +2,22 @@
 
 use std::collections::BTreeMap;
 
+use smol_str::SmolStr;
 use ustr::Ustr;
 
 use super::habits::Habits;
 use super::{Files, archive};
 use crate::diagnostic::{Diagnostic, Origin};
-use crate::resource::merge;
+use crate::resource::{Segment, merge};
 use crate::source::path;
-use crate::yaml::{self, Duplicates, Map, Node, ParseOptions};
+use crate::yaml::{self, Duplicates, Entry, Map, Node, ParseOptions, Value};
 
 const MAX_SUBCHART_DEPTH: usize = 16;
 
 #[derive(Clone)]
 pub(super) struct Contents {
     pub name: String,
+    version: Option<SmolStr>,
     pub values: Node,
     pub schema: Option<Node>,
     pub subcharts: Vec<Subchart>,
@@ -59,6 +61,7 @@ impl Reader {
                 self.templates.extend_from_slice(content);
             }
         }
+        let version = metadata.get("version").and_then(Node::scalar_text);
         let vendored = self.read_vendored(place, files, depth)?;
         let requirements = document("requirements.yaml")?.unwrap_or(metadata);
         let declared = requirements.get("dependencies").and_then(Node::as_list).unwrap_or_default();
@@ -68,6 +71,7 @@ impl Reader {
             .unwrap_or_else(|| Map::default().into());
         Ok(Contents {
             name: name.into(),
+            version,
             values,
             schema: document("values.schema.json")?.filter(|schema| !schema.is_null()),
             subcharts,
@@ -103,7 +107,9 @@ fn pair(declared: &[Node], vendored: &[Contents]) -> (Vec<Subchart>, Vec<String>
         declared.iter().filter_map(|declaration| Some((declaration, declaration.str_at(&["name"])?)))
     {
         let key = declaration.str_at(&["alias"]).unwrap_or(name).to_owned();
-        match vendored.iter().find(|chart| chart.name == name) {
+        // Aliases may stand for several versions of one chart.
+        let version = declaration.get("version").and_then(Node::scalar_text);
+        match vendored.iter().filter(|chart| chart.name == name).min_by_key(|chart| chart.version != version) {
             Some(contents) => {
                 subcharts.push(Subchart { key, declaration: declaration.clone(), contents: contents.clone() })
             }
@@ -134,8 +140,24 @@ pub(crate) fn parse(name: &str, content: &[u8]) -> Result<Node, Diagnostic> {
         .documents
         .iter()
         .filter(|document| !document.root.is_null())
-        .for_each(|document| merge(&mut merged, &document.root));
+        .for_each(|document| merge(&mut merged, &with_text_keys(&document.root)));
     Ok(merged)
+}
+
+/// Helm's keys are all text: `80` and `"80"` are one key, and so are `on` and `true`.
+pub(in crate::helm) fn with_text_keys(values: &Node) -> Node {
+    match &values.value {
+        Value::List(items) => values.with_value(items.iter().map(with_text_keys).collect::<Vec<_>>()),
+        Value::Map(map) => {
+            let mut converted = Map::default();
+            for Entry { key, value } in map.entries() {
+                let text = Node::from(key.value.clone()).scalar_text().unwrap_or_default();
+                converted.insert(key.with_value(text), with_text_keys(value));
+            }
+            values.with_value(converted)
+        }
+        _ => values.clone(),
+    }
 }
 
 pub(super) fn invalid(place: &str, cause: &str) -> Diagnostic {
@@ -161,29 +183,35 @@ impl Contents {
         defaults
     }
 
+    /// Where its own values and those of each subchart sit, at any depth. Each of these has a `global`.
+    pub fn scopes(&self) -> Vec<Vec<Segment>> {
+        let below = self.subcharts.iter().flat_map(|subchart| {
+            let key = [Segment::Key(subchart.key.as_str().into())];
+            subchart.contents.scopes().into_iter().map(move |scope| [&key[..], &scope].concat())
+        });
+        [Vec::new()].into_iter().chain(below).collect()
+    }
+
     /// The values that its templates see, and each enabled chart's schema with the values that it must accept.
     pub fn coalesce<'c>(&'c self, supplied: &Node, checks: &mut Vec<(&'c Node, Node)>) -> Node {
-        let mut values = self.values.clone();
-        merge(&mut values, supplied);
-        let with_all_defaults = values.clone();
-        let mut conditions = self.defaults();
+        let defaults = self.defaults();
+        let mut conditions = defaults.clone();
         merge(&mut conditions, supplied);
-        for subchart in self.subcharts.iter().filter(|subchart| subchart.is_enabled(&conditions)) {
-            let mut handed_down = with_all_defaults
-                .get(&subchart.key)
-                .filter(|own| own.as_map().is_some())
-                .cloned()
-                .unwrap_or_else(|| Map::default().into());
+        let enabled: Vec<_> = self.subcharts.iter().filter(|subchart| subchart.is_enabled(&conditions)).collect();
+        let mut own = Node::from(Map::default());
+        enabled.iter().flat_map(|subchart| subchart.imports(&defaults)).for_each(|import| merge(&mut own, &import));
+        merge(&mut own, &self.values);
+        let mut values = own.clone();
+        merge(&mut values, supplied);
+        for subchart in enabled {
+            let map_at = |key: &str| values.get(key).filter(|found| found.as_map().is_some());
+            let mut handed_down = map_at(&subchart.key).cloned().unwrap_or_default();
             let global = handed_down.make_map().slot("global");
             global.make_map();
-            with_all_defaults
-                .get("global")
-                .filter(|global| global.as_map().is_some())
-                .into_iter()
-                .for_each(|outer| merge(global, outer));
+            map_at("global").into_iter().for_each(|outer| merge(global, outer));
             values.make_map().set(&subchart.key, subchart.contents.coalesce(&handed_down, checks));
         }
-        drop_deleted(&mut values, &self.values);
+        drop_deleted(&mut values, &own);
         checks.extend(self.schema.as_ref().map(|schema| (schema, values.clone())));
         values
     }
@@ -200,6 +228,21 @@ fn drop_deleted(values: &mut Node, defaults: &Node) {
 }
 
 impl Subchart {
+    /// What its `import-values` add to the parent's `defaults`, lowest first.
+    fn imports(&self, defaults: &Node) -> Vec<Node> {
+        let import = |entry: &Node| {
+            let (child, parent) = match entry.as_str() {
+                Some(name) => (format!("exports.{name}"), ""),
+                None => (entry.str_at(&["child"])?.to_owned(), entry.str_at(&["parent"])?),
+            };
+            let table = defaults.get(&self.key)?.at(&child.split('.').collect::<Vec<_>>())?;
+            let keys = parent.rsplit('.').filter(|key| !key.is_empty());
+            table.as_map().map(|_| keys.fold(table.clone(), |inner, key| Node::map([(key, inner)])))
+        };
+        let entries = self.declaration.get("import-values").and_then(Node::as_list).unwrap_or_default();
+        entries.iter().rev().filter_map(import).collect()
+    }
+
     /// The first condition that is a boolean decides; else any tag that is true, or none being false.
     fn is_enabled(&self, values: &Node) -> bool {
         let conditions = self.declaration.str_at(&["condition"]).unwrap_or_default().split(',');

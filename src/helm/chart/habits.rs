@@ -4,13 +4,16 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-/// Functions whose result differs from run to run. `keys` and `values` give a map's entries in no fixed order.
-const VARYING: &str = "rand[A-Z]\\w*|uuidv4|gen[A-Z]\\w*|htpasswd|bcrypt|encryptAES|shuffle|keys|values";
+/// Functions whose result differs from run to run. They count even inside strings, which `tpl` may run.
+const RANDOM: &str = r"(?-u)\b(?:rand(?:Alpha|AlphaNum|Ascii|Numeric|Bytes|Int)|uuidv4|gen(?:CA|PrivateKey|S\w+Cert)(?:WithKey)?|htpasswd|bcrypt|encryptAES)\b";
+/// The same, for names that are also common words. `keys` and `values` give a map's entries in no fixed order.
+const VARYING: &str = "shuffle|keys|values";
 /// The date functions read the clock when given anything but a time.
 const CLOCK: &str = "now|ago|date|dateInZone|date_in_zone|htmlDate|htmlDateInZone";
 
 static ACTION: LazyLock<Option<Regex>> =
     LazyLock::new(|| Regex::new(r"(?s-u)\{\{-?\s*/\*.*?\*/\s*-?\}\}|\{\{(.*?)\}\}").ok());
+static MENTION: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(RANDOM).ok());
 static CALL: LazyLock<Option<Regex>> = LazyLock::new(|| {
     Regex::new(&format!(r#"(?-u)"(?:\\.|[^"\\])*"|[.$]\w+|\b(?:({VARYING})|({CLOCK})|(lookup))\b"#)).ok()
 });
@@ -29,7 +32,10 @@ impl Habits {
         if memchr::memmem::find(content, b"{{").is_none() {
             return;
         }
-        let (Some(action), Some(call)) = (&*ACTION, &*CALL) else { return self.may_vary = true };
+        let (Some(action), Some(call), Some(mention)) = (&*ACTION, &*CALL, &*MENTION) else {
+            return self.may_vary = true;
+        };
+        self.may_vary |= mention.is_match(content);
         let actions = action.captures_iter(content).filter_map(|found| found.get(1));
         for found in actions.flat_map(|code| call.captures_iter(code.as_bytes())) {
             self.may_vary |= found.get(1).is_some();
@@ -52,6 +58,15 @@ mod tests {
         let mut habits = Habits::default();
         habits.scan("t.yaml", text.as_bytes());
         (habits.may_vary, habits.now.is_some(), habits.lookup.is_some())
+    }
+
+    #[test]
+    fn a_random_function_is_found_behind_any_string() {
+        for text in
+            [r#"{{ print "}}" (randAlpha 8) }}"#, r#"{{ print `"` uuidv4 `"` }}"#, "{{ genSelfSignedCertWithKey }}"]
+        {
+            assert!(habits(text).0, "{text}");
+        }
     }
 
     #[test]

@@ -12,6 +12,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 pub(crate) use contents::parse as parse_values;
+pub(super) use contents::with_text_keys;
 pub(super) use habits::Habits;
 pub(crate) use pins::{LOCK_FILE, Pin, Pins};
 use tempfile::TempDir;
@@ -24,6 +25,7 @@ use super::spec::ChartSource;
 use crate::diagnostic::{Checked, Diagnostic, Origin, listed};
 use crate::memo::Memo;
 use crate::project::{INDEX_FILE, inside_project};
+use crate::resource::Segment;
 use crate::source::{EntryKind, Source, path, unreadable};
 use crate::yaml::{Located, Node};
 
@@ -40,6 +42,7 @@ pub(crate) struct Chart {
     pub pin: Option<Pin>,
     contents: Contents,
     defaults: Node,
+    scopes: Vec<Vec<Segment>>,
     templates: Vec<u8>,
     stored: Stored,
     on_disk: OnceLock<io::Result<TempDir>>,
@@ -72,6 +75,7 @@ impl Chart {
             digest,
             habits,
             pin: None,
+            scopes: contents.scopes(),
             contents,
             defaults,
             templates,
@@ -83,6 +87,20 @@ impl Chart {
     /// The values of the chart and its subcharts.
     pub(super) fn defaults(&self) -> &Node {
         &self.defaults
+    }
+
+    /// The other places where a write at `path` shows: helm merges a chart's `global` into its subcharts'.
+    pub(super) fn echoes(&self, path: &[Segment]) -> Vec<Vec<Segment>> {
+        let mut echoes = Vec::new();
+        for scope in &self.scopes {
+            let inside = path.strip_prefix(&scope[..]).unwrap_or_default();
+            if inside.first().and_then(Segment::key) == Some("global") {
+                let related =
+                    |other: &&Vec<Segment>| *other != scope && (other.starts_with(scope) || scope.starts_with(other));
+                echoes.extend(self.scopes.iter().filter(related).map(|other| [other, inside].concat()));
+            }
+        }
+        echoes
     }
 
     /// Whether a template or schema names this key.

@@ -70,7 +70,7 @@ impl Remote {
         if let Some(pinned) = pinned.filter(|pinned| pinned.value != digest) {
             let message = format!("the chart {self} has changed: its digest is now {digest}");
             let hint = format!(
-                "someone republished that version; if you trust the new content, delete its entry from {LOCK_FILE}"
+                "someone republished that version; if you trust the new content, delete its entry from {LOCK_FILE} and run `parbake render --no-cache`"
             );
             return Err(Diagnostic::error("chart-changed", pinned.origin, message).with_hint(hint));
         }

@@ -1,5 +1,6 @@
 //! Turns a chart and its values into objects.
 
+mod clock;
 mod compare;
 mod objects;
 mod process;
@@ -45,23 +46,32 @@ impl Invocation<'_> {
         // `tpl` runs values as templates.
         habits.scan("the release's values", text.as_bytes());
         let mut warnings = self.warnings_about(&habits);
-        let inputs = [self.helm.binary()?.version.as_bytes(), &self.chart.digest, text.as_bytes(), &[self.hooks as u8]];
+        // Large charts often call `now` in a part that is turned off. Their entries last for the day.
+        let day = if habits.may_read_clock { clock::day() } else { 0 }.to_le_bytes();
+        let version = self.helm.binary()?.version.as_bytes();
+        let inputs = [version, &self.chart.digest, text.as_bytes(), &[self.hooks as u8], &day];
         let key = cache::key(inputs.into_iter().chain(arguments.iter().map(String::as_bytes)));
         // With a weak password among the inputs, even an encrypted entry would help to guess it.
-        let is_cacheable = values.deepest_exposure() == Exposure::Open && habits.now.is_none();
+        let is_cacheable = values.deepest_exposure() == Exposure::Open;
 
         if let Some(cached) = is_cacheable.then(|| self.helm.cache.get(&key)).flatten() {
             tracing::debug!(release = self.release.name.as_str(), "chart output from the cache");
             return Ok(Rendered { objects: self.objects(&cached, &mut warnings)?, unstable: Vec::new(), warnings });
         }
-        let output = self.run(&arguments, &text).map_err(|problem| self.without_secrets(problem, values))?;
-        let objects = self.objects(&output, &mut warnings)?;
+        let attempt = |warnings: &mut Vec<Diagnostic>| {
+            let read = self.run(&arguments, &text).and_then(|output| Ok((self.objects(&output, warnings)?, output)));
+            read.map_err(|problem| self.without_secrets(problem, values))
+        };
+        let (objects, output) = attempt(&mut warnings)?;
         let mut unstable = Vec::new();
-        if habits.may_vary || habits.may_read_clock {
-            let again = self.run(&arguments, &text).map_err(|problem| self.without_secrets(problem, values))?;
-            unstable = differences(&objects, &self.objects(&again, &mut Vec::new())?);
+        let may_show_time = habits.may_read_clock && clock::may_show_in(&output);
+        if may_show_time {
+            clock::await_next_second();
         }
-        if is_cacheable && unstable.is_empty() {
+        if habits.may_vary || habits.may_read_clock {
+            unstable = differences(&objects, &attempt(&mut Vec::new())?.0);
+        }
+        if is_cacheable && unstable.is_empty() && !may_show_time {
             self.helm.cache.put(&key, &output);
         }
         Ok(Rendered { objects, unstable, warnings })
@@ -75,7 +85,7 @@ impl Invocation<'_> {
 
     /// A chart can put a secret into its error in any form, so the words are those of a run that had none.
     fn without_secrets(&self, problem: Diagnostic, values: &Node) -> Diagnostic {
-        if values.deepest_exposure() == Exposure::Open || problem.code() != "helm-failed" {
+        if values.deepest_exposure() == Exposure::Open || problem.code() == "helm-timeout" {
             return problem;
         }
         self.render_masked(values).err().unwrap_or_else(|| {
@@ -101,10 +111,12 @@ impl Invocation<'_> {
         let mut arguments = vec![
             format!("--namespace={}", self.release.namespace.as_deref().unwrap_or("default")),
             format!("--kube-version={}", self.cluster.kube_version),
-            format!("--api-versions={}", self.cluster.api_versions.join(",")),
             "--include-crds".to_owned(),
             "--values=-".to_owned(),
         ];
+        // A cluster with many CRDs would exceed the system's limit on one argument.
+        arguments
+            .extend(self.cluster.api_versions.chunks(256).map(|some| format!("--api-versions={}", some.join(","))));
         // We have checked the values, offline and knowing which of them are tokens.
         if self.helm.binary()?.can_skip_schemas() {
             arguments.push("--skip-schema-validation".to_owned());

@@ -49,7 +49,7 @@ impl Invocation<'_> {
     fn keeps(&self, object: &Resource, warnings: &mut Vec<Diagnostic>) -> bool {
         let Some(events) = annotation(&object.node, "helm.sh/hook") else { return true };
         let runs_on = |endings: [&str; 2]| {
-            events.split(',').any(|event| endings.iter().any(|ending| event.trim().ends_with(ending)))
+            events.split(',').any(|event| endings.iter().any(|ending| event.trim().to_lowercase().ends_with(ending)))
         };
         if self.hooks != Hooks::Install || runs_on(["install", "upgrade"]) {
             return self.hooks != Hooks::None;

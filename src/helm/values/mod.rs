@@ -3,6 +3,7 @@
 mod audit;
 mod computed;
 mod extendable;
+mod locks;
 mod pattern;
 mod runtime;
 mod stack;
@@ -83,7 +84,7 @@ fn add_runtime(stack: &mut Stack, policies: &[&Policy], layers: Layers) {
     entries.sort_by_key(|(path, _)| path.0.last().and_then(|last| last.key()) != Some("enabled"));
     let mut given = Vec::new();
     for (path, authored) in entries {
-        if required().any(|(_, key)| key.value == path.value) && is_disabled(&stack.merged, &path) {
+        if required().any(|(_, key)| key.value == path.value) && stack.is_disabled(&path, false) {
             continue;
         }
         let value = RuntimeSource::of(&authored).and_then(|source| match source {
@@ -103,7 +104,7 @@ fn add_runtime(stack: &mut Stack, policies: &[&Policy], layers: Layers) {
     }
     let mut missing = Vec::new();
     for (policy, key) in required() {
-        if is_disabled(&stack.merged, key) {
+        if stack.is_disabled(key, false) {
             stack.record(&key.0, Action::Skipped, Writer { layer: "required", policy: Some(policy) }, key.origin);
         } else if !supplies(&given, key) {
             missing.push((policy, key));
@@ -136,7 +137,7 @@ fn supplies(given: &[(Located<FieldPath>, Node)], key: &FieldPath) -> bool {
 fn add_computed(stack: &mut Stack, policy: &Policy, expressions: &Expressions, limits: &Limits) {
     let writer = Writer { layer: "computed", policy: Some(policy) };
     for (path, expression) in &policy.computed {
-        if is_disabled(&stack.merged, path) {
+        if stack.is_disabled(path, true) {
             stack.record(&path.0, Action::Skipped, writer, path.origin);
             continue;
         }
@@ -145,13 +146,6 @@ fn add_computed(stack: &mut Stack, policy: &Policy, expressions: &Expressions, l
             Err(problem) => stack.problems.push(problem.prefixed(&format!("cannot compute `{}`", path.value))),
         }
     }
-}
-
-/// Whether a map above `path` has `enabled: false`. That switch itself can always be set.
-fn is_disabled(values: &Node, path: &FieldPath) -> bool {
-    let is_off =
-        |depth: usize| path.prefix(depth).get(values).and_then(|node| node.get("enabled")?.as_bool()) == Some(false);
-    (0..path.0.len()).any(|depth| is_off(depth) && path.key_at(depth) != Some("enabled"))
 }
 
 /// Names keys in a message.

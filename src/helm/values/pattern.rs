@@ -1,12 +1,17 @@
 //! Dotted paths into values, and patterns of them.
 
 use crate::diagnostic::{Diagnostic, Origin};
+use crate::helm::parse_values;
 use crate::resource::{FieldPath, Segment};
 use crate::yaml::{Located, Map, Node};
+
+/// Each step is a level of nesting in the values.
+const MAX_STEPS: usize = 64;
 
 pub(in crate::helm) fn dotted_path(text: &str, origin: Origin) -> Result<Located<FieldPath>, Diagnostic> {
     let is_plain = |segment: &Segment| matches!(segment, Segment::Key(_) | Segment::Index(0..));
     let parsed = FieldPath::parse(text).and_then(|path| match path.key_at(0) {
+        _ if path.0.len() > MAX_STEPS => Err("it has too many steps"),
         Some(_) if path.0.iter().all(is_plain) => Ok(path),
         _ => Err("it must start with a key, and hold only keys and indexes from 0"),
     });
@@ -104,7 +109,11 @@ fn fits(pattern: &Segment, step: &Segment) -> bool {
         Segment::Filter { .. } => String::new(),
     };
     let (pattern, step) = (text(pattern), text(step));
-    let Some((prefix, rest)) = pattern.split_once('*') else { return pattern == step };
+    let Some((prefix, rest)) = pattern.split_once('*') else {
+        // An unquoted key such as `on` reaches a chart as `true`.
+        let as_flag = || parse_values("", pattern.as_bytes()).ok()?.as_bool();
+        return pattern == step || step.parse().is_ok_and(|flag| as_flag() == Some(flag));
+    };
     let (middle, suffix) = rest.rsplit_once('*').unwrap_or(("", rest));
     let between = step.strip_prefix(prefix).and_then(|rest| rest.strip_suffix(suffix));
     between

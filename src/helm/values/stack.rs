@@ -1,9 +1,9 @@
 //! Values as they are built up, layer by layer, with every write checked against the locks.
 
 use super::audit::{Action, AuditEntry};
-use super::pattern::{Pattern, Reach};
-use crate::diagnostic::{Diagnostic, Origin, Severity, closest, listed};
-use crate::helm::spec::OnBlocked;
+use super::locks::Locks;
+use crate::diagnostic::{Diagnostic, Origin, closest};
+use crate::helm::chart::with_text_keys;
 use crate::helm::{Chart, Policy};
 use crate::resource::{FieldPath, Segment, merge, secret};
 use crate::yaml::{Exposure, Located, Map, Node};
@@ -49,12 +49,12 @@ impl<'a> Stack<'a> {
 
     /// Merges a map of values.
     pub fn add_layer(&mut self, layer: &Node, writer: Writer) {
-        self.write(&mut Vec::new(), layer, layer.origin, writer);
+        self.write(&mut Vec::new(), &with_text_keys(layer), layer.origin, writer);
     }
 
     /// Merges `value` at `path`. An index edits a copy of the list, which then replaces it.
     pub fn assign(&mut self, path: &Located<FieldPath>, value: &Node, writer: Writer) {
-        match self.rooted_at_a_key(path, value) {
+        match self.rooted_at_a_key(path, &with_text_keys(value)) {
             Ok((mut keys, value)) => self.write(&mut keys, &value, path.origin, writer),
             Err(cause) => {
                 let problem =
@@ -97,14 +97,24 @@ impl<'a> Stack<'a> {
     }
 
     fn write(&mut self, path: &mut Vec<Segment>, value: &Node, origin: Origin, writer: Writer) {
-        let current = FieldPath(path.clone()).get(&self.merged).cloned();
-        if writer.policy.is_none() && self.is_blocked(path, current.as_ref(), value, origin, writer) {
-            return;
-        }
+        let binding = if writer.policy.is_none() { self.policies } else { &[] };
+        let locks = Locks { chart: self.chart, policies: binding, is_runtime: writer.layer == "runtime" };
         // The keys of a map that came out of a Secret are as secret as its values, so it is one write.
-        let is_one_write =
-            value.exposure != Exposure::Open && !path.is_empty() && self.locks(path, writer).next().is_none();
-        if let Some(map) = value.as_map().filter(|map| path.is_empty() || !(map.is_empty() || is_one_write)) {
+        let is_one_write = value.exposure != Exposure::Open && !locks.bear_on(path);
+        let entries = value.as_map().filter(|map| path.is_empty() || !(map.is_empty() || is_one_write));
+        let current = FieldPath(path.clone()).get(&self.merged);
+        let is_new = current.is_none();
+        // A map's entries are judged one by one, unless it is locked as a whole or takes a list's place.
+        let is_judged = entries.is_none() || current.and_then(Node::as_list).is_some() || locks.cover(path);
+        if is_judged && !binding.is_empty() {
+            let (root, after) = self.outcome(path, value);
+            let violations = locks.violations(path, &self.merged, &root, &after);
+            if let Some(first) = violations.first() {
+                self.record(path, Action::Blocked, Writer { policy: Some(first.policy), ..writer }, origin);
+                return self.problems.extend(violations.iter().map(|violation| violation.report(path, origin)));
+            }
+        }
+        if let Some(map) = entries {
             for entry in map.entries() {
                 path.push(Segment::Key(entry.key.scalar_text().unwrap_or_default()));
                 self.write(path, &entry.value, entry.key.origin.or(origin), writer);
@@ -119,87 +129,44 @@ impl<'a> Stack<'a> {
             _ => Action::Applied,
         };
         self.record(path, action, writer, origin);
-        if current.is_none() && writer.layer != "computed" {
+        if is_new && writer.layer != "computed" {
             self.problems.extend(self.misspelling(path, origin));
         }
         let mut value = value.clone();
         value.origin = value.origin.or(origin);
+        let (root, after) = self.outcome(path, &value);
+        *keyed_slot(&mut self.merged, &root.0, origin) = after;
         merge(keyed_slot(&mut self.supplied, path, origin), &value);
         if writer.policy.is_none() {
             merge(keyed_slot(&mut self.own, path, origin), &value);
         }
-        self.refresh(path);
     }
 
-    /// A map over a null brings the defaults back, as in helm, so `merged` is derived and never edited.
-    fn refresh(&mut self, path: &[Segment]) {
-        let is_map = |tree: &Node, depth: usize| {
-            FieldPath(path[..depth].to_vec()).get(tree).is_some_and(|node| node.as_map().is_some())
-        };
-        let depth = (1..path.len()).find(|depth| !is_map(&self.merged, *depth)).unwrap_or(path.len());
-        let changed = FieldPath(path[..depth].to_vec());
-        let mut value = changed.get(self.chart.defaults()).cloned().unwrap_or_default();
-        if let Some(supplied) = changed.get(&self.supplied) {
-            merge(&mut value, supplied);
-        }
-        let origin = value.origin;
-        *keyed_slot(&mut self.merged, &changed.0, origin) = value;
+    /// The part of `merged` that a write would change, and what it would become. That may lie above `path`: as in
+    /// helm, a map over a null brings all the defaults there back.
+    fn outcome(&self, path: &[Segment], value: &Node) -> (FieldPath, Node) {
+        let whole = FieldPath(path.to_vec());
+        let is_map = |depth: usize| whole.prefix(depth).get(&self.merged).is_some_and(|node| node.as_map().is_some());
+        let root = whole.prefix((1..path.len()).find(|depth| !is_map(*depth)).unwrap_or(path.len()));
+        let mut supplied = root.get(&self.supplied).cloned().unwrap_or_default();
+        merge(keyed_slot(&mut supplied, &path[root.0.len()..], value.origin), value);
+        let mut after = root.get(self.chart.defaults()).cloned().unwrap_or_default();
+        merge(&mut after, &supplied);
+        (root, after)
     }
 
-    /// The locks that bear on `path`. A policy that requires a key from `runtime` does not also lock it there.
-    fn locks(
-        &self,
-        path: &[Segment],
-        writer: Writer,
-    ) -> impl Iterator<Item = (&'a Policy, &'a Located<Pattern>, Reach)> {
-        let is_required = move |policy: &Policy| {
-            writer.layer == "runtime" && policy.required.iter().any(|key| path.starts_with(&key.0))
-        };
-        let binding = self.policies.iter().copied().filter(move |policy| !is_required(policy));
-        let locks =
-            binding.flat_map(move |policy| policy.locks.iter().map(move |lock| (policy, lock, lock.reach(path))));
-        locks.filter(|(_, _, reach)| *reach != Reach::Apart)
-    }
-
-    /// Reports the write if it would change anything under a lock. A map's entries are judged one by one.
-    fn is_blocked(
-        &mut self,
-        path: &[Segment],
-        current: Option<&Node>,
-        value: &Node,
-        origin: Origin,
-        writer: Writer,
-    ) -> bool {
-        let merges = value.as_map().is_some() && current.is_none_or(|current| current.as_list().is_none());
-        let mut violations = Vec::new();
-        for (policy, lock, reach) in self.locks(path, writer) {
-            let fields = match reach {
-                Reach::Within if would_change(current, value) => vec![FieldPath(path.to_vec())],
-                Reach::Above if !merges => changed_under_lock(lock, path, current, value),
-                _ => continue,
-            };
-            violations.extend((!fields.is_empty()).then_some((policy, lock, fields)));
-        }
-        for (policy, lock, fields) in &violations {
-            let (severity, outcome) = match policy.on_blocked {
-                OnBlocked::Warn => (Severity::Warning, "is ignored"),
-                OnBlocked::Fail => (Severity::Error, "is refused"),
-            };
-            let message = format!(
-                "`{}` {outcome}: the policy `{}` locks {}",
-                FieldPath(path.to_vec()),
-                policy.name,
-                listed(fields.iter().map(|field| format!("`{field}`")))
-            );
-            let problem =
-                Diagnostic::new(severity, "blocked-override", origin, message).with_note(lock.origin, "the lock");
-            self.problems
-                .push(problem.with_hint("remove it, or ask the policy's owner to change the value").without_excerpt());
-        }
-        if let Some((policy, ..)) = violations.first() {
-            self.record(path, Action::Blocked, Writer { policy: Some(policy), ..writer }, origin);
-        }
-        !violations.is_empty()
+    /// Whether `path` is switched off, by `enabled: false` in a map above it. That switch itself can always be set.
+    ///
+    /// A switch that only the release knows may mean nothing to the chart. So it does not count at the top, where it
+    /// would turn off the whole policy, nor for a key that the release sets itself, whose computed value it would dodge.
+    pub fn is_disabled(&self, path: &FieldPath, is_computed: bool) -> bool {
+        let is_set = is_computed && path.get(&self.own).is_some();
+        (0..path.0.len()).filter(|depth| path.key_at(*depth) != Some("enabled")).any(|depth| {
+            let map = path.prefix(depth);
+            let switch = |values: &Node| map.get(values)?.get("enabled")?.as_bool();
+            let is_invented = switch(self.chart.defaults()).is_none() && switch(&self.own).is_some();
+            switch(&self.merged) == Some(false) && !(is_invented && (depth == 0 || is_set))
+        })
     }
 
     /// A warning for a key that the chart neither declares nor mentions, beside one that is nearly the same.
@@ -222,33 +189,6 @@ impl<'a> Stack<'a> {
     }
 }
 
-fn would_change(current: Option<&Node>, value: &Node) -> bool {
-    let mut after = current.cloned().unwrap_or_default();
-    merge(&mut after, value);
-    current != Some(&after)
-}
-
-/// The locked fields that differ when `value` replaces `current` outright.
-fn changed_under_lock(lock: &Pattern, path: &[Segment], current: Option<&Node>, value: &Node) -> Vec<FieldPath> {
-    fn collect<'n>(lock: &Pattern, path: &mut Vec<Segment>, node: &'n Node, found: &mut Vec<(FieldPath, &'n Node)>) {
-        match lock.reach(path) {
-            Reach::Apart => {}
-            Reach::Within => found.push((FieldPath(path.clone()), node)),
-            Reach::Above => Segment::children(node).for_each(|(segment, child)| {
-                path.push(segment);
-                collect(lock, path, child, found);
-                path.pop();
-            }),
-        }
-    }
-    let (mut before, mut after) = (Vec::new(), Vec::new());
-    current.into_iter().for_each(|current| collect(lock, &mut path.to_vec(), current, &mut before));
-    collect(lock, &mut path.to_vec(), value, &mut after);
-    let lost = before.iter().filter(|field| !after.contains(field));
-    let added = after.iter().filter(|(path, _)| before.iter().all(|(known, _)| known != path));
-    lost.chain(added).map(|(path, _)| path.clone()).collect()
-}
-
 /// The place at `path`, made if need be. An index is at most one past the end.
 fn slot<'n>(root: &'n mut Node, path: &[Segment]) -> Option<&'n mut Node> {
     path.iter().try_fold(root, |node, segment| {
@@ -268,12 +208,7 @@ fn keyed_slot<'n>(root: &'n mut Node, path: &[Segment], origin: Origin) -> &'n m
         let inherited = node.exposure;
         node.origin = node.origin.or(origin);
         let map = node.make_map();
-        let spelled = || {
-            map.entries()
-                .iter()
-                .position(|entry| entry.key.as_str().is_none() && entry.key.scalar_text().as_deref() == Some(key))
-        };
-        let position = map.position(key).or_else(spelled).unwrap_or_else(|| {
+        let position = map.position(key).unwrap_or_else(|| {
             map.push(Node::new(key, origin), Node::default());
             map.len() - 1
         });

@@ -6,7 +6,7 @@ use crate::defer::wrapper_identity;
 use crate::diagnostic::{Checked, Diagnostic, Origin, listed};
 use crate::helm::spec::Unstable;
 use crate::helm::{Difference, Rendered, differences};
-use crate::resource::{Identity, Resource, mark_tokens, visit_texts};
+use crate::resource::{FieldPath, Identity, Resource, mark_tokens, visit_texts};
 use crate::yaml::Node;
 
 impl Release<'_> {
@@ -98,7 +98,8 @@ impl Release<'_> {
             let mut fields = rendered.unstable.iter().filter(|found| found.object == object.identity).peekable();
             let Some(stored) = fields.peek().and_then(|_| self.stored_copy(&object.identity)) else { continue };
             for found in fields {
-                if let (Some(kept), Some(fresh)) = (found.field.get(&stored), found.field.get_mut(&mut object.node)) {
+                let kept = counterpart(&object.node, &stored, &found.field);
+                if let (Some(kept), Some(fresh)) = (kept, found.field.get_mut(&mut object.node)) {
                     *fresh = fresh.with_value(kept.value.clone());
                 }
             }
@@ -117,6 +118,22 @@ impl Release<'_> {
         let deferred = || first_copy(&wrapper_identity(&placed))?.at(&["spec", "resource"]).cloned();
         first_copy(&placed).or_else(|| first_copy(identity)).or_else(deferred)
     }
+}
+
+/// What `stored` has for a field of `fresh`. A named list item is found by its name, since it may have moved.
+fn counterpart<'s>(mut fresh: &Node, mut stored: &'s Node, field: &FieldPath) -> Option<&'s Node> {
+    for (depth, segment) in field.0.iter().enumerate() {
+        fresh = segment.select(fresh).pop()?;
+        let name = fresh.get("name").filter(|_| field.key_at(depth + 1).is_some_and(|next| next != "name"));
+        stored = match (stored.as_list(), name) {
+            (Some(items), Some(name)) => {
+                let in_place = segment.select(stored).into_iter();
+                in_place.chain(items).find(|item| item.get("name") == Some(name))?
+            }
+            _ => segment.select(stored).pop()?,
+        };
+    }
+    Some(stored)
 }
 
 /// Charts hash their configuration into such annotations, to restart pods when it changes.
