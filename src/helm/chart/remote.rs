@@ -62,9 +62,13 @@ impl Remote {
         let is_as_pinned = |archive: &Vec<u8>| pinned.is_none_or(|pinned| pinned.value == digest_of(archive));
         let archive = match helm.cache.get(&key).filter(is_as_pinned) {
             Some(cached) => cached,
-            None => self
-                .pull(helm)
-                .inspect(|pulled| is_as_pinned(pulled).then(|| helm.cache.put(&key, pulled)).unwrap_or_default())?,
+            None => {
+                let pulled = self.pull(helm)?;
+                if is_as_pinned(&pulled) {
+                    helm.cache.put(&key, &pulled);
+                }
+                pulled
+            }
         };
         let digest = digest_of(&archive);
         if let Some(pinned) = pinned.filter(|pinned| pinned.value != digest) {

@@ -21,13 +21,15 @@ use crate::resource::FieldPath;
 use crate::yaml::{Located, Node};
 use crate::ytt::Limits;
 
+/// Gives the value of a `runtime` entry that is no literal.
+type RuntimeValues<'a> = dyn FnMut(&FieldPath, Located<RuntimeSource>) -> Result<Node, Diagnostic> + 'a;
+
 /// A release's own layers.
 pub(crate) struct Layers<'a> {
     pub spec: &'a HelmRenderSpec,
     /// The documents of its `valuesFiles`.
     pub files: &'a [Node],
-    /// Gives the value of a `runtime` entry that is no literal.
-    pub runtime: &'a mut dyn FnMut(&FieldPath, Located<RuntimeSource>) -> Result<Node, Diagnostic>,
+    pub runtime: &'a mut RuntimeValues<'a>,
     pub origin: Origin,
 }
 
