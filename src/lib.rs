@@ -10,6 +10,8 @@
 
 mod api;
 mod cli;
+#[cfg(feature = "cluster")]
+mod cluster;
 mod defer;
 mod diagnostic;
 mod helm;

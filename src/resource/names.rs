@@ -19,8 +19,10 @@ pub(crate) const SELECTORS: &str = "parbake.dev/selectors";
 pub(crate) const HANDOVER: &str = "parbake.dev/handover";
 /// A ServiceAccount's consent to being used by the controller.
 pub(crate) const IMPERSONATION: &str = "parbake.dev/allow-impersonation";
+/// The label, set to "true", of all that the controller writes.
+pub(crate) const MANAGED: &str = "parbake.dev/managed";
 /// kubectl keeps a copy of the whole object here, a Secret's values included.
 pub(crate) const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
-pub(crate) const LABELS: &[&str] = &[OVERLAY_LABEL[0], OVERLAY_APPLY_LABEL[0], NAME_LABEL[0], REGION_LABEL[0]];
+pub(crate) const LABELS: &[&str] = &[OVERLAY_LABEL[0], OVERLAY_APPLY_LABEL[0], NAME_LABEL[0], REGION_LABEL[0], MANAGED];
 pub(crate) const ANNOTATIONS: &[&str] = &[OVERLAY_APPLIED, SELECTORS, HANDOVER, IMPERSONATION, "parbake.dev/validate"];

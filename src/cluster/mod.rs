@@ -1,0 +1,3 @@
+//! Everything that talks to a Kubernetes API server. It is the only async code.
+
+mod client;
