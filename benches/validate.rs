@@ -66,7 +66,9 @@ fn main() -> std::io::Result<()> {
     println!("1 Deployment: {without:.1?} without validation, {with:.1?} with it");
     let (without, with) = measure(DEPLOYMENTS, ROUNDS)?;
     println!("{DEPLOYMENTS} Deployments: {without:.2?} without validation, {with:.2?} with it");
-    let rate = f64::from(DEPLOYMENTS) / with.saturating_sub(without).as_secs_f64();
-    println!("validation alone: {rate:.0} Deployments per second");
+    match with.saturating_sub(without).as_secs_f64() {
+        0.0 => println!("other load hides the difference; run this on an idle machine"),
+        seconds => println!("validation alone: {:.0} Deployments per second", f64::from(DEPLOYMENTS) / seconds),
+    }
     Ok(())
 }
