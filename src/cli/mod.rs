@@ -3,6 +3,7 @@
 mod argocd;
 mod check;
 mod commit;
+mod controller;
 mod diff;
 mod excerpt;
 mod progress;
@@ -48,6 +49,7 @@ enum Command {
     Diff(diff::Arguments),
     Commit(commit::Arguments),
     Argocd(argocd::Arguments),
+    Controller(controller::Arguments),
     /// Run ytt templates, with ytt's flags and exit codes
     Ytt,
 }
@@ -87,6 +89,7 @@ pub fn run_command_line() -> ExitCode {
             Command::Diff(arguments) => diff::run(&arguments, &terminal),
             Command::Commit(arguments) => commit::run(&arguments, &terminal),
             Command::Argocd(arguments) => argocd::run(arguments, &terminal),
+            Command::Controller(arguments) => controller::run(arguments, &terminal),
             Command::Ytt => return ytt::run(Vec::new()),
         };
         ExitCode::from(exit as u8)

@@ -77,6 +77,9 @@ struct OverlaySpec {
     /// Leaves the Overlay to the controller, which reads its selectors as this ServiceAccount.
     #[serde(rename = "serviceAccountName")]
     _service_account_name: Option<String>,
+    /// Stops the controller from changing the Overlay's Secret.
+    #[serde(rename = "suspend")]
+    _suspend: Option<bool>,
 }
 
 #[derive(Deserialize, JsonSchema)]

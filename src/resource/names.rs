@@ -21,6 +21,9 @@ pub(crate) const HANDOVER: &str = "parbake.dev/handover";
 pub(crate) const IMPERSONATION: &str = "parbake.dev/allow-impersonation";
 /// The label, set to "true", of all that the controller writes.
 pub(crate) const MANAGED: &str = "parbake.dev/managed";
+/// Names the Overlay or RuntimeResource that the controller wrote an object for.
+#[cfg(feature = "cluster")]
+pub(crate) const WRITTEN_FOR: &str = "parbake.dev/written-for";
 /// kubectl keeps a copy of the whole object here, a Secret's values included.
 pub(crate) const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 

@@ -1,0 +1,123 @@
+//! Follows all Overlays and RuntimeResources, and wakes those whose spec, labels or annotations change.
+
+use std::collections::HashMap;
+use std::hash::{BuildHasher, RandomState};
+use std::time::Duration;
+
+use futures::StreamExt;
+use kube::api::{ApiResource, DynamicObject, GroupVersionKind, ObjectMeta, PartialObjectMeta};
+use kube::runtime::watcher::{self, Event};
+use smol_str::SmolStr;
+
+use super::Controller;
+use super::key::{Key, OwnKind};
+use super::watches::{Change, Topic};
+use crate::cluster::client::ApiError;
+use crate::resource::names::OVERLAY_LABEL;
+
+const RETRY: Duration = Duration::from_secs(1);
+
+/// What is kept of an object between events. Its spec is read afresh for each reconciliation.
+struct Known {
+    /// Of all but the status.
+    fingerprint: u64,
+    overlay_label: Option<SmolStr>,
+    /// Whether the list that is under way has shown it.
+    is_listed: bool,
+}
+
+struct Arrivals<'a> {
+    controller: &'a Controller,
+    kind: OwnKind,
+    known: HashMap<Key, Known>,
+    hasher: RandomState,
+}
+
+/// Never returns.
+pub(super) async fn follow(controller: &Controller, client: kube::Client, kind: OwnKind) {
+    let served = kind.served();
+    let version = served.api_version.rsplit('/').next().unwrap_or_default();
+    let resource = ApiResource::from_gvk(&GroupVersionKind::gvk(served.group(), version, kind.name()));
+    let all = kube::Api::<PartialObjectMeta<DynamicObject>>::all_with(client, &resource);
+    let mut events = std::pin::pin!(watcher::watcher(all, watcher::Config::default().page_size(200)));
+    let mut arrivals = Arrivals { controller, kind, known: HashMap::new(), hasher: RandomState::new() };
+    let mut failures = 0_u32;
+    while let Some(event) = events.next().await {
+        match event {
+            Ok(event) => {
+                failures = if matches!(event, Event::Init) { failures } else { 0 };
+                arrivals.note(event);
+            }
+            Err(error) => {
+                if failures % 60 == 1 {
+                    tracing::warn!("cannot watch {}: {}", served.plural, cause(error));
+                }
+                failures += 1;
+                tokio::time::sleep(RETRY).await;
+            }
+        }
+    }
+}
+
+fn cause(error: watcher::Error) -> String {
+    use watcher::Error::{InitialListFailed, WatchFailed, WatchStartFailed};
+    let (InitialListFailed(error) | WatchStartFailed(error) | WatchFailed(error)) = error else {
+        return "the watch was interrupted".to_owned();
+    };
+    match ApiError::from(error) {
+        error if matches!(error.code, Some(403 | 404)) => format!("{error}; apply `parbake controller manifests`"),
+        error => error.to_string(),
+    }
+}
+
+impl Arrivals<'_> {
+    fn note(&mut self, event: Event<PartialObjectMeta<DynamicObject>>) {
+        match event {
+            Event::Init => self.known.values_mut().for_each(|known| known.is_listed = false),
+            Event::Apply(object) | Event::InitApply(object) => self.changed(&object.metadata),
+            Event::Delete(object) => self.deleted(&self.key_of(&object.metadata)),
+            Event::InitDone => {
+                let gone = self.known.iter().filter(|(_, known)| !known.is_listed).map(|(key, _)| key.clone());
+                gone.collect::<Vec<_>>().iter().for_each(|key| self.deleted(key));
+                self.controller.metrics.mark_listed(self.kind);
+            }
+        }
+    }
+
+    fn key_of(&self, object: &ObjectMeta) -> Key {
+        Key::new(self.kind, object.namespace.as_deref().unwrap_or_default(), object.name.as_deref().unwrap_or_default())
+    }
+
+    fn changed(&mut self, object: &ObjectMeta) {
+        let key = self.key_of(object);
+        let fingerprint = self.hasher.hash_one((&object.uid, object.generation, &object.labels, &object.annotations));
+        let overlay_label = OVERLAY_LABEL.iter().find_map(|label| object.labels.as_ref()?.get(*label)).map(Into::into);
+        let known = Known { fingerprint, overlay_label, is_listed: true };
+        self.announce(&key, &known, object.resource_version.as_deref());
+        let before = self.known.insert(key.clone(), known);
+        if before.as_ref().is_none_or(|before| before.fingerprint != fingerprint) {
+            self.controller.queue.wake(&key, None);
+            before.iter().for_each(|before| self.announce(&key, before, object.resource_version.as_deref()));
+        }
+    }
+
+    fn deleted(&mut self, key: &Key) {
+        self.known.remove(key).iter().for_each(|known| self.announce(key, known, None));
+        self.controller.queue.wake(key, None);
+    }
+
+    fn announce(&self, key: &Key, known: &Known, version: Option<&str>) {
+        if self.kind == OwnKind::Overlay {
+            let change = Change { version: version.map(Into::into), began: None };
+            announce_overlay(self.controller, key, known.overlay_label.as_deref(), &change);
+        }
+    }
+}
+
+/// Tells the targets of an Overlay that it, or its Secret, has changed.
+pub(super) fn announce_overlay(controller: &Controller, overlay: &Key, label: Option<&str>, change: &Change) {
+    let by_label = label.map(|label| Topic::OverlayLabelled(overlay.namespace.clone(), label.into()));
+    for topic in by_label.into_iter().chain([Topic::OverlayNamed(overlay.namespace.clone(), overlay.name.clone())]) {
+        controller.watches.announce(&topic, change.clone());
+    }
+}

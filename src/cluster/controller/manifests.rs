@@ -1,0 +1,70 @@
+//! The manifests that install the controller, which are the files of `deploy/controller`.
+
+use crate::diagnostic::{Diagnostic, Origin};
+
+const CRDS: &str = include_str!("../../../deploy/controller/crds.yaml");
+const RBAC: &str = include_str!("../../../deploy/controller/rbac.yaml");
+const DEPLOYMENT: &str = include_str!("../../../deploy/controller/deployment.yaml");
+
+const NAMESPACE: &str = "parbake-system";
+const IMAGE: &str = concat!("parbake:", env!("CARGO_PKG_VERSION"));
+
+/// One YAML stream, in the order in which it must be applied.
+pub(crate) fn manifests(namespace: Option<&str>, image: Option<&str>) -> Result<String, Diagnostic> {
+    let mut text = [CRDS, RBAC, DEPLOYMENT].join("---\n");
+    if let Some(namespace) = namespace {
+        let is_allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
+        if !(1..=63).contains(&namespace.len()) || !namespace.chars().all(is_allowed) {
+            let message = format!("`{namespace}` is not a valid namespace");
+            return Err(Diagnostic::error("invalid-argument", Origin::NONE, message)
+                .with_hint("use up to 63 lower-case letters, digits and hyphens"));
+        }
+        text = text.replace(NAMESPACE, &quoted(namespace));
+    }
+    Ok(image.map_or(text.clone(), |image| text.replace(IMAGE, &quoted(image))))
+}
+
+fn quoted(text: &str) -> String {
+    serde_json::Value::from(text).to_string()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use serde_json::Value as Json;
+
+    use super::*;
+    use crate::defer::runtime_resource::RuntimeResourceSpec;
+    use crate::overlay::OverlayFile;
+    use crate::yaml;
+
+    fn fields(schema: &Json) -> BTreeSet<&String> {
+        schema["properties"].as_object().unwrap().keys().collect()
+    }
+
+    #[test]
+    fn the_crds_have_the_fields_that_the_code_reads() {
+        let crds: Vec<_> = yaml::parse_file("crds.yaml", CRDS.as_bytes()).unwrap().iter().map(yaml::to_json).collect();
+        let spec = |crd: usize| &crds[crd]["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"];
+        let overlay = schemars::schema_for!(OverlayFile).to_value();
+        assert_eq!(fields(spec(0)), fields(&overlay["$defs"]["OverlaySpec"]));
+        let wrapper = schemars::schema_for!(RuntimeResourceSpec).to_value();
+        assert_eq!(fields(spec(1)), fields(&wrapper));
+        let token = &spec(1)["properties"]["tokens"]["additionalProperties"];
+        assert_eq!(fields(token), fields(&wrapper["$defs"]["TokenSpec"]));
+        assert_eq!(fields(&token["properties"]["generate"]), fields(&wrapper["$defs"]["GeneratedValue"]));
+    }
+
+    #[test]
+    fn the_namespace_and_image_can_be_chosen() {
+        let text = manifests(Some("123"), Some("registry.example/parbake@sha256:0")).unwrap();
+        let deployment = yaml::to_json(yaml::parse_file("all.yaml", text.as_bytes()).unwrap().last().unwrap());
+        assert_eq!(deployment["metadata"]["namespace"], "123");
+        assert_eq!(
+            deployment["spec"]["template"]["spec"]["containers"][0]["image"],
+            "registry.example/parbake@sha256:0"
+        );
+        assert!(!text.contains(NAMESPACE) && manifests(Some("a: b"), None).is_err());
+    }
+}

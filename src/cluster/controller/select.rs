@@ -1,0 +1,117 @@
+//! Answers selectors from the cluster, with the code that answers them in a render.
+
+use serde_json::Value as Json;
+
+use super::api::{Address, Query};
+use super::outcome::{Outcome, State, Step};
+use super::pass::{Account, Pass, own_failure};
+use super::watches::Topic;
+use crate::diagnostic::{Diagnostic, listed};
+use crate::resolve::{self, Answer, Subject};
+use crate::resource::{Kind, Resource, Selector, Slot, identity_of, secret};
+use crate::yaml::{self, Exposure, Node};
+
+/// Reads the selectors of one object, and keeps count of what is missing.
+pub(super) struct Selection<'a> {
+    account: &'a Account,
+    /// Each is read once, so that two fields of one object come from one version of it.
+    fetched: Vec<(Query, Vec<Resource>)>,
+    missing: Vec<(String, String)>,
+}
+
+/// An object from the API server, with its status in place.
+pub(super) fn resource_from(object: &Json) -> Resource {
+    resource_of(yaml::from_json(object))
+}
+
+pub(super) fn resource_of(node: Node) -> Resource {
+    let api_version = node.str_at(&["apiVersion"]).unwrap_or_default().into();
+    Resource { identity: identity_of(&node), api_version, node, status: None, sealed: None, made_by: None }
+}
+
+impl<'a> Selection<'a> {
+    pub fn new(account: &'a Account) -> Self {
+        Self { account, fetched: Vec::new(), missing: Vec::new() }
+    }
+
+    /// The value, marked as secret; or null, which [`Self::finish`] then reports under `name`.
+    pub async fn read(&mut self, pass: &mut Pass<'_>, name: &str, selector: &Selector, slot: Slot) -> Step<Node> {
+        match self.answer(pass, selector, slot).await {
+            Ok(Ok(value)) => return Ok(value),
+            Ok(Err(reason)) => self.missing.push((name.to_owned(), reason)),
+            Err(outcome) => return Err(Outcome { message: format!("{name}: {}", outcome.message), ..outcome }),
+        }
+        Ok(Node::default())
+    }
+
+    pub fn finish(self) -> Step<()> {
+        if self.missing.is_empty() { Ok(()) } else { Err(Outcome::waiting_for_values(self.missing)) }
+    }
+
+    /// The value, or why there is none yet.
+    async fn answer(&mut self, pass: &mut Pass<'_>, selector: &Selector, slot: Slot) -> Step<Result<Node, String>> {
+        let kinds = pass.controller.discovery.candidates(selector.api_version.as_deref(), &selector.kind).await;
+        let kind = match &kinds.map_err(|error| own_failure(&error, "discover the cluster's kinds"))?[..] {
+            [] => return Ok(Err(format!("the cluster has no kind {}", selector.kind))),
+            [only] => only.clone(),
+            several => {
+                let groups = listed(several.iter().map(Kind::group));
+                return Err(Outcome::invalid(format!("{groups} each have a {}; add `apiVersion`", selector.kind)));
+            }
+        };
+        let home = pass.key.namespace.clone();
+        let found = self.fetch(pass, selector, kind).await?;
+        let source = match found.iter().filter(|found| selector.matches(found, Some(&home))).collect::<Vec<_>>()[..] {
+            [] => return Ok(Err(format!("there is no {selector}"))),
+            [only] => only,
+            ref several => return Err(blocked(&resolve::several_matches(selector, several))),
+        };
+        let mut manifest = source.node.clone();
+        secret::restrict(&mut manifest, Exposure::Secret);
+        let subject = Subject { identity: &source.identity, manifest: &manifest, observed: None };
+        Ok(match resolve::read(selector, slot, &subject).map_err(|problem| blocked(&problem))? {
+            Answer::Known(mut value) => {
+                secret::restrict(&mut value, Exposure::Secret);
+                Ok(value)
+            }
+            Answer::Missing(reason) => Err(reason.message().to_owned()),
+            Answer::RuntimeOnly => Err(format!("{} has no such value", source.identity)),
+        })
+    }
+
+    async fn fetch(&mut self, pass: &mut Pass<'_>, selector: &Selector, kind: Kind) -> Step<Vec<Resource>> {
+        let namespace = selector.namespace.as_ref().unwrap_or(&pass.key.namespace);
+        let address = selector.name.as_ref().map(|name| Address::new(kind.clone(), namespace, name));
+        let query =
+            address.as_ref().map_or_else(|| Query::labelled(&kind, namespace, &selector.labels), Address::query);
+        if let Some((_, found)) = self.fetched.iter().find(|(earlier, _)| *earlier == query) {
+            return Ok(found.clone());
+        }
+        let objects = match &address {
+            Some(address) => Vec::from_iter(self.account.get(address).await?),
+            None => {
+                let what = format!("{} in {namespace}", kind.plural);
+                self.account.api.list_some(&query).await.map_err(|error| self.account.failure(&error, "list", what))?
+            }
+        };
+        pass.saw(Topic::Objects(query.clone()), &objects, true);
+        let found: Vec<_> = objects.iter().map(|object| source_from(object, &kind)).collect();
+        self.fetched.push((query, found.clone()));
+        Ok(found)
+    }
+}
+
+fn source_from(object: &Json, kind: &Kind) -> Resource {
+    let mut node = yaml::from_json(object);
+    // The items of a list have no type of their own.
+    node.set_at(&["apiVersion"], kind.api_version.clone().into());
+    node.set_at(&["kind"], kind.kind.clone().into());
+    node.make_map().slot("metadata").make_map().remove("managedFields");
+    resource_of(node)
+}
+
+/// A change to the source may mend it.
+fn blocked(problem: &Diagnostic) -> Outcome {
+    let hint = problem.hint().map(|hint| format!("; {hint}")).unwrap_or_default();
+    Outcome::new(State::Blocked, format!("{}{hint}", problem.message()))
+}

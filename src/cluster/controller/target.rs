@@ -1,0 +1,130 @@
+//! The object that a RuntimeResource stands for: whose it is, whether it has drifted, and its hand-over.
+
+use serde_json::{Value as Json, json};
+
+use super::api::{Address, metadata, version_of};
+use super::outcome::{Outcome, State, Step};
+use super::owned;
+use super::pass::{Account, Applied, Digest, Pass, digest, own_failure};
+use crate::defer::handover;
+use crate::resource::names::{HANDOVER, OVERLAY_APPLIED, RBAC_GROUP};
+use crate::resource::{Resource, identity_of, secret};
+use crate::yaml::Node;
+
+pub(super) struct Target {
+    address: Address,
+    live: Option<Json>,
+    /// Whether the manifest offers it to Argo CD or Flux.
+    is_offered: bool,
+    /// Whether it was last written with an Overlay, and so must not go back to its base spec.
+    pub had_overlay: bool,
+}
+
+impl Target {
+    /// Gives up ownership here if it must, since that cannot wait for values that may never come.
+    pub async fn find(pass: &mut Pass<'_>, account: &Account, authored: &Resource) -> Step<Self> {
+        let address = address_of(pass, authored).await?;
+        let live = account.get(&address).await?;
+        pass.saw_own(&address, live.as_ref());
+        let annotation = |key: &str| live.as_ref().map_or(&Json::Null, |live| &live["metadata"]["annotations"][key]);
+        if live.as_ref().is_some_and(|live| !owned::is_ours(pass, live)) && *annotation(HANDOVER) != "true" {
+            return Err(owned::in_the_way(&address, &format!("to hand it over, annotate it {HANDOVER}=true")));
+        }
+        let had_overlay = pass.object["status"]["overlayApplied"] == true || !annotation(OVERLAY_APPLIED).is_null();
+        let mut target = Self { address, live, is_offered: handover::is_offered(&authored.node), had_overlay };
+        if !target.is_to_be_owned() {
+            target.disown(pass, account).await?;
+        }
+        Ok(target)
+    }
+
+    /// A claim holds data that nothing could bring back.
+    fn is_to_be_owned(&self) -> bool {
+        !self.is_offered && !self.address.kind.is("v1", "PersistentVolumeClaim")
+    }
+
+    async fn disown(&mut self, pass: &mut Pass<'_>, account: &Account) -> Step<()> {
+        let Some(live) = &self.live else { return Ok(()) };
+        let owners = live["metadata"]["ownerReferences"].as_array().into_iter().flatten();
+        let (ours, others): (Vec<_>, Vec<_>) = owners.partition(|owner| owner["uid"] == metadata(pass.object, "uid"));
+        if !ours.is_empty() {
+            let amended =
+                account.api.amend(&self.address, live, json!({"metadata": {"ownerReferences": others}})).await;
+            self.live = Some(amended.map_err(|error| account.failure(&error, "patch", &self.address))?);
+            pass.saw_own(&self.address, self.live.as_ref());
+        }
+        Ok(())
+    }
+
+    /// The uid of a target that needs no write.
+    ///
+    /// Drift is not repaired during a hand-over, when it is most likely the new manager at work.
+    pub fn uid_if_current(&self, pass: &Pass, ingredients: Digest) -> Option<String> {
+        let (live, applied) = (self.live.as_ref()?, pass.memory.applied?);
+        let is_current = applied.ingredients == ingredients && (self.is_offered || applied.result == content_of(live));
+        is_current.then(|| metadata(live, "uid").to_owned())
+    }
+
+    pub async fn apply(
+        self,
+        pass: &mut Pass<'_>,
+        account: &Account,
+        mut manifest: Node,
+        ingredients: Digest,
+    ) -> Step<String> {
+        manifest.make_map().remove("status");
+        if identity_of(&manifest).is_secret() {
+            store_string_data(&mut manifest);
+        }
+        owned::mark(&mut manifest, &owned::signature(pass.key));
+        if self.is_to_be_owned() {
+            owned::add_owner(&mut manifest, pass);
+        }
+        let written = owned::apply(account, &self.address, manifest, self.live.as_ref()).await?;
+        pass.saw_own(&self.address, Some(&written));
+        pass.memory.applied = Some(Applied { ingredients, result: content_of(&written) });
+        if self.live.as_ref().map(version_of) != Some(version_of(&written)) {
+            pass.controller.metrics.count_write(pass.source_changed.map(|changed| changed.elapsed()));
+        }
+        Ok(metadata(&written, "uid").to_owned())
+    }
+}
+
+async fn address_of(pass: &Pass<'_>, authored: &Resource) -> Step<Address> {
+    let (identity, api_version) = (&authored.identity, &authored.api_version);
+    if [api_version, &identity.kind, &identity.name].iter().any(|text| text.is_empty()) {
+        return Err(Outcome::invalid("spec.resource needs `apiVersion`, `kind` and `metadata.name`"));
+    }
+    if identity.namespace.as_ref().is_some_and(|namespace| *namespace != pass.key.namespace) {
+        return Err(Outcome::invalid(format!("{identity} is not in the namespace of its RuntimeResource")));
+    }
+    let kind = pass.controller.discovery.exactly(api_version, &identity.kind).await;
+    match kind.map_err(|error| own_failure(&error, "discover the cluster's kinds"))? {
+        None => Err(Outcome::new(State::Settling, format!("Waiting for the kind {} of {api_version}", identity.kind))),
+        Some(kind) if !kind.namespaced || kind.group() == RBAC_GROUP => {
+            Err(Outcome::invalid(format!("{identity} is of a cluster-scoped or RBAC kind, which cannot be deferred")))
+        }
+        Some(kind) => Ok(Address::new(kind, &pass.key.namespace, &identity.name)),
+    }
+}
+
+/// Leaves out what changes without anybody editing the object.
+fn content_of(object: &Json) -> Digest {
+    let kept = ["uid", "labels", "annotations", "ownerReferences"].map(|field| &object["metadata"][field]);
+    let body = object.as_object().into_iter().flatten().filter(|(key, _)| !matches!(&***key, "metadata" | "status"));
+    digest(&json!([kept, body.collect::<Vec<_>>()]))
+}
+
+/// Server-side apply does not track `stringData`, so a key that left it would stay in the Secret for ever.
+fn store_string_data(manifest: &mut Node) {
+    let Some(entries) = manifest.get("stringData").and_then(Node::as_map).cloned() else { return };
+    manifest.make_map().remove("stringData");
+    for (key, value) in entries.iter() {
+        match value.scalar_text() {
+            Some(text) => manifest.set_at(&["data", key], secret::encode(&text).into()),
+            None if value.is_null() => manifest.set_at(&["data", key], "".into()),
+            // The server will refuse it, and name the field.
+            None => manifest.set_at(&["stringData", key], value.clone()),
+        }
+    }
+}
