@@ -37,8 +37,14 @@ class Checkout:
         header = self.git("cat-file", "commit", "HEAD").split("\n\n")[0]
         parents = [line.split()[1] for line in header.splitlines() if line.startswith("parent ")]
         # The event's base can be older than the commit that GitHub merged into.
-        if parents[1:] == [pull_request["head"]["sha"]]:
+        head = pull_request["head"]["sha"]
+        if parents[1:] == [head]:
             return self.fetched(parents[0])
+        if self.git("merge-base", "HEAD", head) != head:
+            raise runner.Failure(
+                "the project's checkout does not contain the pull request; correct `project`, "
+                "check out the merge result (the default for `pull_request`), or set `base`"
+            )
         tip = self.fetched(pull_request["base"]["sha"])
         fork_point = self.git("merge-base", "HEAD", tip)
         if not fork_point:

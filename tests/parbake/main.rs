@@ -1,9 +1,11 @@
 //! Runs the built program on scratch projects, as a user would.
 
+mod action;
 mod argocd;
 mod bundles;
 mod command_line;
 mod deferral;
+mod deploy;
 mod diff;
 mod examples;
 mod git;
@@ -11,6 +13,7 @@ mod helm;
 mod output;
 mod overlays;
 mod policy;
+mod pre_commit;
 mod project;
 mod selectors;
 mod support;
