@@ -14,7 +14,7 @@ use crate::support::{Run, Value, json, tool};
 const TOKEN: &str = "test-admin";
 
 pub struct ApiServer {
-    processes: Vec<Child>,
+    processes: Vec<(Command, Child)>,
     directory: TempDir,
     /// Where `kubectl proxy` takes plain HTTP, and passes it on as the administrator.
     proxy_port: u16,
@@ -72,6 +72,16 @@ impl ApiServer {
         Some(())
     }
 
+    /// Kills kube-apiserver and starts it again, on the same port and data.
+    pub fn restart(&mut self) {
+        let mut all = self.processes.iter_mut();
+        let (command, process) = all.find(|(command, _)| command.get_program() == "kube-apiserver").unwrap();
+        process.kill().unwrap();
+        process.wait().unwrap();
+        *process = command.spawn().unwrap();
+        self.wait_until("/readyz", || self.request("GET", "/readyz", &Value::Null).0 == 200);
+    }
+
     /// The administrator's kubeconfig. Its one context is `test`.
     pub fn kubeconfig(&self) -> PathBuf {
         self.path("kubeconfig")
@@ -126,20 +136,21 @@ impl ApiServer {
         let log = File::create(self.path(&format!("{program}.log"))).unwrap();
         let mut command = Command::new(program);
         command.args(arguments.split_whitespace()).current_dir(&self.directory).env("HOME", self.directory.path());
-        self.processes.push(command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(log).spawn().unwrap());
+        let process = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(log).spawn().unwrap();
+        self.processes.push((command, process));
     }
 }
 
 impl Drop for ApiServer {
     fn drop(&mut self) {
-        for process in self.processes.iter_mut().rev() {
+        for (_, process) in self.processes.iter_mut().rev() {
             let _ = process.kill();
             let _ = process.wait();
         }
     }
 }
 
-fn free_ports<const N: usize>() -> [u16; N] {
+pub fn free_ports<const N: usize>() -> [u16; N] {
     let listeners = [(); N].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
     listeners.each_ref().map(|listener| listener.local_addr().unwrap().port())
 }

@@ -1,6 +1,14 @@
 //! Runs the built program beside a real Kubernetes API server.
 
 mod apiserver;
+#[cfg(feature = "cluster")]
+mod controller;
+#[cfg(feature = "cluster")]
+mod controller_access;
+#[cfg(feature = "cluster")]
+mod controller_lifecycle;
+#[cfg(feature = "cluster")]
+mod controller_support;
 #[allow(dead_code, reason = "each test program uses a part of it")]
 #[path = "../parbake/support.rs"]
 mod support;
