@@ -14,6 +14,7 @@ mod cli;
 mod cluster;
 mod defer;
 mod diagnostic;
+mod explain;
 mod helm;
 mod memo;
 mod output;

@@ -13,7 +13,7 @@ use super::terminal::Terminal;
 use super::workspace::RenderFlags;
 use crate::diagnostic::{Checked, Diagnostic, Origin, listed, suggest};
 use crate::project::{Environment, FILE_NAMES, Project};
-use crate::render::{Options, Rendering, Selection};
+use crate::render::{Options, Selection};
 use crate::source::{Directory, path};
 
 const PARAMETERS: [&str; 2] = ["environment", "params"];
@@ -172,5 +172,5 @@ fn announce(project: &Project, inside: &str, terminal: &Terminal) -> Checked<Con
         params["map"] = declared.filter_map(|(name, value)| Some((name, value.scalar_text()?.to_string()))).collect();
     }
     terminal.print(&format!("{}\n", json!([environment, params])))?;
-    Ok(Conclusion::new(Rendering::default(), ""))
+    Ok(Conclusion::of_diagnostics(Vec::new()))
 }

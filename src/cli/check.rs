@@ -65,7 +65,7 @@ pub(super) fn check_staged(flags: &RenderFlags, directory: &Directory, terminal:
             terminal,
         )
     });
-    Ok(Conclusion { source: Some(Box::new(staged)), ..conclusion.unwrap_or_else(Conclusion::failed) })
+    Ok(Conclusion { source: Some(Box::new(staged)), ..conclusion.unwrap_or_else(Conclusion::of_diagnostics) })
 }
 
 fn compare(

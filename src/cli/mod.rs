@@ -4,12 +4,17 @@ mod argocd;
 mod check;
 mod commit;
 mod controller;
+mod completions;
 mod diff;
 mod excerpt;
+mod explain;
+mod graph;
+mod init;
 mod progress;
 mod render;
 mod report;
 mod terminal;
+mod watch;
 mod workspace;
 mod ytt;
 
@@ -48,6 +53,10 @@ enum Command {
     Check(check::Arguments),
     Diff(diff::Arguments),
     Commit(commit::Arguments),
+    Explain(explain::Arguments),
+    Graph(graph::Arguments),
+    Init(init::Arguments),
+    Completions(completions::Arguments),
     Argocd(argocd::Arguments),
     Controller(controller::Arguments),
     /// Run ytt templates, with ytt's flags and exit codes
@@ -90,6 +99,10 @@ pub fn run_command_line() -> ExitCode {
             Command::Commit(arguments) => commit::run(&arguments, &terminal),
             Command::Argocd(arguments) => argocd::run(arguments, &terminal),
             Command::Controller(arguments) => controller::run(arguments, &terminal),
+            Command::Explain(arguments) => explain::run(arguments, &terminal),
+            Command::Graph(arguments) => graph::run(&arguments, &terminal),
+            Command::Init(arguments) => init::run(&arguments, &terminal),
+            Command::Completions(arguments) => completions::run(&arguments, &terminal),
             Command::Ytt => return ytt::run(Vec::new()),
         };
         ExitCode::from(exit as u8)

@@ -30,11 +30,31 @@ pub(super) struct Arguments {
     /// Then exit 1 unless the Git index holds the output too, as `check --staged` would
     #[arg(long, conflicts_with_all = ["out", "stdout"])]
     check_staged: bool,
+    /// Render again whenever a file of the project changes
+    #[arg(long, conflicts_with_all = ["stdout", "check_staged"])]
+    watch: bool,
     #[command(flatten)]
     flags: RenderFlags,
 }
 
 pub(super) fn run(arguments: &Arguments, terminal: &Terminal) -> Exit {
+    if !arguments.watch {
+        return run_once(arguments, terminal);
+    }
+    super::watch::watch(&arguments.flags.directory, terminal, || {
+        run_once(arguments, terminal);
+        let directory = Directory::open(&arguments.flags.directory).ok();
+        let output = directory.and_then(|directory| {
+            Some(Workspace::open(&directory, &arguments.flags, arguments.out.as_deref()).ok()?.output.root().to_owned())
+        });
+        output
+            .into_iter()
+            .chain(arguments.flags.report.iter().filter_map(|report| report.canonicalize().ok()))
+            .collect()
+    })
+}
+
+fn run_once(arguments: &Arguments, terminal: &Terminal) -> Exit {
     report::conclude(&arguments.flags, terminal, |directory| {
         if arguments.stdout {
             let workspace = Workspace::open(directory, &arguments.flags, None)?;

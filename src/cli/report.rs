@@ -23,7 +23,7 @@ impl Conclusion {
         Self { rendering, effect: effect.into(), differs: false, source: None }
     }
 
-    pub fn failed(problems: Vec<Diagnostic>) -> Self {
+    pub fn of_diagnostics(problems: Vec<Diagnostic>) -> Self {
         Self::new(Rendering::failed(problems), "")
     }
 }
@@ -36,7 +36,7 @@ pub(super) fn conclude(
 ) -> Exit {
     let directory = Directory::open(&flags.directory);
     let result = directory.as_ref().map_err(|problem| vec![problem.clone()]).and_then(command);
-    let mut conclusion = result.unwrap_or_else(Conclusion::failed);
+    let mut conclusion = result.unwrap_or_else(Conclusion::of_diagnostics);
     if let Some(file) = &flags.report {
         let report = serde_json::to_string_pretty(&Report::of(&conclusion.rendering)).unwrap_or_default();
         let failure = write_file(file, &(report + "\n")).err();

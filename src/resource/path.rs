@@ -114,6 +114,10 @@ impl FieldPath {
         self.0.get(position)?.key()
     }
 
+    pub fn last_key(&self) -> Option<&str> {
+        self.0.last()?.key()
+    }
+
     /// Whether the path is exactly these keys.
     pub fn is(&self, keys: &[&str]) -> bool {
         self.0.len() == keys.len() && self.starts_with(keys)

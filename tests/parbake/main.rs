@@ -8,6 +8,8 @@ mod deferral;
 mod deploy;
 mod diff;
 mod examples;
+mod explain;
+mod first_steps;
 mod git;
 mod helm;
 mod output;

@@ -1,0 +1,82 @@
+//! `parbake init`.
+
+use std::fs::{self, OpenOptions};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+
+use super::Exit;
+use super::terminal::Terminal;
+use crate::diagnostic::{Diagnostic, Origin};
+use crate::project::FILE_NAMES;
+
+type Files = &'static [(&'static str, &'static str)];
+
+const PROJECT: Files = &[
+    ("parbake.yaml", include_str!("starter/project.yaml")),
+    ("bundles/hello/app.yaml", include_str!("starter/app.yaml")),
+    ("bundles/hello/overlay.yaml", include_str!("starter/overlay.yaml")),
+    ("envs/dev/facts/database.yaml", include_str!("starter/database.yaml")),
+];
+const WORKFLOW: Files = &[(".github/workflows/parbake.yaml", include_str!("starter/workflow.yaml"))];
+const PRE_COMMIT: Files = &[(".pre-commit-config.yaml", include_str!("starter/pre-commit.yaml"))];
+
+/// Write a small project that renders at once; nothing is overwritten
+#[derive(Args)]
+#[command(after_help = "Example:\n  parbake init --workflow --pre-commit platform")]
+pub(super) struct Arguments {
+    /// Add a GitHub workflow that checks the output and comments the diff
+    #[arg(long)]
+    workflow: bool,
+    /// Add a pre-commit configuration
+    #[arg(long)]
+    pre_commit: bool,
+    /// Where the project goes
+    #[arg(default_value = ".", value_name = "DIR")]
+    directory: PathBuf,
+}
+
+pub(super) fn run(arguments: &Arguments, terminal: &Terminal) -> Exit {
+    let is_project = FILE_NAMES.iter().any(|name| arguments.directory.join(name).exists());
+    let sets = [(PROJECT, !is_project), (WORKFLOW, arguments.workflow), (PRE_COMMIT, arguments.pre_commit)];
+    let (mut written, mut problems) = (String::new(), Vec::new());
+    for (name, text) in sets.into_iter().filter(|(_, is_wanted)| *is_wanted).flat_map(|(files, _)| files) {
+        let path = arguments.directory.join(name);
+        match create(&path, &text.replace("VERSION", env!("CARGO_PKG_VERSION"))) {
+            Ok(()) => written += &format!("{}\n", path.display()),
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists && path.symlink_metadata().is_ok() => {
+                let warning = Diagnostic::warning(
+                    "already-there",
+                    Origin::NONE,
+                    format!("`{}` exists, and is left as it is", path.display()),
+                );
+                problems.push(warning.with_hint("`parbake init` in an empty directory shows what it would hold"));
+            }
+            Err(error) => problems.push(
+                Diagnostic::error(
+                    "unusable-output",
+                    Origin::NONE,
+                    format!("cannot write `{}`: {error}", path.display()),
+                )
+                .with_hint("name a directory that this user can write"),
+            ),
+        }
+    }
+    if written.is_empty() && problems.is_empty() {
+        let problem = Diagnostic::error("already-there", Origin::NONE, "this directory is a project already");
+        problems.push(problem.with_hint("`--workflow` and `--pre-commit` add to it; `parbake render` renders it"));
+    }
+    problems.extend(terminal.print(&written).err());
+    terminal.show(&problems, None);
+    if problems.iter().any(Diagnostic::is_error) {
+        return Exit::Failed;
+    }
+    terminal.summarize(&format!("now run `parbake render {}`", arguments.directory.display()));
+    Exit::Done
+}
+
+fn create(path: &Path, text: &str) -> io::Result<()> {
+    path.parent().map_or(Ok(()), fs::create_dir_all)?;
+    OpenOptions::new().write(true).create_new(true).open(path)?.write_all(text.as_bytes())
+}

@@ -1,0 +1,54 @@
+//! A target and its Overlay as three files for ytt.
+
+use super::Subject;
+use super::shown::Shown;
+use crate::diagnostic::{Diagnostic, Origin};
+use crate::yaml::{self, Dialect, Node};
+
+const LOAD_DATA: &str = "#@ load(\"@ytt:data\", \"data\")\n";
+
+impl Subject<'_> {
+    /// Names and contents. What would keep ytt from giving parbake's result goes to `warnings`.
+    pub fn dump(
+        self,
+        reveals: bool,
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Result<[(&'static str, String); 3], Diagnostic> {
+        let (overlay, (_, data_count)) = self
+            .overlay()
+            .map(|overlay| (overlay, overlay.shape.unwrap_or((false, 0))))
+            .ok_or_else(|| {
+            Diagnostic::error("unknown-name", Origin::NONE, format!("{} has no Overlay to dump", self.status.identity))
+                .with_hint("name a resource whose `overlay` label finds one")
+        })?;
+        let (data, patches) = overlay.reads.split_at(data_count.min(overlay.reads.len()));
+        let values = Node::map(data.iter().map(|read| (read.name.as_str(), read.value.clone().unwrap_or_default())));
+        let base = self.runtime_spec(&self.trace().resolved);
+        let [shown_base, shown_values] = [base, &values].map(|node| Shown { reveals }.node(node, None));
+
+        let mut warn = |message: &str, hint: &str| {
+            warnings.push(Diagnostic::warning("partial-dump", overlay.resource.origin(), message).with_hint(hint))
+        };
+        if shown_base != *base || shown_values != values {
+            warn("secrets are hidden in the dump", "`--reveal` writes those that are known");
+        }
+        if data.iter().chain(&self.trace().reads).any(|read| read.value.is_none()) {
+            warn("some values are not known here", "fill them in by hand, in values.yml and base.yml");
+        }
+        if !patches.is_empty() {
+            warn(
+                "ytt has no selector and patch, so it rejects that part of overlay.yml",
+                "replace it there with the keys that the patch sets",
+            );
+        }
+        let template = overlay.resource.node.str_at(&["spec", "overlay"]).unwrap_or_default();
+        Ok([
+            ("base.yml", yaml::to_string(&shown_base, Dialect::Manifest)),
+            (
+                "overlay.yml",
+                if template.contains("@ytt:data") { template.to_owned() } else { format!("{LOAD_DATA}{template}") },
+            ),
+            ("values.yml", format!("#@data/values\n---\n{}", yaml::to_string(&shown_values, Dialect::Manifest))),
+        ])
+    }
+}

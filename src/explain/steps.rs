@@ -1,0 +1,270 @@
+//! Follows a value back through selectors, overlays and Helm layers.
+
+use serde::Serialize;
+
+use super::shown::Shown;
+use crate::diagnostic::{Diagnostic, Origin, suggest};
+use crate::render::{Read, Trace, Traces};
+use crate::resource::{FieldPath, Identity, Segment};
+use crate::yaml::{Exposure, Node};
+
+/// A chain of selectors may be thousands long, or a cycle.
+const MAX_DEPTH: usize = 24;
+const MAX_STEPS: usize = 500;
+
+#[derive(Serialize)]
+pub(super) struct Step {
+    /// A step explains the nearest one above it that is less deep.
+    depth: usize,
+    step: &'static str,
+    text: String,
+    file: Option<&'static str>,
+    line: Option<u32>,
+    #[serde(skip)]
+    origin: Origin,
+}
+
+impl Step {
+    pub fn to_line(&self) -> String {
+        let place = if self.file.is_some() { format!("  ({})", self.origin) } else { String::new() };
+        format!("{:indent$}{}: {}{place}\n", "", self.step, self.text, indent = 2 + 2 * self.depth)
+    }
+}
+
+pub(super) struct Tracer<'r> {
+    objects: &'r [Trace],
+    shown: Shown,
+    depth: usize,
+    pub steps: Vec<Step>,
+}
+
+impl<'r> Tracer<'r> {
+    pub fn new(traces: &'r Traces, shown: Shown) -> Self {
+        Self { objects: &traces.objects, shown, depth: 0, steps: Vec::new() }
+    }
+
+    fn note(&mut self, step: &'static str, origin: Origin, text: String) {
+        self.steps.push(Step {
+            depth: self.depth,
+            step,
+            text,
+            file: origin.file_name(),
+            line: Some(origin.line).filter(|line| *line > 0),
+            origin,
+        });
+    }
+
+    fn below(&mut self, explain: impl FnOnce(&mut Self)) {
+        self.depth += 1;
+        match self.depth < MAX_DEPTH && self.steps.len() < MAX_STEPS {
+            true => explain(self),
+            false => self.note("more", Origin::NONE, "ask about this source itself to go on".to_owned()),
+        }
+        self.depth -= 1;
+    }
+
+    /// All that a resource reads.
+    pub fn resource(&mut self, number: usize) {
+        let trace = &self.objects[number];
+        trace.reads.iter().for_each(|read| self.read(read, &[]));
+        if let Some(overlay) = trace.overlay.map(|number| &self.objects[number]) {
+            self.note("overlay", overlay.resource.origin(), overlay.resource.identity.to_string());
+            self.below(|tracer| overlay.reads.iter().for_each(|read| tracer.read(read, &[])));
+        }
+        self.helm_layers(trace, &FieldPath::default());
+    }
+
+    /// Returns the final value, if there is one yet. On a HelmRender, a path outside its own fields is one of its values.
+    pub fn field(&mut self, number: usize, path: &FieldPath) -> Result<Option<Node>, Diagnostic> {
+        let trace = &self.objects[number];
+        let values = trace
+            .release
+            .as_ref()
+            .filter(|_| !matches!(path.key_at(0), Some("spec" | "metadata")))
+            .map(|(values, _)| values);
+        match values {
+            Some(_) => self.helm_layers(trace, path),
+            None => self.history(trace, path),
+        }
+        let root = values.or(trace.rendered.as_ref());
+        if self.steps.is_empty() {
+            return Err(no_field(&trace.resource.identity, root.unwrap_or(&trace.resolved), path));
+        }
+        Ok(root.and_then(|root| value_at(root, path)))
+    }
+
+    fn history(&mut self, trace: &'r Trace, path: &FieldPath) {
+        let bears_on = |read: &&Read| read.field.as_ref().is_some_and(|field| is_related(field, path, &trace.resolved));
+        let reads: Vec<_> = trace.reads.iter().filter(bears_on).collect();
+        let is_selected =
+            reads.iter().any(|read| read.field.as_ref().is_some_and(|field| field.0.len() <= path.0.len()));
+        match (value_at(&trace.resource.node, path).filter(|_| !is_selected), &trace.resource.made_by) {
+            (Some(value), Some(made_by)) => self.chart_output(trace, &made_by.release, path, &value),
+            (Some(value), None) => self.value(if trace.bundle.is_some() { "authored" } else { "fact" }, path, &value),
+            (None, _) if is_selected => {}
+            (None, _) => trace
+                .observed
+                .iter()
+                .filter_map(|observed| value_at(observed, path))
+                .for_each(|value| self.value("fact", path, &value)),
+        }
+        for read in reads {
+            let length = read.field.as_ref().map_or(0, |field| field.0.len());
+            self.read(read, path.0.get(length..).unwrap_or_default());
+        }
+        if let Some(overlay) = trace.overlay {
+            self.overlay(trace, &self.objects[overlay], path);
+        }
+    }
+
+    fn value(&mut self, step: &'static str, path: &FieldPath, value: &Node) {
+        self.note(step, value.origin, format!("{path} = {}", self.shown.inline(value, path.last_key())));
+    }
+
+    /// `rest` is the part of the selected value that is being asked about.
+    fn read(&mut self, read: &'r Read, rest: &[Segment]) {
+        let key = read.field.as_ref().map_or(Some(read.name.as_str()), FieldPath::last_key);
+        let value = read.value.as_ref().map_or("(no value here)".to_owned(), |value| self.shown.inline(value, key));
+        let Some(selector) = &read.selector else {
+            return self.note("literal", read.origin, format!("{} = {value}", read.name));
+        };
+        let [source] = read.matches[..] else {
+            let found = if read.matches.is_empty() { "there is no" } else { "there is more than one" };
+            return self.note("selector", read.origin, format!("{} = {value}; {found} {selector}", read.name));
+        };
+        let source = &self.objects[source];
+        self.note("selector", read.origin, format!("{} = {value}, from {}", read.name, source.resource.identity));
+        let holds_data = source.resource.identity.is_secret() || source.resource.identity.is("", "ConfigMap");
+        let mut path = selector
+            .path
+            .clone()
+            .unwrap_or_else(|| FieldPath(Vec::from_iter(holds_data.then(|| Segment::Key("data".into())))));
+        path.0.extend_from_slice(rest);
+        if path.starts_with(&["data"])
+            && path.key_at(1).is_some_and(|key| source.resolved.at(&["stringData", key]).is_some())
+        {
+            path.0[0] = Segment::Key("stringData".into());
+        }
+        // A path may go on into the text of a string; then that string is where the trail ends.
+        let text_end = (1..path.0.len())
+            .find(|length| path.prefix(*length).get(&source.resolved).is_some_and(|node| node.as_str().is_some()));
+        self.below(|tracer| tracer.history(source, &text_end.map_or(path.clone(), |length| path.prefix(length))));
+    }
+
+    fn overlay(&mut self, target: &'r Trace, overlay: &'r Trace, path: &FieldPath) {
+        let name = &overlay.resource.identity;
+        let after = target.rendered.as_ref().map(|rendered| value_at(rendered, path));
+        let (line, text) = match (value_at(&target.resolved, path), after) {
+            (_, None) => (None, format!("{name} has not been applied")),
+            (_, Some(Some(after))) if after.exposure == Exposure::RuntimeOnly => {
+                (None, format!("{name} is applied in the cluster"))
+            }
+            (Some(_), Some(None)) => (None, format!("{name} removes it")),
+            (before, Some(Some(after)))
+                if before.as_ref().is_none_or(|before| *before != after || before.origin != after.origin) =>
+            {
+                (
+                    Some(after.origin).filter(|_| after.children().next().is_none()),
+                    format!("{name} makes it {}", self.shown.inline(&after, path.last_key())),
+                )
+            }
+            _ => return,
+        };
+        self.note("overlay", line.unwrap_or(overlay.resource.origin()), text);
+        let code = line.and_then(|line| template_line(overlay, line));
+        let names = |read: &Read| {
+            code.is_some_and(|code| {
+                code.split("data.values.")
+                    .skip(1)
+                    .any(|rest| rest.split(|c: char| !c.is_alphanumeric() && c != '_').next() == Some(&read.name))
+            })
+        };
+        // A line that computes from variables may have used any of the values.
+        let uses_any = code.is_none_or(|code| code.contains("#@") && !overlay.reads.iter().any(names));
+        self.below(|tracer| {
+            overlay.reads.iter().filter(|read| uses_any || names(read)).for_each(|read| tracer.read(read, &[]))
+        });
+    }
+
+    /// A chart is a black box, so the values that may have made a field are those that show in it.
+    fn chart_output(&mut self, object: &Trace, release: &Identity, path: &FieldPath, value: &Node) {
+        self.note(
+            "chart",
+            value.origin,
+            format!("{path} = {}, by the release {}", self.shown.inline(value, path.last_key()), release.name),
+        );
+        let release =
+            self.objects.iter().find(|trace| trace.resource.identity == *release && trace.bundle == object.bundle);
+        let (Some(release), Some(text)) = (release, value.scalar_text()) else { return };
+        let Some((values, audit)) = &release.release else { return };
+        let keys: std::collections::BTreeSet<_> = audit.iter().map(|entry| entry.key.as_str()).collect();
+        let shows = |key: &FieldPath| {
+            key.get(values)
+                .and_then(Node::scalar_text)
+                .is_some_and(|part| part == text || (part.len() > 3 && text.contains(&*part)))
+        };
+        self.below(|tracer| {
+            keys.into_iter()
+                .filter_map(|key| FieldPath::parse(key).ok())
+                .filter(shows)
+                .for_each(|key| tracer.helm_layers(release, &key))
+        });
+    }
+
+    fn helm_layers(&mut self, release: &'r Trace, path: &FieldPath) {
+        let Some((values, audit)) = &release.release else { return };
+        let related = audit.iter().filter(|entry| FieldPath::parse(&entry.key).is_ok_and(|key| key.may_overlap(path)));
+        let mut is_default = !path.0.is_empty();
+        for entry in related {
+            let policy = entry.policy.as_ref().map(|policy| format!(", by the policy {policy}")).unwrap_or_default();
+            self.note(
+                "helm",
+                entry.origin,
+                format!("{} {} in {}{policy}", entry.key, entry.action.as_str(), entry.layer),
+            );
+            is_default &= matches!(entry.action.as_str(), "blocked" | "skipped")
+                && entry.origin != path.get(values).map_or(Origin::NONE, |value| value.origin);
+            let is_its_selector = |read: &&Read| {
+                !path.0.is_empty()
+                    && read.field.as_ref().is_some_and(|field| field.is(&["spec", entry.layer, &entry.key]))
+            };
+            release.reads.iter().filter(is_its_selector).for_each(|read| self.below(|tracer| tracer.read(read, &[])));
+        }
+        if let Some(value) = value_at(values, path).filter(|_| is_default) {
+            self.value("default", path, &value);
+        }
+    }
+}
+
+/// With the restriction of whatever lies above it. Below something runtime-only, that is the answer.
+fn value_at(root: &Node, path: &FieldPath) -> Option<Node> {
+    path.0.iter().try_fold(root.clone(), |node, segment| {
+        if node.exposure == Exposure::RuntimeOnly {
+            return Some(node);
+        }
+        let mut child = (*segment.select(&node).first()?).clone();
+        child.exposure = child.exposure.max(node.exposure);
+        Some(child)
+    })
+}
+
+/// Whether one of the two fields lies inside the other. A filter and an index may name the same item.
+fn is_related(field: &FieldPath, path: &FieldPath, root: &Node) -> bool {
+    let shared = field.0.len().min(path.0.len());
+    let ends = field.prefix(shared).get(root).zip(path.prefix(shared).get(root));
+    ends.is_some_and(|(one, other)| std::ptr::eq(one, other))
+}
+
+fn template_line(overlay: &Trace, origin: Origin) -> Option<&str> {
+    let template = overlay.resource.node.at(&["spec", "overlay"])?;
+    let start = template.literal_origin().filter(|start| start.file == origin.file)?;
+    template.as_str()?.lines().nth(origin.line.checked_sub(start.line)? as usize)
+}
+
+fn no_field(identity: &Identity, root: &Node, path: &FieldPath) -> Diagnostic {
+    let depth = (0..path.0.len()).rfind(|length| path.prefix(*length).get(root).is_some()).unwrap_or(0);
+    let parent = path.prefix(depth).get(root).filter(|parent| parent.exposure == Exposure::Open).and_then(Node::as_map);
+    let problem =
+        Diagnostic::error("unknown-name", Origin::NONE, format!("{identity} has no `{}`", path.prefix(depth + 1)));
+    problem.with_hint(suggest(path.key_at(depth).unwrap_or_default(), parent.into_iter().flat_map(|map| map.keys())))
+}
