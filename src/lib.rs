@@ -8,6 +8,7 @@
 //! ```
 #![warn(missing_docs)]
 
+mod activity;
 mod api;
 mod cli;
 #[cfg(feature = "cluster")]
@@ -29,5 +30,5 @@ mod yaml;
 mod ytt;
 
 pub use api::{Failure, Manifest, Render, Rendered};
-pub use cli::run_command_line;
+pub use cli::{GuardedAllocator, run_command_line};
 pub use diagnostic::{Diagnostic, Severity};

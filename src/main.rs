@@ -1,8 +1,7 @@
 //! The `parbake` program.
 
-// Rendering makes and drops many small nodes on many threads, which the system allocators are slow at.
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: parbake::GuardedAllocator = parbake::GuardedAllocator;
 
 fn main() -> std::process::ExitCode {
     parbake::run_command_line()

@@ -9,6 +9,7 @@ mod diff;
 mod excerpt;
 mod explain;
 mod graph;
+mod guard;
 mod init;
 mod progress;
 mod render;
@@ -25,6 +26,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
+pub use self::guard::GuardedAllocator;
 use self::terminal::{LogFormat, Terminal};
 use crate::diagnostic::Severity;
 
@@ -86,9 +88,11 @@ impl Exit {
 pub fn run_command_line() -> ExitCode {
     let words: Vec<OsString> = std::env::args_os().collect();
     if let Some(words) = ytt_arguments(&words) {
+        guard::arm(guard::DEFAULT_MEMORY_MIB, 1);
         return on_threads(None, &Terminal::new(LogFormat::Text), || ytt::run(words.to_vec()));
     }
     let arguments = Arguments::parse_from(words);
+    guard::arm(guard::DEFAULT_MEMORY_MIB, Exit::Failed as i32);
     let terminal = Terminal::new(arguments.log_format);
     terminal.start_logging(arguments.verbose);
     on_threads(arguments.jobs, &terminal, || {

@@ -2,6 +2,7 @@
 
 use super::secrecy::{self, Secrets};
 use super::{Link, Overlay};
+use crate::activity;
 use crate::diagnostic::{Checked, Diagnostic, Origin};
 use crate::resource::{Encoding, Placement, Resource, find_references, identity_of, merge, secret};
 use crate::yaml::Node;
@@ -68,13 +69,23 @@ impl Overlay {
     }
 
     fn transform(&self, base: Base, values: &[Node], limits: &Limits, warnings: &mut Vec<Diagnostic>) -> Checked<Node> {
+        let template = self.placement.place(Origin::new(Placement::unplaced(), 1, 1));
+        activity::during(template, limits.time, || self.transform_in_secret(base, values, limits, warnings))
+    }
+
+    fn transform_in_secret(&self, base: Base, values: &[Node], limits: &Limits, warnings: &mut Vec<Diagnostic>) -> Checked<Node> {
         let secrets = Secrets::among(base.node, values);
         let mut run = self.run(base, values, limits).map_err(|problems| match secrets {
             None => problems,
-            Some(_) => secrecy::without_secrets(problems, self.run_masked(base, values, limits)),
+            Some(_) => secrecy::without_secrets(problems, self.run_masked(base, values, limits).err().unwrap_or_default()),
         })?;
         match &secrets {
-            Some(secrets) => secrets.mark(&mut run.result, &self.template.text),
+            Some(secrets) => {
+                secrets.mark(&mut run.result, &self.template.text);
+                if let Ok(masked) = self.run_masked(base, values, limits) {
+                    secret::reopen_unchanged(&mut run.result, &masked.result);
+                }
+            }
             None => run.printed.iter().for_each(|line| tracing::info!("print: {line}")),
         }
         warnings.extend(run.warnings.into_iter().map(|warning| self.placement.place_problem(warning)));
@@ -114,10 +125,10 @@ impl Overlay {
         Ok(run)
     }
 
-    /// The problems of a run that has never seen the secrets.
-    fn run_masked(&self, base: Base, values: &[Node], limits: &Limits) -> Vec<Diagnostic> {
+    /// A run that has never seen the secrets.
+    fn run_masked(&self, base: Base, values: &[Node], limits: &Limits) -> Checked<Run> {
         let values: Vec<_> = values.iter().map(secret::masked).collect();
-        self.run(Base { node: &secret::masked(base.node), ..base }, &values, limits).err().unwrap_or_default()
+        self.run(Base { node: &secret::masked(base.node), ..base }, &values, limits)
     }
 
     fn failure(&self, problems: Vec<Diagnostic>, target: &Node) -> Vec<Diagnostic> {

@@ -15,17 +15,18 @@ pub(crate) struct BundleDirectory {
     pub path: String,
 }
 
-/// The bundles, in name order.
+/// The bundles, in name order, and the directories that would be bundles if they had no other job.
 pub(super) fn find(
     project: &Project,
     root: &Walk,
     patterns: &[Located<String>],
     allow_empty: bool,
     problems: &mut Vec<Diagnostic>,
-) -> Vec<BundleDirectory> {
+) -> (Vec<BundleDirectory>, Vec<String>) {
+    let mut passed_over = Vec::new();
     let mut by_folded_name = BTreeMap::<String, BundleDirectory>::new();
     for pattern in patterns {
-        let mut search = Search { project, origin: pattern.origin, found: Vec::new(), problems };
+        let mut search = Search { project, origin: pattern.origin, found: Vec::new(), passed_over: &mut passed_over, problems };
         let searched = inside_project(pattern).and_then(|inside| search.descend(root, &components(&inside)));
         let found = search.found;
         match searched {
@@ -46,7 +47,7 @@ pub(super) fn find(
             }
         }
     }
-    by_folded_name.into_values().collect()
+    (by_folded_name.into_values().collect(), passed_over)
 }
 
 fn components(pattern: &str) -> Vec<&str> {
@@ -78,6 +79,7 @@ struct Search<'a> {
     project: &'a Project,
     origin: Origin,
     found: Vec<String>,
+    passed_over: &'a mut Vec<String>,
     problems: &'a mut Vec<Diagnostic>,
 }
 
@@ -101,11 +103,11 @@ impl Search<'_> {
         for entry in here.entries()?.into_iter().filter(|entry| matcher.is_match(&entry.name)) {
             let next = path::join(here.directory(), &entry.name);
             match entry.kind {
-                kind if self.project.keeps_out(here.source(), &next, kind) => {}
+                kind if self.project.keeps_out(here.source(), &next, kind) => self.passed_over.extend(rest.is_empty().then_some(next)),
                 EntryKind::Directory => {
                     self.descend(&here.enter(&entry.name), if any_depth { pattern } else { rest })?
                 }
-                EntryKind::File if rest.is_empty() && !any_depth && path::has_extension(&next, &["yaml", "yml"]) => {
+                EntryKind::File if rest.is_empty() && !any_depth && path::has_extension(&next, &["yaml", "yml", "json"]) => {
                     let message = "this file is beside the bundles, not in one, so it is not rendered";
                     let stray = Diagnostic::warning("stray-file", Origin::of_file(&next), message);
                     self.problems.push(stray.with_hint("move it into a bundle's directory"));

@@ -24,6 +24,8 @@ pub(crate) struct Project {
     pub origin: Origin,
     pub output: String,
     pub bundles: Vec<BundleDirectory>,
+    /// Directories that a glob matches, but that are charts, facts or output.
+    pub passed_over: Vec<String>,
     pub environments: Vec<Environment>,
     pub warnings: Vec<Diagnostic>,
     /// Paths that have another job than being part of a bundle.
@@ -51,14 +53,14 @@ impl Project {
         let fixed = FILE_NAMES.into_iter().chain([SNAPSHOTS, &output]).map(str::to_owned);
         let reserved = fixed.chain(overrides.output.clone()).collect();
         let mut project =
-            Self { origin, output, bundles: Vec::new(), environments: Vec::new(), warnings: Vec::new(), reserved };
+            Self { origin, output, bundles: Vec::new(), passed_over: Vec::new(), environments: Vec::new(), warnings: Vec::new(), reserved };
         project.environments = environment::settle_all(&file, &overrides.params, &mut problems);
         let facts: Vec<_> = project.environments.iter().flat_map(Environment::fact_paths).collect();
         project.reserved.extend(facts);
 
         let root = [Located { value: ".".to_owned(), origin }];
         let patterns = file.bundles.as_deref().unwrap_or(&root);
-        project.bundles = bundles::find(&project, &Walk::new(source), patterns, overrides.allow_empty, &mut problems);
+        (project.bundles, project.passed_over) = bundles::find(&project, &Walk::new(source), patterns, overrides.allow_empty, &mut problems);
         for environment in &mut project.environments {
             environment.choose_bundles(&project.bundles, &mut problems);
         }

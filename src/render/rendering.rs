@@ -11,7 +11,7 @@ use crate::diagnostic::{Checked, Diagnostic, Origin, Severity, listed, suggest};
 use crate::helm::{AuditEntry, Pin, Pins};
 use crate::project::Project;
 use crate::resource::Identity;
-use crate::source::{Memory, Source};
+use crate::source::{Memory, Source, path};
 
 #[derive(Default)]
 pub(crate) struct Rendering {
@@ -117,7 +117,7 @@ pub(super) fn gather(job: Job, results: Vec<EnvironmentResult>) -> Rendering {
         return rendering;
     }
     rendering.stale = stale_units(job);
-    if let Some(problem) = emptied_project(job, &rendering) {
+    if let Some(problem) = emptied_project(job, &rendering).or_else(|| vanished_bundle(job, &rendering)) {
         rendering.diagnostics.push(problem);
         rendering.stale.clear();
         rendering.units.iter_mut().for_each(|unit| unit.health = Health::Failed);
@@ -190,5 +190,14 @@ fn emptied_project(job: Job, rendering: &Rendering) -> Option<Diagnostic> {
     ((has_no_units || renders_nothing) && !was_emptied_before && !job.options.allow_empty).then(|| {
         Diagnostic::error("empty-output", job.project.origin, "the project renders no resources at all")
             .with_hint("check the directory and `bundles`; if everything is meant to be deleted, pass `--allow-empty`")
+    })
+}
+
+/// A directory that is still there, but stopped being a bundle by a change to something else.
+fn vanished_bundle(job: Job, rendering: &Rendering) -> Option<Diagnostic> {
+    let was_a_bundle = |directory: &&String| rendering.stale.iter().any(|unit| unit.bundle == path::split(directory).1);
+    job.project.passed_over.iter().find(was_a_bundle).filter(|_| !job.options.allow_empty).map(|directory| {
+        Diagnostic::error("empty-output", Origin::of_file(directory), format!("`{directory}` is no longer a bundle, so its output would be deleted"))
+            .with_hint("a directory with Chart.yaml, or one named under `resources` or `--out`, is not rendered; if that is meant, pass `--allow-empty`")
     })
 }

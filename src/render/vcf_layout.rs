@@ -28,6 +28,9 @@ impl VcfLayout {
         }
         let Some(package) = find_yaml(source, bundle, "package")? else { return Ok(None) };
         let documents = yaml::parse_file(&package, &source.load(&package)?)?;
+        if !documents.iter().any(|document| matches!(document.str_at(&["kind"]), Some("Package" | "PackageMetadata"))) {
+            return Ok(None);
+        }
         let schema = documents.iter().find_map(|document| document.at(&["spec", "valuesSchema", "openAPIv3"]));
         let schema = schema.filter(|schema| !schema.is_null()).map(ValuesSchema::compile).transpose()?;
         let transpiler = match find_yaml(source, bundle, ".values/transpiler")? {

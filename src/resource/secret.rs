@@ -88,6 +88,15 @@ pub(crate) fn masked(node: &Node) -> Node {
     copy
 }
 
+/// Lifts the mark from each string that came out the same from [`masked`] inputs, and so owes nothing to a secret.
+pub(crate) fn reopen_unchanged(node: &mut Node, from_masked: &Node) {
+    if node.exposure == Exposure::Secret && from_masked.exposure == Exposure::Open && node.as_str().is_some() && node == from_masked {
+        node.exposure = Exposure::Open;
+    }
+    let mut twins = from_masked.children();
+    for_each_child(node, |child| twins.next().into_iter().for_each(|twin| reopen_unchanged(child, twin)));
+}
+
 /// Whether a key is named like one that holds a credential, and not like one that refers to it.
 pub(crate) fn is_password_name(key: &str) -> bool {
     let letters: String = key.chars().filter(char::is_ascii_alphabetic).map(|c| c.to_ascii_lowercase()).collect();

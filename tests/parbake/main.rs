@@ -12,6 +12,7 @@ mod explain;
 mod first_steps;
 mod git;
 mod helm;
+mod hostile;
 mod output;
 mod overlays;
 mod policy;

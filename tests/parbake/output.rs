@@ -215,6 +215,21 @@ fn emptying_needs_consent_once() {
 }
 
 #[test]
+fn a_bundle_does_not_vanish_by_becoming_something_else() {
+    let repo = Repo::with(&[map("a", "1")]);
+    repo.bundle("other", &[map("b", "1")]);
+    repo.run("render", 0);
+    repo.configure("defaults: {inventory: bundles/other}");
+    repo.fails(&["`bundles/other` is no longer a bundle"]);
+    repo.configure("");
+    repo.write("bundles/other/Chart.yaml", "name: other");
+    repo.fails(&["no longer a bundle"]);
+    repo.write("bundles/shop/package.yaml", map("package", "1"));
+    repo.write("bundles/shop/config/c.yaml", map("c", "1"));
+    assert_eq!(repo.render("").0.len(), 3);
+}
+
+#[test]
 fn a_partial_render_leaves_the_rest_alone_and_shards_add_up() {
     let repo = Repo::new();
     repo.project("bundles: [bundles/*]\nenvironments: [{name: a}, {name: b}, {name: c}]");

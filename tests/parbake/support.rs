@@ -41,7 +41,7 @@ pub fn tool(name: &str) -> Option<PathBuf> {
         let test = std::thread::current().name().unwrap_or_default().to_owned();
         assert!(std::env::var_os("CI").is_none(), "{test} needs `{name}` on PATH; scripts/test installs it");
         // Straight to stderr, which the test harness does not capture.
-        writeln!(std::io::stderr(), "SKIPPED {test}: `{name}` is not on PATH").unwrap();
+        std::io::stderr().write_all(format!("SKIPPED {test}: `{name}` is not on PATH\n").as_bytes()).unwrap();
     }
     found
 }

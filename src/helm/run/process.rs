@@ -69,11 +69,11 @@ impl Helm {
         Ok(Binary { path, version: String::from_utf8_lossy(&printed).trim().to_owned() })
     }
 
-    /// Runs `helm template`, which must not see the user's cluster, plugins or time zone.
+    /// Runs `helm template`, which must not see the user's cluster, plugins, credentials or time zone.
     pub(super) fn template(&self, arguments: &[String], chart: &Path, values: &str) -> Result<Vec<u8>, Diagnostic> {
         let mut command = command(&self.binary()?.path);
         command.arg("template").args(arguments).arg(chart).env("KUBECONFIG", "/dev/null").env("TZ", "UTC");
-        command.env("HELM_PLUGINS", chart.with_file_name("no-plugins"));
+        command.envs(["HELM_PLUGINS", "HELM_REGISTRY_CONFIG"].map(|variable| (variable, chart.with_file_name("nothing"))));
         run(&mut command, values.into(), self.deadline)
     }
 

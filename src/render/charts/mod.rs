@@ -53,6 +53,8 @@ impl Tools {
 pub(super) struct ReleaseNotes {
     pub audit: Vec<AuditEntry>,
     pub pin: Option<Pin>,
+    /// Its final values, if the render keeps traces.
+    pub values: Node,
     /// Its own layers, if a policy binds it.
     pub fingerprint: Option<Vec<String>>,
     /// The label of the Overlay that it took.
@@ -158,7 +160,11 @@ fn cluster_of(evaluation: &Evaluation) -> Cluster {
     // Helm 3 drops a vendor's suffix and Helm 4 keeps it; a chart must see the same in both.
     let mut numbers = version.split(['-', '+']).next().unwrap_or_default().split('.').chain(["0"]);
     let kube_version = numbers.by_ref().take(3).collect::<Vec<_>>().join(".");
-    Cluster { api_versions: kinds.api_versions(Some(&kube_version)), kube_version }
+    let mut api_versions = kinds.api_versions(Some(&kube_version));
+    api_versions.extend(evaluation.job.options.api_versions.iter().cloned());
+    api_versions.sort_unstable();
+    api_versions.dedup();
+    Cluster { kube_version, api_versions }
 }
 
 fn unused_policy(policy: &Policy, charts: &FxHashSet<String>) -> Diagnostic {

@@ -110,6 +110,10 @@ impl Release<'_> {
             pending.is_some_and(|pending| pending.overlay.is_some()) || annotation(manifest, OVERLAY_APPLIED).is_some();
         notes.overlay = link.filter(|_| is_overlaid).map(|(link, _)| link.label.to_string());
         notes.pin.clone_from(&variant.chart.pin);
+        if self.evaluation.job.options.keeps_traces {
+ notes.values = variant.values.merged.clone();
+ mark_tokens(&mut notes.values, &self.resource.identity, &variant.tokens);
+}
         notes.fingerprint = (!variant.policies.is_empty()).then(|| variant.values.fingerprint());
 
         let mut problems = self.check_extension(variant);
@@ -205,7 +209,7 @@ impl Release<'_> {
             .iter()
             .filter_map(|file| file.record.values.as_ref())
             .collect();
-        if stored.is_empty() || self.is_recreated() {
+        if stored.is_empty() || self.is_recreated() || self.evaluation.job.options.is_as_deployed {
             return Vec::new();
         }
         let entries: Vec<_> = stored.into_iter().flatten().map(String::as_str).collect();

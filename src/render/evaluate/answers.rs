@@ -10,6 +10,10 @@ use crate::resolve::{self, Answer, Subject};
 use crate::resource::{Selector, Slot};
 use crate::yaml::{Exposure, Node};
 
+/// Selected values are shared, not copied, so a chain of selectors could describe far more than any disk holds.
+const MAX_SELECTED_NODES: usize = 1_000_000;
+const MAX_SELECTED_DEPTH: usize = 200;
+
 pub(super) struct Question<'a> {
     pub asker: usize,
     /// What `Waiting for values` calls it.
@@ -27,6 +31,8 @@ pub(super) struct Answers<'a> {
     diagnostics: Vec<Diagnostic>,
     /// What it could not read because of an error that is reported elsewhere.
     blocked_by: Option<String>,
+    /// How many more nodes it may select.
+    budget: usize,
 }
 
 impl<'a> Evaluation<'a> {
@@ -37,6 +43,7 @@ impl<'a> Evaluation<'a> {
             missing: Vec::new(),
             diagnostics: step.problems.clone(),
             blocked_by: None,
+ budget: MAX_SELECTED_NODES,
         }
     }
 }
@@ -44,6 +51,12 @@ impl<'a> Evaluation<'a> {
 impl Answers<'_> {
     pub fn ask(&mut self, question: Question) {
         let value = match self.answer(&question) {
+            Ok(Answer::Known(value)) if !fits(&value, 0, &mut self.budget) => {
+                let message = format!("what this resource selects is over the limit of {MAX_SELECTED_NODES} values, or of {MAX_SELECTED_DEPTH} levels");
+                let problem = Diagnostic::error("limit", question.selector.origin, message);
+                self.diagnostics.push(problem.with_hint("look for selectors that copy each other's results into ever larger values"));
+                None
+            }
             Ok(Answer::Known(value)) => Some(value),
             Ok(Answer::RuntimeOnly) => None,
             Ok(Answer::Missing(reason)) => {
@@ -164,4 +177,9 @@ fn waiting_for(mut missing: Vec<(String, Diagnostic)>) -> Option<Diagnostic> {
         hints.extend(reason.hint().filter(|hint| !hints.contains(hint)));
     }
     Some(waiting.with_hint(hints.join("\n")))
+}
+
+fn fits(node: &Node, depth: usize, budget: &mut usize) -> bool {
+    *budget = budget.saturating_sub(1);
+    *budget > 0 && depth < MAX_SELECTED_DEPTH && node.children().all(|child| fits(child, depth + 1, budget))
 }

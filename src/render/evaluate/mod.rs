@@ -50,6 +50,9 @@ pub(super) enum State {
     Failed,
 }
 
+/// An Overlay with the lookup and the value of each of its inputs.
+pub(super) type AnsweredOverlay<'a> = (&'a Overlay, &'a [Lookup], &'a [Option<Node>]);
+
 /// A manifest that the cluster must finish.
 pub(super) struct Pending {
     /// With all known values filled in.
@@ -104,8 +107,8 @@ impl Evaluation<'_> {
         self.steps[number].as_ref()?.overlay()
     }
 
-    /// An Overlay that is neither Busy nor Unhealthy, with the lookup and the value of each input.
-    pub fn overlay_with_values(&self, number: usize) -> Option<(&Overlay, &[Lookup], &[Option<Node>])> {
+    /// `None` if it is Busy or Unhealthy.
+    pub fn overlay_with_values(&self, number: usize) -> Option<AnsweredOverlay<'_>> {
         let (step, State::Values(values)) = (self.steps[number].as_ref()?, &self.outcome(number)?.state) else {
             return None;
         };

@@ -79,7 +79,7 @@ impl Evaluation<'_> {
             shape: self.overlay(number).map(|overlay| (overlay.scope == Scope::Resource, overlay.data_count())),
             release: outcome
                 .and_then(|outcome| outcome.release.as_ref())
-                .map(|notes| (Node::default(), notes.audit.clone())),
+                .map(|notes| (notes.values.clone(), notes.audit.clone())),
             diagnostics: outcome.map(|outcome| outcome.diagnostics.clone()).unwrap_or_default(),
         }
     }
