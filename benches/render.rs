@@ -34,7 +34,11 @@ fn write(root: &Path, file: &str, text: &str) {
 
 fn project(root: &Path, environments: usize) {
     let list: String = (0..environments).map(|number| format!("- name: e{number}\n")).collect();
-    write(root, "parbake.yaml", &format!("apiVersion: parbake.dev/v1alpha1\nkind: Project\nbundles: [bundles/*]\nenvironments:\n{list}"));
+    write(
+        root,
+        "parbake.yaml",
+        &format!("apiVersion: parbake.dev/v1alpha1\nkind: Project\nbundles: [bundles/*]\nenvironments:\n{list}"),
+    );
 }
 
 fn map(name: &str, labels: &str, data: &str) -> String {
@@ -47,13 +51,18 @@ fn selected(name: &str) -> String {
 
 fn overlay(label: &str, source: &str) -> String {
     let template = "#@ load('@ytt:overlay', 'overlay')\n    #@overlay/match by=overlay.all\n    ---\n    data:\n      url: #@ 'https://' + data.values.host";
-    let head = format!("---\napiVersion: parbake.dev/v1alpha1\nkind: Overlay\nmetadata: {{labels: {{parbake.dev/overlay: {label}}}}}");
+    let head = format!(
+        "---\napiVersion: parbake.dev/v1alpha1\nkind: Overlay\nmetadata: {{labels: {{parbake.dev/overlay: {label}}}}}"
+    );
     format!("{head}\nspec:\n  data:\n  {}\n  overlay: |\n    {template}\n", selected(source))
 }
 
 fn deployment(name: &str) -> String {
-    let pod = "{metadata: {labels: {app: a}}, spec: {containers: [{name: main, image: shop, ports: [{containerPort: 80}]}]}}";
-    format!("---\napiVersion: apps/v1\nkind: Deployment\nmetadata:\n  name: {name}\nspec:\n  selector: {{matchLabels: {{app: a}}}}\n  template: {pod}\n")
+    let pod =
+        "{metadata: {labels: {app: a}}, spec: {containers: [{name: main, image: shop, ports: [{containerPort: 80}]}]}}";
+    format!(
+        "---\napiVersion: apps/v1\nkind: Deployment\nmetadata:\n  name: {name}\nspec:\n  selector: {{matchLabels: {{app: a}}}}\n  template: {pod}\n"
+    )
 }
 
 fn one_bundle(root: &Path, text: &str) {
@@ -73,7 +82,8 @@ fn fleet(root: &Path, count: usize, per_bundle: usize) {
     project(root, 1);
     for number in 0..count {
         let (source, name) = (format!("source{number}"), format!("app{number}"));
-        let target = map(&name, &format!("parbake.dev/overlay: {name}"), &format!("  url: unset\n{}", selected(&source)));
+        let target =
+            map(&name, &format!("parbake.dev/overlay: {name}"), &format!("  url: unset\n{}", selected(&source)));
         let text = map(&source, "", &format!("  host: h{number}")) + &overlay(&name, &source) + &target;
         write(root, &format!("bundles/b{}/{name}.yaml", number / per_bundle), &text);
     }
@@ -85,7 +95,8 @@ fn environments(root: &Path, count: usize) {
 }
 
 fn shared_overlay(root: &Path, count: usize) {
-    let targets: String = (0..count).map(|number| map(&format!("t{number}"), "parbake.dev/overlay: all", "  url: unset")).collect();
+    let targets: String =
+        (0..count).map(|number| map(&format!("t{number}"), "parbake.dev/overlay: all", "  url: unset")).collect();
     one_bundle(root, &(map("source", "", "  host: h") + &overlay("all", "source") + &targets));
 }
 
@@ -96,7 +107,8 @@ fn large_map(root: &Path, count: usize) {
 }
 
 fn chain(root: &Path, count: usize) {
-    let links: String = (0..count).map(|number| map(&format!("c{number}"), "", &selected(&format!("c{}", number + 1)))).collect();
+    let links: String =
+        (0..count).map(|number| map(&format!("c{number}"), "", &selected(&format!("c{}", number + 1)))).collect();
     one_bundle(root, &(links + &map(&format!("c{count}"), "", "  host: end")));
 }
 
@@ -106,10 +118,12 @@ fn measure(root: &Path) -> (f64, f64) {
     for _ in 0..RUNS {
         let started = Instant::now();
         let mut command = Command::new(env!("CARGO_BIN_EXE_parbake"));
-        let mut child = command.args(["render", "--stdout"]).arg(root).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        let mut child =
+            command.args(["render", "--stdout"]).arg(root).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
         while child.try_wait().unwrap().is_none() {
             let status = fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
-            let reported = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next()?.parse().ok());
+            let reported =
+                status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next()?.parse().ok());
             peak_kib = peak_kib.max(reported.unwrap_or(0.0));
             std::thread::sleep(Duration::from_micros(500));
         }
@@ -130,6 +144,12 @@ fn main() {
             measure(root.path())
         });
         let cell = |(seconds, mib): (f64, f64)| format!("{:.0} ms, {mib:.0} MiB", seconds * 1000.0);
-        println!("| {name} | {} | {} | {:.1} x | {:.1} x |", cell(small), cell(large), large.0 / small.0, large.1 / small.1);
+        println!(
+            "| {name} | {} | {} | {:.1} x | {:.1} x |",
+            cell(small),
+            cell(large),
+            large.0 / small.0,
+            large.1 / small.1
+        );
     }
 }

@@ -41,7 +41,9 @@ pub(crate) fn during<T>(origin: Origin, allowed: Duration, work: impl FnOnce() -
             previous
         })
     };
-    let outer = swap(&|outer| Some(Activity { origin, ..outer.unwrap_or(Activity { origin, started: Instant::now(), allowed }) }));
+    let outer = swap(&|outer| {
+        Some(Activity { origin, ..outer.unwrap_or(Activity { origin, started: Instant::now(), allowed }) })
+    });
     let result = work();
     swap(&|_| outer);
     result
@@ -54,6 +56,7 @@ pub(crate) fn of_this_thread() -> Origin {
 /// One that has run `grace` longer than it may.
 pub(crate) fn overdue(grace: Duration) -> Option<Activity> {
     let slots = SLOTS.lock().unwrap_or_else(PoisonError::into_inner);
-    let mut running = slots.iter().filter_map(Weak::upgrade).filter_map(|slot| *slot.lock().unwrap_or_else(PoisonError::into_inner));
+    let mut running =
+        slots.iter().filter_map(Weak::upgrade).filter_map(|slot| *slot.lock().unwrap_or_else(PoisonError::into_inner));
     running.find(|activity| activity.started.elapsed() > activity.allowed.saturating_add(grace))
 }

@@ -3,8 +3,8 @@
 mod argocd;
 mod check;
 mod commit;
-mod controller;
 mod completions;
+mod controller;
 mod diff;
 mod excerpt;
 mod explain;
@@ -60,6 +60,7 @@ enum Command {
     Init(init::Arguments),
     Completions(completions::Arguments),
     Argocd(argocd::Arguments),
+    #[command(after_help = "Example:\n  parbake controller manifests | kubectl apply --server-side -f -")]
     Controller(controller::Arguments),
     /// Run ytt templates, with ytt's flags and exit codes
     Ytt,

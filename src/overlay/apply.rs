@@ -73,11 +73,19 @@ impl Overlay {
         activity::during(template, limits.time, || self.transform_in_secret(base, values, limits, warnings))
     }
 
-    fn transform_in_secret(&self, base: Base, values: &[Node], limits: &Limits, warnings: &mut Vec<Diagnostic>) -> Checked<Node> {
+    fn transform_in_secret(
+        &self,
+        base: Base,
+        values: &[Node],
+        limits: &Limits,
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Checked<Node> {
         let secrets = Secrets::among(base.node, values);
         let mut run = self.run(base, values, limits).map_err(|problems| match secrets {
             None => problems,
-            Some(_) => secrecy::without_secrets(problems, self.run_masked(base, values, limits).err().unwrap_or_default()),
+            Some(_) => {
+                secrecy::without_secrets(problems, self.run_masked(base, values, limits).err().unwrap_or_default())
+            }
         })?;
         match &secrets {
             Some(secrets) => {

@@ -26,7 +26,8 @@ pub(super) fn find(
     let mut passed_over = Vec::new();
     let mut by_folded_name = BTreeMap::<String, BundleDirectory>::new();
     for pattern in patterns {
-        let mut search = Search { project, origin: pattern.origin, found: Vec::new(), passed_over: &mut passed_over, problems };
+        let mut search =
+            Search { project, origin: pattern.origin, found: Vec::new(), passed_over: &mut passed_over, problems };
         let searched = inside_project(pattern).and_then(|inside| search.descend(root, &components(&inside)));
         let found = search.found;
         match searched {
@@ -103,11 +104,15 @@ impl Search<'_> {
         for entry in here.entries()?.into_iter().filter(|entry| matcher.is_match(&entry.name)) {
             let next = path::join(here.directory(), &entry.name);
             match entry.kind {
-                kind if self.project.keeps_out(here.source(), &next, kind) => self.passed_over.extend(rest.is_empty().then_some(next)),
+                kind if self.project.keeps_out(here.source(), &next, kind) => {
+                    self.passed_over.extend(rest.is_empty().then_some(next))
+                }
                 EntryKind::Directory => {
                     self.descend(&here.enter(&entry.name), if any_depth { pattern } else { rest })?
                 }
-                EntryKind::File if rest.is_empty() && !any_depth && path::has_extension(&next, &["yaml", "yml", "json"]) => {
+                EntryKind::File
+                    if rest.is_empty() && !any_depth && path::has_extension(&next, &["yaml", "yml", "json"]) =>
+                {
                     let message = "this file is beside the bundles, not in one, so it is not rendered";
                     let stray = Diagnostic::warning("stray-file", Origin::of_file(&next), message);
                     self.problems.push(stray.with_hint("move it into a bundle's directory"));

@@ -177,7 +177,10 @@ fn layer_params(authored: [&Option<Node>; 2], flags: &[(String, String)], proble
     let mut params = Map::default();
     for layer in authored.into_iter().flatten().filter(|layer| !layer.is_null()) {
         match layer.as_map() {
-            Some(map) => map.entries().iter().for_each(|entry| params.set(&entry.key.scalar_text().unwrap_or_default(), entry.value.clone())),
+            Some(map) => map
+                .entries()
+                .iter()
+                .for_each(|entry| params.set(&entry.key.scalar_text().unwrap_or_default(), entry.value.clone())),
             None => problems
                 .push(invalid(layer.origin, "`params` must be a map").with_hint("write `params: {name: value}`")),
         }

@@ -52,15 +52,23 @@ impl Project {
         });
         let fixed = FILE_NAMES.into_iter().chain([SNAPSHOTS, &output]).map(str::to_owned);
         let reserved = fixed.chain(overrides.output.clone()).collect();
-        let mut project =
-            Self { origin, output, bundles: Vec::new(), passed_over: Vec::new(), environments: Vec::new(), warnings: Vec::new(), reserved };
+        let mut project = Self {
+            origin,
+            output,
+            bundles: Vec::new(),
+            passed_over: Vec::new(),
+            environments: Vec::new(),
+            warnings: Vec::new(),
+            reserved,
+        };
         project.environments = environment::settle_all(&file, &overrides.params, &mut problems);
         let facts: Vec<_> = project.environments.iter().flat_map(Environment::fact_paths).collect();
         project.reserved.extend(facts);
 
         let root = [Located { value: ".".to_owned(), origin }];
         let patterns = file.bundles.as_deref().unwrap_or(&root);
-        (project.bundles, project.passed_over) = bundles::find(&project, &Walk::new(source), patterns, overrides.allow_empty, &mut problems);
+        (project.bundles, project.passed_over) =
+            bundles::find(&project, &Walk::new(source), patterns, overrides.allow_empty, &mut problems);
         for environment in &mut project.environments {
             environment.choose_bundles(&project.bundles, &mut problems);
         }

@@ -90,7 +90,11 @@ pub(crate) fn masked(node: &Node) -> Node {
 
 /// Lifts the mark from each string that came out the same from [`masked`] inputs, and so owes nothing to a secret.
 pub(crate) fn reopen_unchanged(node: &mut Node, from_masked: &Node) {
-    if node.exposure == Exposure::Secret && from_masked.exposure == Exposure::Open && node.as_str().is_some() && node == from_masked {
+    if node.exposure == Exposure::Secret
+        && from_masked.exposure == Exposure::Open
+        && node.as_str().is_some()
+        && node == from_masked
+    {
         node.exposure = Exposure::Open;
     }
     let mut twins = from_masked.children();

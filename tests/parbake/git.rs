@@ -85,6 +85,8 @@ fn commit_writes_only_the_branch_and_keeps_foreign_files() {
     );
     repo.run("commit --branch everything", 0);
     assert_mentions(&repo.git("show everything:live/shop/configmap_b.yaml"), &["two"]);
+    repo.git("checkout --quiet HEAD~1");
+    assert_mentions(&repo.run("commit", 2).stderr, &["newer than this checkout"]);
 }
 
 #[test]

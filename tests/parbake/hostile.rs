@@ -27,7 +27,10 @@ fn a_runaway_template_ends_at_a_named_limit() {
 fn a_runaway_overlay_is_named() {
     let target = app("name: a, labels: {parbake.dev/overlay: o}", "{v: 1}");
     let repo = Repo::with(&[target, overlay("o", "{}", "v: #@ max(range(2000000000))")]);
-    assert_mentions(&repo.run("render --template-timeout 1 --max-memory 256", 2).stderr, &["bundles/shop/all.yaml", "limit"]);
+    assert_mentions(
+        &repo.run("render --template-timeout 1 --max-memory 256", 2).stderr,
+        &["bundles/shop/all.yaml", "limit"],
+    );
 }
 
 #[test]
@@ -42,25 +45,39 @@ fn yaml_cannot_nest_or_expand_without_bound() {
 fn selectors_cannot_nest_or_expand_without_bound() {
     let reading = |number: usize| format!("{{selector: {{kind: App, name: n{number}, path: spec}}}}");
     for (count, shape) in [(60, "[X, X]"), (3000, "[X]")] {
-        let links = (1..count).map(|number| app(&format!("name: n{number}"), &format!("{{v: {}}}", shape.replace('X', &reading(number - 1)))));
+        let links = (1..count).map(|number| {
+            app(&format!("name: n{number}"), &format!("{{v: {}}}", shape.replace('X', &reading(number - 1))))
+        });
         Repo::with(&[app("name: n0", "{v: 1}"), links.collect()]).fails(&["bundles/shop/all.yaml", "limit"]);
     }
 }
 
 #[test]
 fn a_killed_render_leaves_whole_files_and_the_next_repairs_the_tree() {
-    let version = |value: usize| (value..value + 300).map(|number| core("ConfigMap", &format!("name: c{number}"), &format!("data: {{v: v{value}}}"))).collect::<String>();
+    let version = |value: usize| {
+        (value..value + 300)
+            .map(|number| core("ConfigMap", &format!("name: c{number}"), &format!("data: {{v: v{value}}}")))
+            .collect::<String>()
+    };
     let repo = Repo::with(&[version(0)]);
     repo.run("render", 0);
     for round in 1..6 {
         repo.shop(&[version(round * 50)]);
         let mut render = repo.command("render").stderr(Stdio::null()).spawn().unwrap();
         // Each round dies later: while staging, then at some new file, counted in the order that they are put in place.
-        let sign = repo.path(&format!("rendered/live/shop/{}", if round == 1 { ".parbake-tmp-20".to_owned() } else { format!("configmap_c{}.yaml", round * 60 + 245) }));
+        let sign = repo.path(&format!(
+            "rendered/live/shop/{}",
+            if round == 1 { ".parbake-tmp-20".to_owned() } else { format!("configmap_c{}.yaml", round * 60 + 245) }
+        ));
         while !sign.exists() && render.try_wait().unwrap().is_none() {}
         render.kill().and_then(|()| render.wait()).unwrap();
         let output = repo.output();
-        assert!(output.iter().filter(|(name, _)| name.contains("configmap_")).all(|(_, text)| documents(text)[0]["data"]["v"].is_string()));
+        assert!(
+            output
+                .iter()
+                .filter(|(name, _)| name.contains("configmap_"))
+                .all(|(_, text)| documents(text)[0]["data"]["v"].is_string())
+        );
         repo.run("render", 0);
         repo.run("check", 0);
         assert_eq!(repo.output().len(), 302);
@@ -72,7 +89,10 @@ fn a_write_that_fails_midway_changes_nothing() {
     let repo = Repo::with(&[core("ConfigMap", "name: a", "data: {v: old}")]);
     repo.run("render", 0);
     let before = repo.output();
-    repo.shop(&[core("ConfigMap", "name: a", "data: {v: new}"), core("ConfigMap", "name: b", &format!("data: {{v: {}}}", "x".repeat(9000)))]);
+    repo.shop(&[
+        core("ConfigMap", "name: a", "data: {v: new}"),
+        core("ConfigMap", "name: b", &format!("data: {{v: {}}}", "x".repeat(9000))),
+    ]);
     // A limit on file size fails a write as a full disk does.
     let script = format!("trap '' XFSZ; ulimit -f 4; exec {} render", env!("CARGO_BIN_EXE_parbake"));
     assert_mentions(&Run::of(repo.program("bash").args(["-c", &script]), 2).stderr, &["cannot write the output"]);

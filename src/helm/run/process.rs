@@ -63,17 +63,17 @@ impl Helm {
         let key = cache::key([stamp.as_bytes()]);
         let printed = match self.cache.get(&key) {
             Some(remembered) => remembered,
-            None => run(command(&path).args(["version", "--short"]), Vec::new(), self.deadline)
+            None => run(sealed_command(&path).args(["version", "--short"]), Vec::new(), self.deadline)
                 .inspect(|printed| self.cache.put(&key, printed))?,
         };
         Ok(Binary { path, version: String::from_utf8_lossy(&printed).trim().to_owned() })
     }
 
-    /// Runs `helm template`, which must not see the user's cluster, plugins, credentials or time zone.
     pub(super) fn template(&self, arguments: &[String], chart: &Path, values: &str) -> Result<Vec<u8>, Diagnostic> {
-        let mut command = command(&self.binary()?.path);
-        command.arg("template").args(arguments).arg(chart).env("KUBECONFIG", "/dev/null").env("TZ", "UTC");
-        command.envs(["HELM_PLUGINS", "HELM_REGISTRY_CONFIG"].map(|variable| (variable, chart.with_file_name("nothing"))));
+        let mut command = sealed_command(&self.binary()?.path);
+        command.arg("template").args(arguments).arg(chart);
+        command
+            .envs(["HELM_PLUGINS", "HELM_REGISTRY_CONFIG"].map(|variable| (variable, chart.with_file_name("nothing"))));
         run(&mut command, values.into(), self.deadline)
     }
 
@@ -101,6 +101,14 @@ fn command(helm: &Path) -> Command {
     let mut command = Command::new(helm);
     // With debugging on, helm prints values and half-rendered manifests.
     command.env_remove("HELM_DEBUG").env_remove("HELM_NAMESPACE").env_remove("HELM_KUBECONTEXT");
+    command
+}
+
+/// A helm that sees nothing of the user's cluster, plugins, credentials or time zone, and needs no home.
+fn sealed_command(helm: &Path) -> Command {
+    let mut command = command(helm);
+    command.env("KUBECONFIG", "/dev/null").env("TZ", "UTC");
+    command.envs(["HELM_PLUGINS", "HELM_REGISTRY_CONFIG"].map(|variable| (variable, "/nonexistent/parbake")));
     command
 }
 

@@ -83,6 +83,7 @@ impl<'a> Branches<'a> {
             if own.is_empty() {
                 continue;
             }
+            source.refuse_rollback(self.git, &branch.name, branch.tip)?;
             let (mut index, (author, committer)) = (self.git.index_of(branch.tip)?, identity(self.git)?);
             let repository = self.git.repository();
             let mut build = || {

@@ -1,9 +1,11 @@
 //! What must hold in a repository before a render is committed.
 
-use git2::{Repository, Status, StatusOptions};
+use git2::{Oid, Repository, Status, StatusOptions};
 
 use crate::diagnostic::{Diagnostic, Origin, listed};
 use crate::source::{Git, Recording, git_failure, path};
+
+const TRAILER: &str = "Source-Commit: ";
 
 /// The commit that a render was made from.
 pub(crate) struct SourceCommit {
@@ -23,7 +25,25 @@ impl SourceCommit {
     }
 
     pub(super) fn message(&self) -> String {
-        format!("Render {:.7}: {}\n\nSource-Commit: {}\n", self.id, self.subject, self.id)
+        format!("Render {:.7}: {}\n\n{TRAILER}{}\n", self.id, self.subject, self.id)
+    }
+
+    /// A late or repeated run must not put an old render on top of a newer one.
+    pub(super) fn refuse_rollback(&self, git: &Git, branch: &str, tip: Option<Oid>) -> Result<(), Diagnostic> {
+        let repository = git.repository();
+        let message = tip.and_then(|tip| {
+            Some(String::from_utf8_lossy(repository.find_commit(tip).ok()?.message_bytes()).into_owned())
+        });
+        let recorded = message
+            .and_then(|message| message.lines().find_map(|line| line.strip_prefix(TRAILER)?.parse::<Oid>().ok()));
+        let is_newer = |recorded: &Oid| {
+            self.id.parse().is_ok_and(|own| repository.graph_descendant_of(*recorded, own).unwrap_or(false))
+        };
+        recorded.filter(is_newer).map_or(Ok(()), |newer| {
+            let message = format!("`{branch}` holds a render of {newer}, which is newer than this checkout");
+            Err(Diagnostic::error("stale-source", Origin::NONE, message)
+                .with_hint("run it on the newest commit; to go back, revert in the sources"))
+        })
     }
 }
 

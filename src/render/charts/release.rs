@@ -111,9 +111,9 @@ impl Release<'_> {
         notes.overlay = link.filter(|_| is_overlaid).map(|(link, _)| link.label.to_string());
         notes.pin.clone_from(&variant.chart.pin);
         if self.evaluation.job.options.keeps_traces {
- notes.values = variant.values.merged.clone();
- mark_tokens(&mut notes.values, &self.resource.identity, &variant.tokens);
-}
+            notes.values = variant.values.merged.clone();
+            mark_tokens(&mut notes.values, &self.resource.identity, &variant.tokens);
+        }
         notes.fingerprint = (!variant.policies.is_empty()).then(|| variant.values.fingerprint());
 
         let mut problems = self.check_extension(variant);

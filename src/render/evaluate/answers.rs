@@ -43,7 +43,7 @@ impl<'a> Evaluation<'a> {
             missing: Vec::new(),
             diagnostics: step.problems.clone(),
             blocked_by: None,
- budget: MAX_SELECTED_NODES,
+            budget: MAX_SELECTED_NODES,
         }
     }
 }
@@ -52,9 +52,13 @@ impl Answers<'_> {
     pub fn ask(&mut self, question: Question) {
         let value = match self.answer(&question) {
             Ok(Answer::Known(value)) if !fits(&value, 0, &mut self.budget) => {
-                let message = format!("what this resource selects is over the limit of {MAX_SELECTED_NODES} values, or of {MAX_SELECTED_DEPTH} levels");
+                let message = format!(
+                    "what this resource selects is over the limit of {MAX_SELECTED_NODES} values, or of {MAX_SELECTED_DEPTH} levels"
+                );
                 let problem = Diagnostic::error("limit", question.selector.origin, message);
-                self.diagnostics.push(problem.with_hint("look for selectors that copy each other's results into ever larger values"));
+                self.diagnostics.push(
+                    problem.with_hint("look for selectors that copy each other's results into ever larger values"),
+                );
                 None
             }
             Ok(Answer::Known(value)) => Some(value),
