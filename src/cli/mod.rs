@@ -14,6 +14,7 @@ mod init;
 mod progress;
 mod render;
 mod report;
+mod snapshot;
 mod terminal;
 mod watch;
 mod workspace;
@@ -59,6 +60,7 @@ enum Command {
     Graph(graph::Arguments),
     Init(init::Arguments),
     Completions(completions::Arguments),
+    Snapshot(snapshot::Arguments),
     Argocd(argocd::Arguments),
     #[command(after_help = "Example:\n  parbake controller manifests | kubectl apply --server-side -f -")]
     Controller(controller::Arguments),
@@ -102,6 +104,7 @@ pub fn run_command_line() -> ExitCode {
             Command::Check(arguments) => check::run(&arguments, &terminal),
             Command::Diff(arguments) => diff::run(&arguments, &terminal),
             Command::Commit(arguments) => commit::run(&arguments, &terminal),
+            Command::Snapshot(arguments) => snapshot::run(&arguments, &terminal),
             Command::Argocd(arguments) => argocd::run(arguments, &terminal),
             Command::Controller(arguments) => controller::run(arguments, &terminal),
             Command::Explain(arguments) => explain::run(arguments, &terminal),

@@ -7,6 +7,8 @@ use clap::{Args, ValueEnum};
 
 use super::progress;
 use super::terminal::Terminal;
+#[cfg(feature = "cluster")]
+use crate::cluster::snapshot::render_live;
 use crate::diagnostic::{Checked, Diagnostic, Origin};
 use crate::helm::LOCK_FILE;
 use crate::output::Tree;
@@ -31,6 +33,9 @@ pub(super) struct RenderFlags {
     /// What becomes of values from Secrets that are not in a bundle
     #[arg(long, value_name = "MODE", default_value = "defer")]
     secrets: Secrets,
+    /// Read facts from each environment's cluster, not from its snapshot
+    #[arg(long)]
+    live: bool,
     /// Accept a unit or project that is left with no resources
     #[arg(long)]
     allow_empty: bool,
@@ -59,7 +64,7 @@ enum Secrets {
     Inline,
 }
 
-fn parse_param(text: &str) -> Result<(String, String), &'static str> {
+pub(super) fn parse_param(text: &str) -> Result<(String, String), &'static str> {
     let (name, value) = text.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("expected NAME=VALUE")?;
     Ok((name.to_owned(), value.to_owned()))
 }
@@ -89,7 +94,10 @@ impl RenderFlags {
     ) -> Rendering {
         let progress = Progress::default();
         let job = Job { project, source, baseline, options, progress: &progress };
-        progress::shown_during(&progress, terminal, || job.run())
+        progress::shown_during(&progress, terminal, || match self.live {
+            true => render_live(job).unwrap_or_else(Rendering::failed),
+            false => job.run(),
+        })
     }
 
     pub fn options(&self) -> Options {
@@ -107,6 +115,21 @@ impl RenderFlags {
             ..Options::default()
         }
     }
+}
+
+#[cfg(not(feature = "cluster"))]
+fn render_live(_: Job) -> Checked<Rendering> {
+    Err(lacks_cluster_feature("--live").into())
+}
+
+#[cfg(not(feature = "cluster"))]
+pub(super) fn lacks_cluster_feature(what: &str) -> Diagnostic {
+    Diagnostic::error(
+        "no-cluster",
+        Origin::NONE,
+        format!("`{what}` needs the `cluster` feature, which this build lacks"),
+    )
+    .with_hint("use a release binary, or build without `--no-default-features`")
 }
 
 /// A project on disk, and the directory that its output goes to.

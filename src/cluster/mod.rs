@@ -2,3 +2,4 @@
 
 mod client;
 pub(crate) mod controller;
+pub(crate) mod snapshot;

@@ -8,6 +8,7 @@ use super::bundle::{Contents, MANIFEST_EXTENSIONS};
 use crate::diagnostic::Diagnostic;
 use crate::project::{Environment, SNAPSHOTS};
 use crate::resolve::underlay;
+use crate::resource::names::{MANAGED, OWN_API_VERSION, OWN_GROUP};
 use crate::resource::{Resource, is_sops_document, read_resources, secret};
 use crate::source::{EntryKind, Walk, path};
 use crate::yaml::{self, Exposure, Node};
@@ -54,11 +55,35 @@ fn files_at(root: &Walk, place: &str) -> Result<Option<Vec<String>>, Diagnostic>
 fn read_file(job: Job, file: &str) -> Contents {
     let mut contents = Contents::default();
     match job.source.load(file).and_then(|content| yaml::parse_file(file, &content)) {
-        Ok(documents) => contents.resources = read_resources(documents, None, &mut contents.problems),
+        Ok(documents) => documents.into_iter().for_each(|document| read_document(file, document, &mut contents)),
         Err(problem) => contents.problems.push(problem),
     }
     contents.resources.iter_mut().for_each(|resource| prepare(resource, job.options.inline_secrets));
     contents
+}
+
+fn read_document(file: &str, document: Node, contents: &mut Contents) {
+    let metadata = document.get("metadata").filter(|metadata| metadata.get("name").is_some()).cloned();
+    let mut resources = read_resources(vec![document], None, &mut contents.problems);
+    // A snapshot has a field such as `uid` only because a selector reads it.
+    if let ([only], Some(metadata), Some(_)) = (&mut resources[..], metadata, path::below(SNAPSHOTS, file)) {
+        only.node.set_at(&["metadata"], metadata);
+    }
+    for resource in resources {
+        match unknown_format(&resource) {
+            Some(problem) => contents.problems.push(problem),
+            None => contents.resources.push(resource),
+        }
+    }
+}
+
+fn unknown_format(fact: &Resource) -> Option<Diagnostic> {
+    (fact.identity.is(OWN_GROUP, "ClusterFacts") && fact.api_version != OWN_API_VERSION).then(|| {
+        let message =
+            format!("this snapshot's format is `{}`, and this parbake reads `{OWN_API_VERSION}`", fact.api_version);
+        Diagnostic::error("unknown-snapshot-version", fact.origin(), message)
+            .with_hint("use the parbake that wrote it, or run `parbake snapshot` again")
+    })
 }
 
 fn prepare(fact: &mut Resource, inline_secrets: bool) {
@@ -72,5 +97,28 @@ fn prepare(fact: &mut Resource, inline_secrets: bool) {
     secret::mark_values(&mut fact.node, &fact.identity, exposure_of);
     if is_sops_document(&fact.node) {
         secret::mark_ciphertexts(&mut fact.node);
+    }
+    if fact.identity.is_secret() {
+        mark_blank_annotations(&mut fact.node);
+    }
+    if fact.label(MANAGED).is_some_and(|value| value == "true") {
+        mark_all_but(&mut fact.node, &["apiVersion", "kind", "metadata", "status"]);
+        fact.node.get_mut("metadata").into_iter().for_each(|metadata| mark_all_but(metadata, &["name", "namespace"]));
+    }
+}
+
+/// A snapshot keeps only the keys of a Secret's annotations.
+fn mark_blank_annotations(manifest: &mut Node) {
+    let annotations = manifest.get_mut("metadata").and_then(|metadata| metadata.get_mut("annotations"));
+    let values = annotations.and_then(Node::as_map_mut).into_iter().flat_map(|map| map.values_mut());
+    values.filter(|value| value.as_str() == Some("")).for_each(|value| value.exposure = Exposure::RuntimeOnly);
+}
+
+/// The controller may have put a runtime-only value in any field of what it writes.
+fn mark_all_but(map: &mut Node, open: &[&str]) {
+    for entry in map.as_map_mut().into_iter().flat_map(|map| map.entries_mut()) {
+        if !entry.key.as_str().is_some_and(|key| open.contains(&key)) {
+            secret::restrict(&mut entry.value, Exposure::RuntimeOnly);
+        }
     }
 }

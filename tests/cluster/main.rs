@@ -9,6 +9,8 @@ mod controller_access;
 mod controller_lifecycle;
 #[cfg(feature = "cluster")]
 mod controller_support;
+#[cfg(feature = "cluster")]
+mod snapshot;
 #[allow(dead_code, reason = "each test program uses a part of it")]
 #[path = "../parbake/support.rs"]
 mod support;

@@ -1,0 +1,147 @@
+//! `parbake snapshot`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::Exit;
+use super::terminal::Terminal;
+use super::workspace::parse_param;
+use crate::diagnostic::{Checked, Diagnostic};
+use crate::source::{Directory, Source};
+
+/// Record from the cluster just what selectors and validation need
+#[derive(Args)]
+#[command(after_help = "Example:\n  parbake snapshot --env production")]
+pub(super) struct Arguments {
+    /// Only this environment; may be repeated
+    #[arg(long = "env", value_name = "NAME")]
+    environments: Vec<String>,
+    /// Write nothing, and exit 1 if a snapshot is stale
+    #[arg(long)]
+    check: bool,
+    /// Set a parameter, over those of the project; may be repeated
+    #[arg(long = "param", value_name = "NAME=VALUE", value_parser = parse_param)]
+    params: Vec<(String, String)>,
+    /// Neither read nor write the cache of chart output
+    #[arg(long)]
+    no_cache: bool,
+    /// End a helm that runs longer than this [default: 30]
+    #[arg(long, value_name = "SECONDS")]
+    helm_timeout: Option<u32>,
+    /// The project directory
+    #[arg(default_value = ".", value_name = "DIR")]
+    directory: PathBuf,
+}
+
+struct Outcome {
+    exit: Exit,
+    diagnostics: Vec<Diagnostic>,
+    summary: String,
+}
+
+pub(super) fn run(arguments: &Arguments, terminal: &Terminal) -> Exit {
+    let directory = Directory::open(&arguments.directory);
+    let outcome = directory.as_ref().map_err(|problem| vec![problem.clone()]);
+    let outcome = outcome.and_then(|directory| record(arguments, directory, terminal)).unwrap_or_else(|diagnostics| {
+        let summary = if arguments.check { "not compared" } else { "no snapshot written" };
+        Outcome { exit: Exit::Failed, diagnostics, summary: summary.to_owned() }
+    });
+    terminal.show(&outcome.diagnostics, directory.as_ref().ok().map(|directory| directory as &dyn Source));
+    terminal.summarize(&outcome.summary);
+    outcome.exit
+}
+
+#[cfg(not(feature = "cluster"))]
+fn record(_: &Arguments, _: &Directory, _: &Terminal) -> Checked<Outcome> {
+    Err(super::workspace::lacks_cluster_feature("parbake snapshot").into())
+}
+
+#[cfg(feature = "cluster")]
+use with_cluster::record;
+
+#[cfg(feature = "cluster")]
+mod with_cluster {
+    use std::time::Duration;
+
+    use super::{Arguments, Checked, Diagnostic, Directory, Exit, Outcome, Terminal};
+    use crate::cli::progress;
+    use crate::cli::report::count;
+    use crate::cluster::snapshot::{self, Snapshots, Stored};
+    use crate::diagnostic::Severity;
+    use crate::output::{self, Lock, Tree};
+    use crate::project::{Overrides, Project, Strictness};
+    use crate::render::{Job, Options, Progress, Selection};
+
+    pub(super) fn record(arguments: &Arguments, directory: &Directory, terminal: &Terminal) -> Checked<Outcome> {
+        let root = directory.root();
+        let _lock = if arguments.check { Lock::for_reading(root) } else { Lock::for_writing(root) };
+        let Snapshots { texts, rendering, mut warnings } = take(arguments, directory, terminal)?;
+        // What failed may hold selectors, whose facts the new snapshot would lose.
+        if rendering.trouble() == Some(Severity::Error) {
+            return Err(rendering.diagnostics.into_iter().filter(Diagnostic::is_error).collect());
+        }
+        let waiting = rendering.diagnostics.into_iter().filter(|problem| problem.severity() == Severity::Waiting);
+        warnings.extend(waiting.map(|problem| problem.with_severity(Severity::Warning)));
+
+        let stored = texts.keys().map(|name| Stored::read(root, name)).collect::<Result<Vec<_>, _>>()?;
+        let stale: Vec<_> = stored.iter().zip(texts.values()).filter(|(stored, text)| !stored.holds(text)).collect();
+        let mut outcome = match arguments.check {
+            _ if stale.is_empty() => {
+                let summary = format!("{} up to date", count(stored.len(), "snapshot"));
+                Outcome { exit: Exit::Done, diagnostics: Vec::new(), summary }
+            }
+            true => list(&stale, terminal)?,
+            false => write(&stale, directory),
+        };
+        warnings.extend(stored.iter().flat_map(|stored| stored.surprises(directory)));
+        outcome.diagnostics.splice(..0, warnings);
+        Ok(outcome)
+    }
+
+    /// The render only serves to find selectors, so no rule that guards the output may stop it.
+    fn take(arguments: &Arguments, directory: &Directory, terminal: &Terminal) -> Checked<Snapshots> {
+        let mut project =
+            Project::load(directory, &Overrides { params: arguments.params.clone(), ..Overrides::default() })?;
+        project.environments.iter_mut().for_each(|environment| environment.validate = Strictness::Off);
+        let output = Directory::without_links(&directory.root().join(&project.output));
+        let baseline = Tree { source: &output, name: &project.output }.baseline()?;
+        let options = Options {
+            selection: Selection { environments: arguments.environments.clone(), ..Selection::default() },
+            inline_secrets: true,
+            allow_empty: true,
+            is_as_deployed: true,
+            no_cache: arguments.no_cache,
+            helm_timeout: arguments.helm_timeout.map(|seconds| Duration::from_secs(seconds.into())),
+            ..Options::default()
+        };
+        let progress = Progress::default();
+        let job = Job {
+            project: &project,
+            source: directory,
+            baseline: Some(&baseline),
+            options: &options,
+            progress: &progress,
+        };
+        progress::shown_during(&progress, terminal, || snapshot::take(job))
+    }
+
+    fn list(stale: &[(&Stored, &String)], terminal: &Terminal) -> Checked<Outcome> {
+        let line =
+            |stored: &Stored| format!("{:<10}{}\n", if stored.exists() { "stale" } else { "missing" }, stored.file());
+        terminal.print(&stale.iter().map(|(stored, _)| line(stored)).collect::<String>())?;
+        let summary = format!("{} out of date: run `parbake snapshot`", count(stale.len(), "snapshot"));
+        Ok(Outcome { exit: Exit::Differences, diagnostics: Vec::new(), summary })
+    }
+
+    fn write(stale: &[(&Stored, &String)], directory: &Directory) -> Outcome {
+        let replace = |(stored, text): &(&Stored, &String)| {
+            // If this fails, so does the next step, with the cause.
+            let _ = std::fs::create_dir_all(directory.root().join(&stored.directory));
+            output::replace_file(directory.root(), &stored.file(), text).err()
+        };
+        let diagnostics: Vec<_> = stale.iter().filter_map(replace).collect();
+        let summary = format!("{} written", count(stale.len() - diagnostics.len(), "snapshot"));
+        Outcome { exit: if diagnostics.is_empty() { Exit::Done } else { Exit::Failed }, diagnostics, summary }
+    }
+}

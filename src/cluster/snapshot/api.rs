@@ -1,0 +1,202 @@
+//! The requests that a snapshot makes. All of them only read.
+
+use futures::{StreamExt, stream};
+use kube::Client;
+use serde_json::Value as Json;
+
+use super::gather;
+use super::needs::Query;
+use crate::cluster::client::{self, ApiError, collection_path, escaped, if_found};
+use crate::diagnostic::{Checked, Diagnostic, Origin};
+use crate::resource::{BuiltIn, Kind, group_of};
+use crate::yaml::{self, Node};
+
+const PAGE_SIZE: usize = 250;
+const REQUESTS_AT_ONCE: usize = 8;
+
+/// The results of `requests` in their order, or all their problems.
+pub(super) async fn all<T, E: Into<Vec<Diagnostic>>>(
+    requests: impl Iterator<Item = impl Future<Output = Result<T, E>>>,
+) -> Checked<Vec<T>> {
+    gather(stream::iter(requests).buffered(REQUESTS_AT_ONCE).collect::<Vec<_>>().await)
+}
+
+pub(super) struct Api {
+    client: Client,
+    pub version: String,
+    /// By group and kind, the preferred version first.
+    pub kinds: Vec<Kind>,
+}
+
+impl Api {
+    pub async fn open(context: Option<&str>) -> Checked<Self> {
+        let client = client::connect(client::configuration(context).await?)?;
+        let mut api = Self { client, version: String::new(), kinds: Vec::new() };
+        let version =
+            api.get("/version").await.and_then(|answer| expected(answer["gitVersion"].as_str().map(str::to_owned)));
+        api.version = version.map_err(|error| failure("read the Kubernetes version", Origin::NONE, &error))?;
+        api.kinds = api.discover().await?;
+        Ok(api)
+    }
+
+    async fn get(&self, path: &str) -> Result<Json, ApiError> {
+        tracing::debug!(path, "GET");
+        client::send(&self.client, http::Request::get(path).header("Accept", "application/json"), Vec::new()).await
+    }
+
+    /// Charts branch on this list, so an API that does not answer is an error and not a gap.
+    async fn discover(&self) -> Checked<Vec<Kind>> {
+        let groups = self.get("/apis").await.and_then(|mut answer| take_list(&mut answer, "groups"));
+        let groups = groups.map_err(|error| failure("list the API groups", Origin::NONE, &error))?;
+        let mut api_versions = vec!["v1"];
+        for group in &groups {
+            let versions =
+                [&group["preferredVersion"]].into_iter().chain(group["versions"].as_array().into_iter().flatten());
+            for api_version in versions.filter_map(|version| version["groupVersion"].as_str()) {
+                if !api_versions.contains(&api_version) {
+                    api_versions.push(api_version);
+                }
+            }
+        }
+        let mut kinds = all(api_versions.into_iter().map(|api_version| self.kinds_of(api_version))).await?.concat();
+        kinds.sort_by(|a, b| (a.group(), &a.kind).cmp(&(b.group(), &b.kind)));
+        Ok(kinds)
+    }
+
+    async fn kinds_of(&self, api_version: &str) -> Result<Vec<Kind>, Diagnostic> {
+        let resources =
+            self.get(&version_path(api_version)).await.and_then(|mut answer| take_list(&mut answer, "resources"));
+        let resources =
+            resources.map_err(|error| failure(&format!("list the kinds of `{api_version}`"), Origin::NONE, &error))?;
+        let kind_of = |resource: &Json| {
+            Some(Kind {
+                api_version: api_version.into(),
+                kind: resource["kind"].as_str()?.into(),
+                plural: resource["name"].as_str().filter(|name| !name.contains('/'))?.into(),
+                namespaced: resource["namespaced"].as_bool()?,
+            })
+        };
+        Ok(resources.iter().filter_map(kind_of).collect())
+    }
+
+    /// `None` if the server publishes none for this API version.
+    pub async fn openapi(&self, api_version: &str) -> Result<Option<Json>, Diagnostic> {
+        if_found(self.get(&format!("/openapi/v3{}", version_path(api_version))).await)
+            .map_err(|error| failure(&format!("read the schemas of `{api_version}`"), Origin::NONE, &error))
+    }
+
+    /// What a query may mean, once for each group. As for the controller, a bare name means the built-in kind, if any.
+    pub fn kinds_for(&self, query: &Query) -> Vec<&Kind> {
+        let built_in =
+            || BuiltIn::all().iter().find(|known| known.kind.kind == query.kind).map(|known| known.kind.group());
+        let group = query.api_version.as_deref().map(group_of).or_else(built_in);
+        let is_meant = |kind: &&Kind| kind.kind == query.kind && group.is_none_or(|group| group == kind.group());
+        let mut kinds: Vec<_> = self.kinds.iter().filter(is_meant).collect();
+        kinds.sort_by_key(|kind| query.api_version.as_ref() != Some(&kind.api_version));
+        kinds.dedup_by(|later, first| later.group() == first.group());
+        kinds
+    }
+
+    /// The objects that `query` matches. `origin` is the selector that asks.
+    pub async fn objects(&self, query: &Query, origin: Origin) -> Result<Vec<Node>, Diagnostic> {
+        let mut found = Vec::new();
+        for kind in self.kinds_for(query).into_iter().filter(|kind| can_match(query, kind)) {
+            let namespace = query.namespace.as_deref().filter(|_| kind.namespaced);
+            let collection = collection_path(kind, namespace);
+            let (action, answer) = match query.name.as_deref().filter(|_| namespace.is_some() || !kind.namespaced) {
+                Some(name) => {
+                    let answer = if_found(self.get(&format!("{collection}/{}", escaped(name))).await);
+                    (format!("get {} `{name}`", kind.plural), answer.map(Vec::from_iter))
+                }
+                None => (format!("list {}", kind.plural), self.list(&collection, query).await),
+            };
+            let place = match namespace {
+                Some(namespace) => format!(" in namespace `{namespace}`"),
+                None => if kind.namespaced { " in all namespaces" } else { "" }.to_owned(),
+            };
+            let objects = answer.map_err(|error| failure(&(action + &place), origin, &error))?;
+            found.extend(objects.iter().filter(|object| matches(query, object)).map(|object| typed(object, kind)));
+        }
+        Ok(found)
+    }
+
+    async fn list(&self, collection: &str, query: &Query) -> Result<Vec<Json>, ApiError> {
+        let mut first = format!("{collection}?limit={PAGE_SIZE}");
+        if !query.labels.is_empty() {
+            let labels: Vec<_> = query.labels.iter().map(|(key, value)| format!("{key}={value}")).collect();
+            first += &format!("&labelSelector={}", escaped(&labels.join(",")));
+        }
+        if let Some(name) = &query.name {
+            let name = name.replace('\\', r"\\").replace(',', r"\,").replace('=', r"\=");
+            first += &format!("&fieldSelector={}", escaped(&format!("metadata.name={name}")));
+        }
+        let (mut objects, mut path) = (Vec::new(), first.clone());
+        loop {
+            let mut page = self.get(&path).await?;
+            objects.extend(take_list(&mut page, "items")?);
+            match page["metadata"]["continue"].as_str().filter(|token| !token.is_empty()) {
+                Some(token) => path = format!("{first}&continue={}", escaped(token)),
+                None => return Ok(objects),
+            }
+        }
+    }
+}
+
+fn version_path(api_version: &str) -> String {
+    match api_version.split_once('/') {
+        Some((group, version)) => format!("/apis/{}/{}", escaped(group), escaped(version)),
+        None => format!("/api/{}", escaped(api_version)),
+    }
+}
+
+/// An answer of another shape, such as a proxy's, must not pass for an empty one.
+fn expected<T>(part: Option<T>) -> Result<T, ApiError> {
+    part.ok_or_else(|| ApiError::unanswered("the answer is not that of a Kubernetes API server"))
+}
+
+fn take_list(answer: &mut Json, key: &str) -> Result<Vec<Json>, ApiError> {
+    expected(match answer.get_mut(key).map(Json::take) {
+        Some(Json::Array(items)) => Some(items),
+        // How Go writes an empty list.
+        Some(Json::Null) => Some(Vec::new()),
+        _ => None,
+    })
+}
+
+/// No object has a name that would lead to another URL, and a namespaced one has a namespace.
+fn can_match(query: &Query, kind: &Kind) -> bool {
+    let is_segment = |name: &str| !matches!(name, "." | "..") && !name.contains(['/', '%']);
+    query.name.iter().chain(&query.namespace).all(|name| is_segment(name)) && !lacks_namespace(query, kind)
+}
+
+pub(super) fn lacks_namespace(query: &Query, kind: &Kind) -> bool {
+    query.is_twin && kind.namespaced && query.namespace.is_none()
+}
+
+/// A `get` takes no labels, and an aggregated API may ignore a list's filters.
+fn matches(query: &Query, object: &Json) -> bool {
+    let metadata = &object["metadata"];
+    query.name.as_ref().is_none_or(|name| metadata["name"] == **name)
+        && query.labels.iter().all(|(key, value)| metadata["labels"][key.as_str()] == **value)
+}
+
+/// The items of a list come without their type.
+fn typed(object: &Json, kind: &Kind) -> Node {
+    let mut node = yaml::from_json(object);
+    node.set_at(&["apiVersion"], kind.api_version.clone().into());
+    node.set_at(&["kind"], kind.kind.clone().into());
+    node
+}
+
+fn failure(action: &str, origin: Origin, error: &ApiError) -> Diagnostic {
+    let (code, hint) = match error.code {
+        Some(401) => ("cluster-denied", "log in again; the server does not accept the context's credentials"),
+        Some(403) => {
+            ("cluster-denied", "grant this to the context's user; `kubectl auth can-i --list` shows what it may do")
+        }
+        Some(400) => ("cluster-failed", "check that the selector's labels are valid label names and values"),
+        Some(_) => ("cluster-failed", "try again; `kubectl get apiservices` shows an API that is down"),
+        None => ("cluster-unreachable", "check the context's server with `kubectl cluster-info`"),
+    };
+    Diagnostic::error(code, origin, format!("cannot {action}: {error}")).with_hint(hint)
+}
