@@ -1,4 +1,5 @@
 //! The format of a RuntimeResource.
+#![cfg_attr(not(feature = "cluster"), expect(dead_code, reason = "without the controller, it is only checked"))]
 
 use std::collections::BTreeMap;
 
@@ -12,7 +13,8 @@ use crate::yaml::Node;
 #[serde(rename_all = "camelCase")]
 pub(crate) struct RuntimeResourceSpec {
     /// The ServiceAccount in this namespace that the controller reads and writes as.
-    pub service_account_name: String,
+    #[serde(rename = "serviceAccountName")]
+    _service_account_name: String,
     /// The manifest, with selectors or tokens for the values that only the cluster knows.
     pub resource: Node,
     /// The Overlay to apply. The default is the one with the manifest's `overlay` label.
@@ -21,8 +23,8 @@ pub(crate) struct RuntimeResourceSpec {
     #[serde(default)]
     pub tokens: BTreeMap<String, TokenSpec>,
     /// Stops the controller from changing anything.
-    #[serde(default)]
-    pub suspend: bool,
+    #[serde(default, rename = "suspend")]
+    _suspend: bool,
 }
 
 /// Exactly one of the two.

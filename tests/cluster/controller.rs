@@ -163,8 +163,13 @@ fn a_bad_template_fails_alone_and_shows_no_value() {
     let Some(cluster) = Cluster::shared() else { return };
     let here = cluster.namespace("templates");
     let cases = [
-        ("endless", "max(range(2000000000), key=lambda n: len('x' * 9000000))", "Failed to apply overlay: "),
-        ("greedy", "len([data.values.it * 3000000 for _ in range(999)])", "Failed to apply overlay: "),
+        (
+            "endless",
+            "[a for a in range(99999) for b in range(99999) if b < 0]",
+            "Failed to apply overlay: the template ",
+        ),
+        // One step of the interpreter, which only the process's limit can stop.
+        ("greedy", "str(['x' * 100000] * 100000)", "Failed to apply overlay: the template "),
         ("loud", "fail(data.values.it)", "Failed to apply overlay: "),
         ("mistyped", "[data.values.it]", "cannot apply ConfigMap templates/mistyped: Invalid (data.value)"),
     ];
