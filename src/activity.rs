@@ -7,6 +7,8 @@ use std::cell::Cell;
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 use std::time::{Duration, Instant};
 
+use ustr::Ustr;
+
 use crate::diagnostic::Origin;
 
 #[derive(Clone, Copy)]
@@ -30,7 +32,7 @@ thread_local! {
     static FILE: Cell<Origin> = const { Cell::new(Origin::NONE) };
 }
 
-/// Runs `work` as this thread's activity. Inside another, it keeps that one's deadline.
+/// Runs `work` as this thread's activity. Inside another, it keeps that one's deadline, and its place if that has a line.
 pub(crate) fn during<T>(origin: Origin, allowed: Duration, work: impl FnOnce() -> T) -> T {
     let swap = |next: &dyn Fn(Option<Activity>) -> Option<Activity>| {
         SLOT.with(|slot| {
@@ -41,12 +43,19 @@ pub(crate) fn during<T>(origin: Origin, allowed: Duration, work: impl FnOnce() -
             previous
         })
     };
-    let outer = swap(&|outer| {
-        Some(Activity { origin, ..outer.unwrap_or(Activity { origin, started: Instant::now(), allowed }) })
+    let outer = swap(&|outer| match outer {
+        Some(outer) if outer.origin.line > 0 => Some(outer),
+        Some(outer) => Some(Activity { origin, ..outer }),
+        None => Some(Activity { origin, started: Instant::now(), allowed }),
     });
     let result = work();
     swap(&|_| outer);
     result
+}
+
+/// Says which file the current activity has come to.
+pub(crate) fn in_file<T>(file: Ustr, work: impl FnOnce() -> T) -> T {
+    during(Origin::new(file, 0, 0), Duration::MAX, work)
 }
 
 pub(crate) fn of_this_thread() -> Origin {

@@ -116,15 +116,7 @@ impl Overlay {
         }
         let snippet = &self.template.snippet;
         let mut output = match base.is_stream {
-            true => {
-                return Err(Diagnostic::error(
-                    "invalid-overlay",
-                    Origin::NONE,
-                    "an Overlay on a chart's output is not supported",
-                )
-                .with_hint("change the release's values instead")
-                .into());
-            }
+            true => snippet.overlay_all(base.node.children().cloned().collect(), &data, &fills, limits)?,
             false => snippet.overlay(base.node.clone(), &data, &fills, limits)?,
         };
         run.warnings.extend(output.warnings);

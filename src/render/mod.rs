@@ -137,7 +137,7 @@ impl Shared<'_> {
 
 /// Starts the threads that a render runs on. Their stacks allow for deeply nested input.
 pub(crate) fn thread_pool(threads: Option<usize>) -> Result<rayon::ThreadPool, Diagnostic> {
-    const STACK_BYTES: usize = 256 << 20;
+    const STACK_BYTES: usize = if cfg!(debug_assertions) { 256 << 20 } else { 96 << 20 };
     rayon::ThreadPoolBuilder::new().num_threads(threads.unwrap_or(0)).stack_size(STACK_BYTES).build().map_err(|error| {
         Diagnostic::error("no-threads", Origin::NONE, format!("cannot start threads: {error}"))
             .with_hint("try a lower `--jobs`")

@@ -81,6 +81,7 @@ pub(crate) fn masked(node: &Node) -> Node {
         if is_secret && node.scalar_text().is_some() {
             *node = if node.as_str().is_some() { node.with_value("(hidden)") } else { node.with_value(0) };
         }
+        node.exposure = Exposure::Open;
         for_each_child(node, |child| mask(child, is_secret));
     }
     let mut copy = node.clone();

@@ -22,7 +22,7 @@ pub(crate) struct Limits {
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { steps: 50_000_000, call_depth: 1000, heap_bytes: 1 << 30, time: Duration::from_secs(60) }
+        Self { steps: 50_000_000, call_depth: 1000, heap_bytes: 1 << 30, time: Duration::from_secs(20) }
     }
 }
 
@@ -119,8 +119,6 @@ pub(crate) struct Output {
     /// The YAML documents that are not empty, in ytt's order.
     pub documents: Vec<Node>,
     pub files: Vec<OutputFile>,
-    /// The final data values.
-    pub values: Node,
     pub warnings: Vec<Diagnostic>,
     /// The lines from `print()`. There are none if any input is secret.
     pub printed: Vec<String>,

@@ -42,7 +42,7 @@ impl Program {
         self.evaluate(inputs, |library, eval| {
             let values = library.data_values(eval)?;
             let documents = if values.is_blank() { Vec::new() } else { vec![values.node.clone()] };
-            Ok(Output { documents, values: values.node, ..Output::default() })
+            Ok(Output { documents, ..Output::default() })
         })
     }
 

@@ -52,33 +52,31 @@ impl Snippet {
         &self.holes
     }
 
-    /// Applies the template's documents, which must all be overlays, to `target`. Gives exactly one document.
+    /// Like [`Self::overlay_all`], for a template that must leave exactly one document.
     pub fn overlay(&self, target: Node, values: &Node, fills: &[Node], limits: &Limits) -> Checked<Output> {
-        let secret_target = is_secret(&target);
-        self.run(values, fills, limits, secret_target, |documents, eval| {
-            let mut left = Tree::from(Node::from(vec![target]));
+        let output = self.overlay_all(vec![target], values, fills, limits)?;
+        if output.documents.len() == 1 {
+            return Ok(output);
+        }
+        let message = format!("the overlay leaves {} documents where there must be one", output.documents.len());
+        let hint = "change the target in place; do not add, empty or remove documents";
+        Err(Diagnostic::error("overlay-result", self.origin, message).with_hint(hint).into())
+    }
+
+    /// Applies the template's documents, which must all be overlays, to `targets`.
+    pub fn overlay_all(&self, targets: Vec<Node>, values: &Node, fills: &[Node], limits: &Limits) -> Checked<Output> {
+        self.run(values, fills, limits, targets.iter().any(is_secret), |documents, eval| {
+            let mut left = Tree::from(Node::from(targets));
             for document in documents.iter().filter(|document| document.has(Kind::Match) || !document.is_blank()) {
                 if !document.has(Kind::Match) {
+                    let problem =
+                        Diagnostic::error("not-an-overlay", document.node.origin, "this document is not an overlay");
                     let hint = "start it with `#@overlay/match by=overlay.all` and `---`, after loading `overlay`";
-                    return Err(Diagnostic::error(
-                        "not-an-overlay",
-                        document.node.origin,
-                        "this document is not an overlay",
-                    )
-                    .with_hint(hint)
-                    .into());
+                    return Err(problem.with_hint(hint).into());
                 }
                 overlay::apply_to_documents(&mut left, &mut Vec::new(), document, eval)?;
             }
-            match left.node.as_list() {
-                Some([result]) if !result.is_null() => Ok(vec![result.clone()]),
-                results => {
-                    let count = results.unwrap_or_default().iter().filter(|result| !result.is_null()).count();
-                    let message = format!("the overlay leaves {count} documents where there must be one");
-                    let hint = "change the target in place; do not add, empty or remove documents";
-                    Err(Diagnostic::error("overlay-result", self.origin, message).with_hint(hint).into())
-                }
-            }
+            Ok(left.node.children().filter(|result| !result.is_null()).cloned().collect())
         })
     }
 
@@ -102,7 +100,7 @@ impl Snippet {
         let setup = Setup { limits: limits.clone(), fills: fills.to_vec(), has_secrets, ..Setup::default() };
         let mut output = Session::run(setup, |eval| {
             let product = self.script.run(Scope::without_files(values.clone()), eval)?;
-            Ok(Output { documents: finish(product.documents, eval)?, values: values.clone(), ..Output::default() })
+            Ok(Output { documents: finish(product.documents, eval)?, ..Output::default() })
         })?;
         output.warnings.extend(self.warnings.iter().cloned());
         Ok(output)

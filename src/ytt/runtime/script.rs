@@ -17,6 +17,7 @@ use super::{
     Call, Class, Evaluator, Fragment, Native, Object, Session, call_site, globals, methods, to_documents, to_structs,
     to_tree, type_name,
 };
+use crate::activity;
 use crate::diagnostic::{Checked, Origin};
 use crate::yaml::Node;
 use crate::ytt::annotation::{Arguments, Kind, Mark};
@@ -60,7 +61,8 @@ impl Script {
         let instance =
             heap.alloc_complex_no_freeze(Instance { script: self.clone(), scope, builders, values: Cell::new(None) });
         let operate = Native::alloc(heap, "template", instance, operate);
-        let getters = eval.eval_function(heap.access_owned_frozen_value(&self.main), &[operate], &[]);
+        let main = heap.access_owned_frozen_value(&self.main);
+        let getters = activity::in_file(self.file, || eval.eval_function(main, &[operate], &[]));
         let getters = getters.map_err(|error| Fault::from(error).or_at(Origin::new(self.file, 0, 0)))?;
         let named =
             |getters: DictRef<'v>| getters.iter().filter_map(|(name, get)| Some((name.unpack_str()?, get))).collect();

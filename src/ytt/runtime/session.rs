@@ -10,6 +10,7 @@ use starlark::environment::Module;
 use starlark::values::{Heap, NoSerialize, ProvidesStaticType, StarlarkValue, Trace, Value, ValueLike, starlark_value};
 
 use super::Evaluator;
+use crate::activity;
 use crate::diagnostic::{Checked, Diagnostic, Origin};
 use crate::yaml::Node;
 use crate::ytt::annotation::{Annotation, Arguments, Kind, Mark};
@@ -86,8 +87,9 @@ impl Session<'_> {
                 ..Session::default()
             }));
             let mut eval = Evaluator::new(&module);
-            let outcome =
-                constrain(&mut eval, &limits, started).and_then(|()| body(&mut eval)).and_then(|mut output| {
+            let outcome = constrain(&mut eval, &limits, started)
+                .and_then(|()| activity::during(Origin::NONE, limits.time, || body(&mut eval)))
+                .and_then(|mut output| {
                     let session = Session::of(&eval)?;
                     output.warnings = session.warnings.take();
                     output.printed = if has_secrets { Vec::new() } else { session.printed.take() };

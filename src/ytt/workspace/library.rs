@@ -192,8 +192,7 @@ impl Rendering<'_> {
             path: path(*file),
             content: FileContent::Text(binary::to_bytes(text).into_owned()),
         };
-        let mut output =
-            Output { files: self.texts.iter().map(text_file).collect(), values: self.values, ..Output::default() };
+        let mut output = Output { files: self.texts.iter().map(text_file).collect(), ..Output::default() };
         self.yaml_files.extend(&self.owners);
         self.yaml_files.sort_unstable();
         self.yaml_files.dedup();
