@@ -102,7 +102,11 @@ fn every_command_has_an_example_a_completion_and_a_place_in_the_reference() {
         let help = repo.run(&format!("{command} --help"), 0).stdout;
         assert_mentions(&help, &["Example"]);
         assert_mentions(&completions, &[command]);
-        let flags = help.split("Example").next().unwrap().split_whitespace()
+        let flags = help
+            .split("Example")
+            .next()
+            .unwrap()
+            .split_whitespace()
             .filter(|word| word.starts_with("--") && command != "ytt")
             .map(|flag| flag.trim_end_matches(['.', ',']));
         assert_mentions(&reference, &flags.chain([command]).collect::<Vec<_>>());

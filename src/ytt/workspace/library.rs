@@ -36,7 +36,6 @@ pub(in crate::ytt) struct Rendering<'v> {
     texts: Vec<(usize, String)>,
     /// Each module by its path in the library.
     pub modules: Vec<(String, Product<'v>)>,
-    values: Node,
 }
 
 impl Library {
@@ -123,8 +122,7 @@ impl Library {
         let (schema, inner_schemas) = self.schema(eval)?;
         let (values, inner_values) = self.settle_values(schema.as_ref(), eval)?;
         let scope = self.scope(values.node.clone(), inner_values.clone(), inner_schemas.clone());
-        let mut rendering =
-            Rendering { documents: Tree::list(0, Origin::NONE), values: values.node, ..Rendering::default() };
+        let mut rendering = Rendering { documents: Tree::list(0, Origin::NONE), ..Rendering::default() };
         let documents = self.run_files(&scope, &mut rendering, eval)?;
 
         let unused: Vec<_> = inner_values.iter().chain(&inner_schemas).filter_map(Layer::undelivered).collect();
