@@ -62,9 +62,12 @@ fn commit(arguments: &Arguments, directory: &Directory, terminal: &Terminal) -> 
         }
         rendering.diagnostics.extend(unpinned_charts(&rendering, directory)?);
         let changed = branches.commit(&Changes::between(tree, &baseline, &rendering)?, &source_commit)?;
-        let is_published = arguments.push && branches.push()?;
         // Once pushed, it no longer matters which run moves the local branch.
-        if (is_published || !arguments.push) && (branches.advance(&mut rendering.diagnostics)? || is_published) {
+        let is_done = match arguments.push {
+            true => branches.push()? && branches.advance(&mut rendering.diagnostics).map(|_| true)?,
+            false => branches.advance(&mut rendering.diagnostics)?,
+        };
+        if is_done {
             let lines = changed
                 .iter()
                 .map(|position| &branches.list[*position])

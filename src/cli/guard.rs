@@ -22,8 +22,12 @@ static LIMIT: AtomicUsize = AtomicUsize::new(usize::MAX);
 static USED: AtomicUsize = AtomicUsize::new(0);
 static EXIT_CODE: AtomicI32 = AtomicI32::new(2);
 
-pub(super) fn arm(memory_mib: usize, exit_code: i32) {
-    LIMIT.store(memory_mib.saturating_mul(1 << 20), Relaxed);
+pub(super) fn limit_memory(mib: usize) {
+    LIMIT.store(mib.saturating_mul(1 << 20), Relaxed);
+}
+
+pub(super) fn arm(exit_code: i32) {
+    limit_memory(DEFAULT_MEMORY_MIB);
     EXIT_CODE.store(exit_code, Relaxed);
     // Without this thread, the engine's own limits still hold.
     let _ = std::thread::Builder::new().stack_size(64 << 10).spawn(|| {

@@ -11,6 +11,7 @@ mod explain;
 mod graph;
 mod guard;
 mod init;
+mod limits;
 mod progress;
 mod render;
 mod report;
@@ -91,11 +92,11 @@ impl Exit {
 pub fn run_command_line() -> ExitCode {
     let words: Vec<OsString> = std::env::args_os().collect();
     if let Some(words) = ytt_arguments(&words) {
-        guard::arm(guard::DEFAULT_MEMORY_MIB, 1);
+        guard::arm(1);
         return on_threads(None, &Terminal::new(LogFormat::Text), || ytt::run(words.to_vec()));
     }
     let arguments = Arguments::parse_from(words);
-    guard::arm(guard::DEFAULT_MEMORY_MIB, Exit::Failed as i32);
+    guard::arm(Exit::Failed as i32);
     let terminal = Terminal::new(arguments.log_format);
     terminal.start_logging(arguments.verbose);
     on_threads(arguments.jobs, &terminal, || {

@@ -1,10 +1,10 @@
 //! What the commands that render share: their flags, and opening the project and its output.
 
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use clap::{Args, ValueEnum};
 
+use super::limits::LimitFlags;
 use super::progress;
 use super::terminal::Terminal;
 #[cfg(feature = "cluster")]
@@ -45,15 +45,14 @@ pub(super) struct RenderFlags {
     /// Neither read nor write the cache of chart output
     #[arg(long)]
     no_cache: bool,
-    /// End a helm that runs longer than this [default: 30]
-    #[arg(long, value_name = "SECONDS")]
-    helm_timeout: Option<u32>,
     /// Write each resource's status and all diagnostics as JSON, even on failure
     #[arg(long, value_name = "FILE")]
     pub report: Option<PathBuf>,
     /// The project directory
     #[arg(default_value = ".", value_name = "DIR")]
     pub directory: PathBuf,
+    #[command(flatten)]
+    pub limits: LimitFlags,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -92,6 +91,7 @@ impl RenderFlags {
         options: &Options,
         terminal: &Terminal,
     ) -> Rendering {
+        self.limits.apply_to_process();
         let progress = Progress::default();
         let job = Job { project, source, baseline, options, progress: &progress };
         progress::shown_during(&progress, terminal, || match self.live {
@@ -111,7 +111,8 @@ impl RenderFlags {
             allow_empty: self.allow_empty,
             recreate: self.recreate.clone(),
             no_cache: self.no_cache,
-            helm_timeout: self.helm_timeout.map(|seconds| Duration::from_secs(seconds.into())),
+            helm_timeout: self.limits.for_helm(),
+            limits: self.limits.for_templates(),
             ..Options::default()
         }
     }

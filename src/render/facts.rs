@@ -55,21 +55,15 @@ fn files_at(root: &Walk, place: &str) -> Result<Option<Vec<String>>, Diagnostic>
 fn read_file(job: Job, file: &str) -> Contents {
     let mut contents = Contents::default();
     match job.source.load(file).and_then(|content| yaml::parse_file(file, &content)) {
-        Ok(documents) => documents.into_iter().for_each(|document| read_document(file, document, &mut contents)),
+        Ok(documents) => documents.into_iter().for_each(|document| read_document(document, &mut contents)),
         Err(problem) => contents.problems.push(problem),
     }
     contents.resources.iter_mut().for_each(|resource| prepare(resource, job.options.inline_secrets));
     contents
 }
 
-fn read_document(file: &str, document: Node, contents: &mut Contents) {
-    let metadata = document.get("metadata").filter(|metadata| metadata.get("name").is_some()).cloned();
-    let mut resources = read_resources(vec![document], None, &mut contents.problems);
-    // A snapshot has a field such as `uid` only because a selector reads it.
-    if let ([only], Some(metadata), Some(_)) = (&mut resources[..], metadata, path::below(SNAPSHOTS, file)) {
-        only.node.set_at(&["metadata"], metadata);
-    }
-    for resource in resources {
+fn read_document(document: Node, contents: &mut Contents) {
+    for resource in read_resources(vec![document], None, &mut contents.problems) {
         match unknown_format(&resource) {
             Some(problem) => contents.problems.push(problem),
             None => contents.resources.push(resource),

@@ -115,7 +115,10 @@ fn into_resource(mut node: Node, bundle: Option<&str>) -> Resource {
     if status.is_some() {
         node.make_map().remove("status");
     }
-    if ["uid", "resourceVersion", "managedFields"].iter().any(|field| node.at(&["metadata", field]).is_some()) {
+    // A fact is never applied, and a selector may want its `uid`.
+    if bundle.is_some()
+        && ["uid", "resourceVersion", "managedFields"].iter().any(|field| node.at(&["metadata", field]).is_some())
+    {
         let metadata = node.make_map().slot("metadata").make_map();
         SERVER_FIELDS.iter().for_each(|field| drop(metadata.remove(field)));
     }

@@ -139,7 +139,11 @@ fn shards_commit_to_one_branch_at_once() {
         ["b", "c", "d"].iter().for_each(|name| repo.bundle(name, &[map(name, "one")]));
         repo.commit();
         let runs = [1, 2, 3, 4].map(|shard| {
-            repo.command(&format!("commit {push} --shard {shard}/4")).stdout(Stdio::null()).spawn().unwrap()
+            repo.command(&format!("commit {push} --shard {shard}/4"))
+                .stdout(Stdio::null())
+                .stderr(Stdio::null())
+                .spawn()
+                .unwrap()
         });
         assert!(runs.map(|mut run| run.wait().unwrap()).iter().all(|status| status.success()));
         assert_eq!(repo.run(&format!("commit {push}"), 0).stdout, "");

@@ -7,6 +7,7 @@ use clap::{Arg, ArgAction, Parser, ValueEnum};
 
 /// Renders ytt templates
 #[derive(Debug, Parser)]
+#[command(after_help = "Example:\n  parbake ytt -f config --data-value replicas=3")]
 #[command(name = "ytt", args_override_self = true, mut_args = as_in_ytt)]
 pub(super) struct Flags {
     /// `template`, the default, or `version`

@@ -175,7 +175,7 @@ impl<'s> Parser<'s> {
         self.depth += 1;
         if self.depth > DEEPEST {
             return Err(self
-                .error("this code is nested or chained too deeply")
+                .error("this code is nested or chained too deeply, over the limit")
                 .with_hint("split it into smaller steps"));
         }
         Ok(())
