@@ -63,6 +63,17 @@ pub(super) fn run(arguments: &Arguments, terminal: &Terminal) -> Exit {
             ),
         }
     }
+    let is_below_top = |directory: PathBuf| {
+        directory.ancestors().position(|above| above.join(".git").exists()).is_some_and(|levels| levels > 0)
+    };
+    if (arguments.workflow || arguments.pre_commit) && arguments.directory.canonicalize().is_ok_and(is_below_top) {
+        let warning = Diagnostic::warning(
+            "stray-file",
+            Origin::NONE,
+            "GitHub and pre-commit look only at the top of the repository",
+        );
+        problems.push(warning.with_hint("move their files there, and name the project's directory in them"));
+    }
     if written.is_empty() && problems.is_empty() {
         let problem = Diagnostic::error("already-there", Origin::NONE, "this directory is a project already");
         problems.push(problem.with_hint("`--workflow` and `--pre-commit` add to it; `parbake render` renders it"));

@@ -1,7 +1,7 @@
 //! A target and its Overlay as three files for ytt.
 
 use super::Subject;
-use super::shown::Shown;
+use super::shown::{Shown, secrets_in};
 use crate::diagnostic::{Diagnostic, Origin};
 use crate::yaml::{self, Dialect, Node};
 
@@ -24,7 +24,8 @@ impl Subject<'_> {
         let (data, patches) = overlay.reads.split_at(data_count.min(overlay.reads.len()));
         let values = Node::map(data.iter().map(|read| (read.name.as_str(), read.value.clone().unwrap_or_default())));
         let base = self.runtime_spec(&self.trace().resolved);
-        let [shown_base, shown_values] = [base, &values].map(|node| Shown { reveals }.node(node, None));
+        let known = secrets_in(self.traces);
+        let [shown_base, shown_values] = [base, &values].map(|node| Shown { reveals, known: &known }.node(node, None));
 
         let mut warn = |message: &str, hint: &str| {
             warnings.push(Diagnostic::warning("partial-dump", overlay.resource.origin(), message).with_hint(hint))

@@ -102,7 +102,8 @@ impl<'r> Subject<'r> {
     }
 
     pub fn explain(self, field: Option<&FieldPath>, reveals: bool) -> Result<Explanation<'r>, Diagnostic> {
-        let (trace, shown, identity) = (self.trace(), Shown { reveals }, &self.status.identity);
+        let known = shown::secrets_in(self.traces);
+        let (trace, shown, identity) = (self.trace(), Shown { reveals, known: &known }, &self.status.identity);
         let mut tracer = Tracer::new(self.traces, shown);
         let mut values = Vec::new();
         match (field, &trace.release) {

@@ -1,17 +1,23 @@
 //! Values as they may be printed.
 
-use crate::resource::secret;
+use crate::render::Traces;
+use crate::resource::{KnownSecrets, secret};
 use crate::yaml::{self, Exposure, Node};
 
 const LONGEST_INLINE: usize = 80;
 
 #[derive(Clone, Copy)]
-pub(super) struct Shown {
+pub(super) struct Shown<'a> {
     /// Whether the user asked to see secrets. What is runtime-only stays unseen even then.
     pub reveals: bool,
+    pub known: &'a KnownSecrets,
 }
 
-impl Shown {
+pub(super) fn secrets_in(traces: &Traces) -> KnownSecrets {
+    KnownSecrets::of(traces.objects.iter().flat_map(|trace| [&trace.resolved].into_iter().chain(&trace.rendered)))
+}
+
+impl Shown<'_> {
     /// `key` is the name of the field that holds it.
     pub fn node(self, node: &Node, key: Option<&str>) -> Node {
         let mut copy = node.clone();
@@ -20,15 +26,20 @@ impl Shown {
     }
 
     fn hide(self, node: &mut Node, is_named_secret: bool) {
-        let is_secret = node.exposure == Exposure::Secret || (is_named_secret && node.as_str().is_some());
+        let names_password = |text: &str| {
+            text.lines().any(|line| line.split_once(": ").is_some_and(|(key, _)| secret::is_password_name(key)))
+        };
+        let is_secret =
+            self.known.covers(node) || node.as_str().is_some_and(|text| is_named_secret || names_password(text));
         if node.exposure == Exposure::RuntimeOnly {
             *node = "(runtime-only)".into();
         } else if is_secret && !self.reveals {
             *node = "(hidden)".into();
         } else if let Some(map) = node.as_map_mut() {
-            map.entries_mut().iter_mut().for_each(|entry| {
-                self.hide(&mut entry.value, entry.key.as_str().is_some_and(secret::is_password_name))
-            });
+            for entry in map.entries_mut() {
+                let key = entry.key.as_str().unwrap_or_default();
+                self.hide(&mut entry.value, secret::is_password_name(key) || (is_named_secret && key != "selector"));
+            }
         } else {
             secret::for_each_child(node, |item| self.hide(item, is_named_secret));
         }

@@ -33,13 +33,13 @@ impl Step {
 
 pub(super) struct Tracer<'r> {
     objects: &'r [Trace],
-    shown: Shown,
+    shown: Shown<'r>,
     depth: usize,
     pub steps: Vec<Step>,
 }
 
 impl<'r> Tracer<'r> {
-    pub fn new(traces: &'r Traces, shown: Shown) -> Self {
+    pub fn new(traces: &'r Traces, shown: Shown<'r>) -> Self {
         Self { objects: &traces.objects, shown, depth: 0, steps: Vec::new() }
     }
 
@@ -94,6 +94,12 @@ impl<'r> Tracer<'r> {
     }
 
     fn history(&mut self, trace: &'r Trace, path: &FieldPath) {
+        // An Overlay may insert or remove list items, which moves the others.
+        let path = &trace
+            .rendered
+            .as_ref()
+            .filter(|_| trace.overlay.is_some())
+            .map_or_else(|| path.clone(), |rendered| by_names(path, rendered));
         let bears_on = |read: &&Read| read.field.as_ref().is_some_and(|field| is_related(field, path, &trace.resolved));
         let reads: Vec<_> = trace.reads.iter().filter(bears_on).collect();
         let is_selected =
@@ -199,9 +205,11 @@ impl<'r> Tracer<'r> {
         let Some((values, audit)) = &release.release else { return };
         let keys: std::collections::BTreeSet<_> = audit.iter().map(|entry| entry.key.as_str()).collect();
         let shows = |key: &FieldPath| {
-            key.get(values)
-                .and_then(Node::scalar_text)
-                .is_some_and(|part| part == text || (part.len() > 3 && text.contains(&*part)))
+            key.get(values).and_then(Node::scalar_text).is_some_and(|part| {
+                part == text
+                    || (part.len() > 3 && text.contains(&*part))
+                    || (part.len() > 1 && text.split(|c: char| !c.is_alphanumeric()).any(|word| word == part))
+            })
         };
         self.below(|tracer| {
             keys.into_iter()
@@ -246,6 +254,16 @@ fn value_at(root: &Node, path: &FieldPath) -> Option<Node> {
         child.exposure = child.exposure.max(node.exposure);
         Some(child)
     })
+}
+
+/// The same path with each list item that has a name of its own given by that name.
+fn by_names(path: &FieldPath, root: &Node) -> FieldPath {
+    let named = |(depth, segment): (usize, &Segment)| {
+        let text = path.prefix(depth + 1).get(root).filter(|_| segment.key().is_none())?.get("name")?.scalar_text()?;
+        let filter = Segment::Filter { field: vec!["name".into()], text };
+        (filter.select(path.prefix(depth).get(root)?).len() == 1).then_some(filter)
+    };
+    FieldPath(path.0.iter().enumerate().map(|step| named(step).unwrap_or_else(|| step.1.clone())).collect())
 }
 
 /// Whether one of the two fields lies inside the other. A filter and an index may name the same item.

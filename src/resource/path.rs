@@ -171,6 +171,10 @@ fn bracketed(text: &str) -> Result<(Segment, &str), &'static str> {
         ));
     }
     let (index, rest) = text.split_once(']').ok_or(UNCLOSED)?;
+    // As `diff` prints it.
+    if let Some(name) = index.strip_prefix("name=") {
+        return Ok((Segment::Filter { field: vec!["name".into()], text: name.into() }, rest));
+    }
     let index = index.trim().parse::<i32>().map_err(|_| "brackets must hold one index, a quoted key or a filter")?;
     Ok((Segment::Index(index.into()), rest))
 }
@@ -215,6 +219,7 @@ mod tests {
         for (authored, canonical) in [
             (".a.b", "a.b"),
             ("{.a.b}", "a.b"),
+            ("a[name=web].b", r#"a[?(@.name=="web")].b"#),
             ("$.a[0].b", "a[0].b"),
             ("a['b.c']", r"a.b\.c"),
             (r#"a.["b\.c"][-1]"#, r"a.b\.c[-1]"),

@@ -69,6 +69,15 @@ impl Directory {
     }
 }
 
+/// Git leaves an empty directory for one that a clone did not fetch, which would pass for deleted manifests.
+fn is_submodule(directory: &Path) -> bool {
+    directory.ancestors().skip(1).any(|top| {
+        let listed = fs::read_to_string(top.join(".gitmodules")).unwrap_or_default();
+        let mut settings = listed.lines().filter_map(|line| line.split_once('='));
+        settings.any(|(key, value)| key.trim() == "path" && top.join(value.trim().trim_matches('"')) == directory)
+    })
+}
+
 fn kind_of(is_directory: bool) -> EntryKind {
     if is_directory { EntryKind::Directory } else { EntryKind::File }
 }
@@ -91,6 +100,11 @@ impl Source for Directory {
             let is_directory = file_type.is_dir() || (file_type.is_symlink() && entry.path().is_dir());
             // A name that is not UTF-8 then fails when it is read, instead of being passed over.
             entries.push(Entry { name: entry.file_name().to_string_lossy().into_owned(), kind: kind_of(is_directory) });
+        }
+        if entries.is_empty() && is_submodule(&self.root.join(directory)) {
+            return Err(io::Error::other(
+                "it is a submodule that is not checked out; run `git submodule update --init`",
+            ));
         }
         entries.sort_unstable_by(|a, b| a.name.cmp(&b.name));
         Ok(entries)

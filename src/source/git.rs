@@ -57,10 +57,13 @@ impl Git {
         let found = self.repository().revparse_single(name).and_then(|object| Ok(object.peel_to_commit()?.id()));
         let commit = found.map_err(|_| {
             let hint = match self.repository().is_shallow() {
-                true => format!("this is a shallow clone: fetch it with `git fetch --depth=1 origin {name}`, or use `fetch-depth: 0` in a workflow"),
+                true => {
+                    format!("this is a shallow clone: run `{}`, or use `fetch-depth: 0` in a workflow", fetch_for(name))
+                }
                 false => "name a commit, tag or branch such as `origin/main`; it may need `git fetch` first".to_owned(),
             };
-            Diagnostic::error("unknown-revision", Origin::NONE, format!("there is no revision `{name}`")).with_hint(hint)
+            Diagnostic::error("unknown-revision", Origin::NONE, format!("there is no revision `{name}`"))
+                .with_hint(hint)
         })?;
         Ok(self.project_tree(blobs_of(&self.index_of(Some(commit))?, "").collect(), Some(commit)))
     }
@@ -117,4 +120,13 @@ fn blobs_of(index: &Index, directory: &str) -> impl Iterator<Item = (String, Blo
     added.map(move |entry| {
         (path::join(directory, &String::from_utf8_lossy(&entry.path)), Blob::new(entry.id, entry.mode))
     })
+}
+
+/// The command that gives a shallow clone this revision.
+fn fetch_for(revision: &str) -> String {
+    match revision.strip_prefix("origin/") {
+        _ if revision.contains(['~', '^']) => "git fetch --unshallow".to_owned(),
+        Some(branch) => format!("git fetch --depth=1 origin {branch}:refs/remotes/{revision}"),
+        None => format!("git fetch --depth=1 origin {revision}"),
+    }
 }

@@ -16,8 +16,8 @@ impl<'a> Recording<'a> {
         Self { inner, files: Mutex::default() }
     }
 
-    pub fn was_read(&self, file: &str) -> bool {
-        self.files.lock().unwrap_or_else(PoisonError::into_inner).contains(file)
+    pub fn files(&self) -> BTreeSet<String> {
+        self.files.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 }
 
@@ -31,8 +31,9 @@ impl Source for Recording<'_> {
     }
 
     fn read(&self, file: &str) -> io::Result<Vec<u8>> {
-        self.files.lock().unwrap_or_else(PoisonError::into_inner).insert(file.to_owned());
-        self.inner.read(file)
+        self.inner
+            .read(file)
+            .inspect(|_| _ = self.files.lock().unwrap_or_else(PoisonError::into_inner).insert(file.to_owned()))
     }
 
     fn last_commit(&self, path: &str) -> Result<String, String> {

@@ -147,3 +147,20 @@ fn the_base_is_read_from_git_and_may_lack_the_project_or_an_environment() {
     repo.git(&format!("clone --quiet --depth=1 file://{} ../shallow", repo.path("").display()));
     assert_mentions(&repo.run(&format!("diff --base {empty} ../shallow"), 2).stderr, &["shallow clone"]);
 }
+
+#[test]
+fn an_edited_output_file_neither_shows_a_secret_nor_hides_a_deletion() {
+    let secret = core("Secret", "name: s", &format!("stringData: {{p: {CANARY}}}"));
+    let repo = rendered(&[
+        secret.clone(),
+        app("name: a", "{list: [first, {selector: {kind: Secret, name: s, path: data.p}}]}"),
+        map("gone", "{}"),
+    ]);
+    let file = "rendered/live/shop/app_a.yaml";
+    repo.write(file, repo.read(file).replace("  - first\n", ""));
+    repo.write("rendered/live/shop/configmap_gone.yaml", ": [");
+    repo.shop(&[secret, app("name: a", "{list: []}")]);
+    let shown = repo.run("diff", 1).stdout;
+    assert_mentions(&shown, &["- live/shop: file configmap_gone.yaml"]);
+    assert_no_leak(&shown);
+}

@@ -107,3 +107,28 @@ fn the_graph_comes_as_a_tree_mermaid_or_dot() {
     );
     assert_mentions(&repo.run("graph --format dot", 0).stdout, &["n1 -> n0 [label=\"ip\"]"]);
 }
+
+#[test]
+fn an_item_that_an_overlay_moved_is_followed_by_its_name() {
+    let insert = "env:\n#@overlay/match by=overlay.index(0)\n#@overlay/insert before=True\n- {name: new}";
+    let repo = Repo::with(&[
+        overlay("o", "{}", insert),
+        app("name: a, labels: {parbake.dev/overlay: o}", "{env: [{name: old, v: 1}]}"),
+    ]);
+    for field in ["spec.env[1].v", "spec.env[name=old].v"] {
+        assert_eq!(steps(&explained(&repo, &format!("App/a {field}"))), ["0 authored bundles/shop/all.yaml:19"]);
+    }
+}
+
+#[test]
+fn a_literal_that_ends_up_in_a_secret_is_hidden() {
+    let target = core("Secret", "name: s, labels: {parbake.dev/overlay: o}", "stringData: {url: unset}");
+    let repo = Repo::with(&[
+        overlay("o", &format!("{{url: {{value: {CANARY}}}}}"), "stringData:\n  url: #@ data.values.url"),
+        target,
+    ]);
+    for words in ["Secret/s stringData.url --dump ../dump", "Overlay/o"] {
+        assert_no_leak(&repo.run(&format!("explain {words}"), 0).stdout);
+    }
+    assert_no_leak(&repo.read("../dump/values.yml"));
+}

@@ -107,6 +107,17 @@ fn commit_refuses_what_it_cannot_stand_behind() {
     repo.git("rm --quiet bundles/shop/new.yaml");
     refused("commit", "dirty");
     repo.commit();
+    repo.write(".gitignore", "local.yaml");
+    repo.write("local.yaml", "size: 1");
+    repo.configure("defaults: {values: [local.yaml]}");
+    repo.commit();
+    refused("commit", "uncommitted changes to local.yaml");
+    repo.configure("");
+    repo.write(".gitmodules", "[submodule \"vendor\"]\n\tpath = bundles/shop/vendor\n");
+    repo.commit();
+    fs::create_dir(repo.path("bundles/shop/vendor")).unwrap();
+    refused("commit", "git submodule update");
+    fs::remove_dir(repo.path("bundles/shop/vendor")).unwrap();
     repo.git("config --remove-section user");
     refused("commit", "git config user.name");
 }
@@ -148,4 +159,13 @@ fn shards_commit_to_one_branch_at_once() {
         assert!(runs.map(|mut run| run.wait().unwrap()).iter().all(|status| status.success()));
         assert_eq!(repo.run(&format!("commit {push}"), 0).stdout, "");
     }
+}
+
+#[test]
+fn a_branch_belongs_to_one_project() {
+    let repo = committed();
+    repo.write("second/a.yaml", map("b", "two"));
+    repo.commit();
+    repo.run("commit --branch out", 0);
+    assert_mentions(&repo.run("commit --branch out second", 2).stderr, &["holds the output of the project"]);
 }

@@ -36,7 +36,11 @@ impl<'a> Branches<'a> {
         let directories = if pattern.contains("{env}") { environments } else { &[""] };
         let branch = |directory: &&str| {
             let name = pattern.replace("{env}", directory);
-            if name.starts_with('-') || name.contains('{') || !Reference::is_valid_name(&format!("refs/heads/{name}")) {
+            if name == "HEAD"
+                || name.starts_with('-')
+                || name.contains('{')
+                || !Reference::is_valid_name(&format!("refs/heads/{name}"))
+            {
                 let problem =
                     Diagnostic::error("invalid-branch", Origin::NONE, format!("`{name}` is not a valid branch name"));
                 return Err(problem.with_hint("try `--branch 'rendered/{env}'`; `{env}` is the only placeholder"));
@@ -83,7 +87,7 @@ impl<'a> Branches<'a> {
             if own.is_empty() {
                 continue;
             }
-            source.refuse_rollback(self.git, &branch.name, branch.tip)?;
+            source.may_follow(self.git, &branch.name, branch.tip)?;
             let (mut index, (author, committer)) = (self.git.index_of(branch.tip)?, identity(self.git)?);
             let repository = self.git.repository();
             let mut build = || {

@@ -6,12 +6,10 @@ use similar::{ChangeTag, TextDiff};
 use smol_str::SmolStr;
 
 use super::printable;
-use crate::resource::{FieldPath, Segment, secret};
+use crate::resource::{FieldPath, KnownSecrets, Segment, secret};
 use crate::yaml::{self, Dialect, Exposure, Node};
 
 const HIDDEN: &str = "(hidden)";
-/// Shorter secrets would match ordinary values. They are still hidden where they are marked.
-const SHORTEST_TRACED: usize = 8;
 const CONTEXT_LINES: usize = 2;
 
 /// Holds no secret.
@@ -22,31 +20,12 @@ pub(super) struct FieldChange {
     pub after: Option<Node>,
 }
 
-/// Knows the secret texts of both sides, to hide them also where no mark is.
-pub(super) struct Hider(Option<regex::RegexSet>);
+/// Compares objects without letting a secret of either side through.
+pub(super) struct Hider(pub KnownSecrets);
 
 impl Hider {
-    pub fn of<'n>(objects: impl Iterator<Item = &'n Node>) -> Self {
-        fn collect(node: &Node, texts: &mut BTreeSet<String>) {
-            if let Some(text) = node.as_str().filter(|_| node.exposure != Exposure::Open) {
-                texts.extend(
-                    secret::decode(text)
-                        .and_then(|bytes| String::from_utf8(bytes).ok())
-                        .into_iter()
-                        .chain([text.to_owned()]),
-                );
-            }
-            node.children().for_each(|child| collect(child, texts));
-        }
-        let mut texts = BTreeSet::new();
-        objects.for_each(|object| collect(object, &mut texts));
-        let traced = texts.iter().filter(|text| (SHORTEST_TRACED..=256).contains(&text.len()) && !is_a_word(text));
-        Self(regex::RegexSet::new(traced.map(|text| regex::escape(text))).ok())
-    }
-
     fn is_secret(&self, node: &Node) -> bool {
-        node.exposure != Exposure::Open
-            || node.as_str().zip(self.0.as_ref()).is_some_and(|(text, secrets)| secrets.is_match(text))
+        self.0.covers(node)
     }
 
     fn shown(&self, node: &Node) -> Node {
@@ -144,11 +123,6 @@ impl Hider {
 
 type Members<'n> = Vec<(SmolStr, &'n Node)>;
 type Lookup<'n> = rustc_hash::FxHashMap<SmolStr, &'n Node>;
-
-/// Secrets also hold user and database names, which appear all over a manifest.
-fn is_a_word(text: &str) -> bool {
-    text.chars().all(|c| c.is_ascii_lowercase() || c == '-')
-}
 
 impl FieldChange {
     /// The path, then `-` and `+` lines with a little context.

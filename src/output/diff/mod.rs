@@ -13,8 +13,8 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 
 use self::fields::{FieldChange, Hider};
-use crate::render::{Baseline, FileRecord, Rendering, UnitId, parse_stored};
-use crate::resource::{FieldPath, Identity, identity_of, secret};
+use crate::render::{Baseline, File, FileRecord, Rendering, UnitId, parse_stored};
+use crate::resource::{FieldPath, Identity, KnownSecrets, identity_of, secret};
 use crate::yaml::{Exposure, Node};
 
 /// A change that this many resources share is shown once.
@@ -48,34 +48,17 @@ type Side = BTreeMap<(UnitId, Identity), Node>;
 
 impl Diff {
     pub fn between(baseline: &Baseline, rendering: &Rendering) -> Self {
-        let units = rendering
-            .units
-            .iter()
-            .map(|unit| (&unit.id, &unit.files[..]))
-            .chain(rendering.stale.iter().map(|id| (id, &[][..])));
-        let sides: Vec<[Side; 2]> = units
-            .collect::<Vec<_>>()
-            .into_par_iter()
-            .map(|(id, files)| {
-                let stored = baseline.units().get(id).into_iter().flatten();
-                let mut old: BTreeMap<_, _> =
-                    stored.filter_map(|(name, record)| Some((name, (baseline.read(id, name)?, record)))).collect();
-                let mut new = Side::new();
-                for file in files {
-                    match old.get(&file.name) {
-                        Some((text, _)) if *text == file.text => drop(old.remove(&file.name)),
-                        _ => new.extend(objects(id, &file.text, &file.record)),
-                    }
-                }
-                [old.values().flat_map(|(text, record)| objects(id, text, record)).collect(), new]
-            })
-            .collect();
-        let (mut old, mut new) = (Side::new(), Side::new());
-        for [before, after] in sides {
+        let units = rendering.units.iter().map(|unit| (&unit.id, &unit.files[..]));
+        let units: Vec<_> = units.chain(rendering.stale.iter().map(|id| (id, &[][..]))).collect();
+        let (mut old, mut new, mut unchanged) = (Side::new(), Side::new(), Side::new());
+        for [before, after, secrets] in
+            units.par_iter().map(|(id, files)| sides(baseline, id, files)).collect::<Vec<_>>()
+        {
             old.extend(before);
             new.extend(after);
+            unchanged.extend(secrets);
         }
-        let hider = Hider::of(old.values().chain(new.values()));
+        let hider = Hider(KnownSecrets::of(old.values().chain(new.values()).chain(unchanged.values())));
         let mut keys: Vec<_> = old.keys().chain(new.keys().filter(|key| !old.contains_key(*key))).collect();
         keys.sort_unstable();
         let arrivals: BTreeMap<_, _> = new
@@ -149,10 +132,11 @@ impl Diff {
         shared.chain(own).collect()
     }
 
-    /// Deletions come first.
+    /// Deletions come first, and of those the ones that take other objects with them.
     fn warnings(&self) -> impl Iterator<Item = String> {
-        let resources = self.of_kind(Kind::Removed).chain(self.of_kind(Kind::Changed));
-        resources.flat_map(|resource| {
+        let mut removed: Vec<_> = self.of_kind(Kind::Removed).collect();
+        removed.sort_by_key(|resource| resource.identity.kind.starts_with("PersistentVolume"));
+        removed.into_iter().chain(self.of_kind(Kind::Changed)).flat_map(|resource| {
             resource.warnings.iter().map(|warning| printable(&format!("{} {warning}", resource.title())))
         })
     }
@@ -164,16 +148,59 @@ impl ResourceDiff {
     }
 }
 
+/// The objects of a unit's files that differ, old and new, and those of its other files that hold secrets.
+fn sides(baseline: &Baseline, unit: &UnitId, files: &[File]) -> [Side; 3] {
+    let stored = baseline.units().get(unit).into_iter().flatten();
+    let mut stored: BTreeMap<_, _> =
+        stored.filter_map(|(name, record)| Some((name, (baseline.read(unit, name)?, record)))).collect();
+    let (mut old, mut new, mut unchanged) = (Side::new(), Side::new(), Side::new());
+    for file in files {
+        match stored.remove(&file.name) {
+            Some((text, _))
+                if text == file.text && !file.name.starts_with("secret_") && file.record.secret.is_empty() => {}
+            Some((text, _)) if text == file.text => unchanged.extend(objects(unit, &text, &file.record)),
+            before => {
+                old.extend(before.into_iter().flat_map(|(text, record)| objects(unit, &text, record)));
+                new.extend(objects(unit, &file.text, &file.record));
+            }
+        }
+    }
+    for (name, (text, record)) in stored {
+        let found = objects(unit, &text, record);
+        // What it held can no longer be read, but it is deleted all the same.
+        let unreadable = Identity { kind: "file".into(), name: name.into(), ..Identity::default() };
+        old.extend(found.is_empty().then(|| ((unit.clone(), unreadable), Node::default())));
+        old.extend(found);
+    }
+    [old, new, unchanged]
+}
+
 /// The objects of one file, with what must not be shown marked.
 fn objects(unit: &UnitId, text: &str, record: &FileRecord) -> Vec<((UnitId, Identity), Node)> {
+    let hide = |node: &mut Node| secret::restrict(node, Exposure::Secret);
     let marked = |mut object: Node| {
         let identity = identity_of(&object);
         secret::mark_values(&mut object, &identity, |_| Exposure::Secret);
         if let Some(wrapped) = object.get_mut("spec").and_then(|spec| spec.get_mut("resource")) {
             secret::mark_values(wrapped, &identity_of(wrapped), |_| Exposure::Secret);
         }
-        let fields = record.secret.iter().map(|field| FieldPath::parse(field).unwrap_or_default());
-        fields.for_each(|field| _ = field.get_mut(&mut object).map(|node| secret::restrict(node, Exposure::Secret)));
+        let fills_a_secret =
+            identity.kind == "Overlay" && record.owners.iter().any(|owner| owner.starts_with("/Secret/"));
+        let paths = record
+            .secret
+            .iter()
+            .map(String::as_str)
+            .chain(["spec.data", "spec.overlay"].into_iter().filter(|_| fills_a_secret));
+        let lost = paths
+            .filter(|path| FieldPath::parse(path).unwrap_or_default().get_mut(&mut object).map(hide).is_none())
+            .count();
+        // An edit has moved a secret to who knows where.
+        if lost > 0 {
+            let entries = object.make_map().entries_mut().iter_mut();
+            entries
+                .filter(|entry| !matches!(entry.key.as_str(), Some("apiVersion" | "kind" | "metadata")))
+                .for_each(|entry| entry.value.exposure = Exposure::Secret);
+        }
         ((unit.clone(), identity), object)
     };
     parse_stored(text).into_iter().filter(|object| object.as_map().is_some()).map(marked).collect()

@@ -1,8 +1,8 @@
 //! Changes that lose data, or that the API server will refuse.
 
 use super::fields::FieldChange;
-use crate::resource::Identity;
-use crate::resource::names::{CRD_GROUP, RBAC_GROUP};
+use crate::resource::names::{CRD_GROUP, OWN_GROUP, RBAC_GROUP};
+use crate::resource::{Identity, identity_of};
 use crate::yaml::Node;
 
 /// Group, kind, and the fields that cannot change once the object exists.
@@ -61,13 +61,19 @@ pub(super) fn of_removal(identity: &Identity, moved_to: Option<&String>) -> Vec<
 }
 
 pub(super) fn of_change(identity: &Identity, before: &Node, changes: &[FieldChange]) -> Vec<String> {
+    let wrapped = before.at(&["spec", "resource"]).filter(|_| identity.is(OWN_GROUP, "RuntimeResource"));
+    let (before, prefix) = wrapped.map_or((before, ""), |wrapped| (wrapped, "spec.resource."));
+    let identity = identity_of(before);
     let listed =
         IMMUTABLE.iter().filter(|(group, kind, _)| identity.is(group, kind)).flat_map(|(_, _, fields)| *fields);
     let is_frozen = identity.group.is_empty() && before.get("immutable").and_then(Node::as_bool) == Some(true);
     let frozen = ["data", "binaryData", "stringData", "immutable"].iter().filter(|_| is_frozen);
     let touches = |field: &&&str| {
         changes.iter().any(|change| {
-            change.path.strip_prefix(**field).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[', ' ']))
+            change
+                .path
+                .strip_prefix(&format!("{prefix}{field}"))
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[', ' ']))
         })
     };
     listed
