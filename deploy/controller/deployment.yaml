@@ -30,7 +30,7 @@ spec:
           type: RuntimeDefault
       containers:
       - name: controller
-        image: parbake:0.1.0
+        image: ghcr.io/OWNER/parbake:0.1.0
         command: [parbake, controller, run]
         args: [--leader-elect, "--listen=[$(POD_IP)]:8080", --log-format=json, --verbose]
         env:

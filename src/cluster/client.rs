@@ -131,7 +131,7 @@ pub(super) fn escaped(text: &str) -> String {
         .collect()
 }
 
-fn version_path(api_version: &str) -> String {
+pub(super) fn version_path(api_version: &str) -> String {
     match api_version.split_once('/') {
         Some((group, version)) => format!("/apis/{}/{}", escaped(group), escaped(version)),
         None => format!("/api/{}", escaped(api_version)),

@@ -22,7 +22,7 @@ fn the_printed_manifests_are_those_of_the_deploy_directory() {
     let printed = documents(&Run::of(Command::new(PROGRAM).args(["controller", "manifests"]), 0).stdout);
     assert_eq!(printed, files.collect::<Vec<_>>());
     let container = &printed.last().unwrap()["spec"]["template"]["spec"]["containers"][0];
-    assert_eq!(container["image"], concat!("parbake:", env!("CARGO_PKG_VERSION")));
+    assert_eq!(container["image"], concat!("ghcr.io/OWNER/parbake:", env!("CARGO_PKG_VERSION")));
 }
 
 #[test]

@@ -7,7 +7,7 @@ const RBAC: &str = include_str!("../../../deploy/controller/rbac.yaml");
 const DEPLOYMENT: &str = include_str!("../../../deploy/controller/deployment.yaml");
 
 const NAMESPACE: &str = "parbake-system";
-const IMAGE: &str = concat!("parbake:", env!("CARGO_PKG_VERSION"));
+const IMAGE: &str = concat!("ghcr.io/OWNER/parbake:", env!("CARGO_PKG_VERSION"));
 
 /// One YAML stream, in the order in which it must be applied.
 pub(crate) fn manifests(namespace: Option<&str>, image: Option<&str>) -> Result<String, Diagnostic> {

@@ -6,7 +6,7 @@ use serde_json::Value as Json;
 
 use super::gather;
 use super::needs::Query;
-use crate::cluster::client::{self, ApiError, collection_path, escaped, if_found};
+use crate::cluster::client::{self, ApiError, collection_path, escaped, if_found, version_path};
 use crate::diagnostic::{Checked, Diagnostic, Origin};
 use crate::resource::{BuiltIn, Kind, group_of};
 use crate::yaml::{self, Node};
@@ -139,13 +139,6 @@ impl Api {
                 None => return Ok(objects),
             }
         }
-    }
-}
-
-fn version_path(api_version: &str) -> String {
-    match api_version.split_once('/') {
-        Some((group, version)) => format!("/apis/{}/{}", escaped(group), escaped(version)),
-        None => format!("/api/{}", escaped(api_version)),
     }
 }
 
