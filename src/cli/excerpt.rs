@@ -16,9 +16,9 @@ const LONGEST_LINE: usize = 400;
 
 /// The file may not parse, so this goes by its text.
 static SECRET_KIND: LazyLock<Option<Regex>> =
-    LazyLock::new(|| Regex::new(r#"(?i)\bkind["']?\s*:?\s*["']?Secret|\bstringData\b"#).ok());
-static KEY: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r#"([\w.-]+)["']?\s*[:=]"#).ok());
-static URL_WITH_PASSWORD: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"://[^/\s:@]*:[^/\s@]+@").ok());
+    LazyLock::new(|| Regex::new(r#"(?i-u)\bkind["']?\s*:?\s*["']?Secret|\bstringData\b"#).ok());
+static KEY: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r#"(?-u)([\w.-]+)["']?\s*[:=]"#).ok());
+static URL_WITH_PASSWORD: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"://[^/ :@]*:[^/ @]+@").ok());
 
 pub(super) struct Excerpts<'a> {
     source: Option<&'a dyn Source>,

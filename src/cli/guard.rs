@@ -29,25 +29,42 @@ pub(super) fn limit_memory(mib: usize) {
 pub(super) fn arm(exit_code: i32) {
     limit_memory(DEFAULT_MEMORY_MIB);
     EXIT_CODE.store(exit_code, Relaxed);
+    // SAFETY: the handler neither allocates nor returns into broken state: it exits, or lets the abort go on.
+    unsafe { libc::signal(libc::SIGABRT, on_abort as extern "C" fn(libc::c_int) as libc::sighandler_t) };
     // Without this thread, the engine's own limits still hold.
     let _ = std::thread::Builder::new().stack_size(64 << 10).spawn(|| {
         loop {
             std::thread::sleep(GRACE / 2);
             if let Some(late) = activity::overdue(GRACE) {
-                stop(late.origin, format_args!("the time limit of {} s", late.allowed.as_secs()), "--template-timeout");
+                stop(
+                    late.origin,
+                    format_args!("the time limit of {} s", late.allowed.as_secs()),
+                    Some("--template-timeout"),
+                );
             }
         }
     });
 }
 
+/// Rust aborts when a stack overflows, as it does while Starlark hashes a tuple nested a million deep.
+extern "C" fn on_abort(_signal: libc::c_int) {
+    let origin = activity::of_this_thread();
+    if origin.file.is_some() {
+        stop(origin, format_args!("the limit of the stack"), None);
+    }
+}
+
 /// Allocates nothing.
-fn stop(origin: Origin, limit: std::fmt::Arguments, flag: &str) -> ! {
+fn stop(origin: Origin, limit: std::fmt::Arguments, flag: Option<&str>) -> ! {
     let mut stderr = std::io::stderr().lock();
     let _ = writeln!(stderr, "error[limit]: stopped at {limit}");
     if origin.file.is_some() {
         let _ = writeln!(stderr, " --> {origin}");
     }
-    let _ = writeln!(stderr, "  = hint: look for a value that grows without bound; if it is meant, raise `{flag}`");
+    let _ = writeln!(stderr, "  = hint: look for a value that grows or nests without bound");
+    if let Some(flag) = flag {
+        let _ = writeln!(stderr, "  = hint: if it is meant, raise `{flag}`");
+    }
     std::process::exit(EXIT_CODE.load(Relaxed))
 }
 
@@ -79,8 +96,12 @@ impl GuardedAllocator {
     fn refuse(is_our_limit: bool) -> ! {
         let origin = activity::of_this_thread();
         match is_our_limit {
-            true => stop(origin, format_args!("the memory limit of {} MiB", LIMIT.load(Relaxed) >> 20), "--max-memory"),
-            false => stop(origin, format_args!("the system's memory limit"), "ulimit -v"),
+            true => stop(
+                origin,
+                format_args!("the memory limit of {} MiB", LIMIT.load(Relaxed) >> 20),
+                Some("--max-memory"),
+            ),
+            false => stop(origin, format_args!("the system's memory limit"), None),
         }
     }
 }

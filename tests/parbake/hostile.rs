@@ -98,3 +98,13 @@ fn a_write_that_fails_midway_changes_nothing() {
     assert_mentions(&Run::of(repo.program("bash").args(["-c", &script]), 2).stderr, &["cannot write the output"]);
     assert_eq!(repo.output(), before);
 }
+
+#[test]
+fn a_stack_overflow_in_a_template_is_a_limit_too() {
+    let repo = template(
+        "x = ()\nfor i in range(30000):\n  x = X\nend\ny = {x: 1}"
+            .replace('X', &format!("{}x{}", "(".repeat(100), ",)".repeat(100)))
+            .as_str(),
+    );
+    assert_mentions(&repo.run("render", 2).stderr, &["bundles/shop/all.yaml", "limit"]);
+}

@@ -108,6 +108,8 @@ fn command(helm: &Path) -> Command {
 fn sealed_command(helm: &Path) -> Command {
     let mut command = command(helm);
     command.env("KUBECONFIG", "/dev/null").env("TZ", "UTC");
+    // Helm lives for milliseconds, a sixth of which go to collecting garbage at Go's default pace.
+    command.env("GOGC", std::env::var_os("GOGC").unwrap_or_else(|| "400".into()));
     command.envs(["HELM_PLUGINS", "HELM_REGISTRY_CONFIG"].map(|variable| (variable, "/nonexistent/parbake")));
     command
 }
