@@ -65,7 +65,8 @@ fn stop(origin: Origin, limit: std::fmt::Arguments, flag: Option<&str>) -> ! {
     if let Some(flag) = flag {
         let _ = writeln!(stderr, "  = hint: if it is meant, raise `{flag}`");
     }
-    std::process::exit(EXIT_CODE.load(Relaxed))
+    // SAFETY: it only ends the process. An orderly exit would unmap the stack that a signal handler runs on.
+    unsafe { libc::_exit(EXIT_CODE.load(Relaxed)) }
 }
 
 /// The program's allocator: mimalloc, since a render makes and drops many small nodes on many threads, under a limit.
