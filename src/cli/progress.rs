@@ -23,7 +23,7 @@ pub(super) fn shown_during<T>(progress: &Progress, terminal: &Terminal, work: im
             if !is_running_after(FIRST_DRAW) {
                 return;
             }
-            let style = ProgressStyle::with_template("{spinner} rendering {bar:30} {pos}/{len} resources");
+            let style = ProgressStyle::with_template("{spinner} rendering {bar:30} {pos}/{len}");
             let bar = ProgressBar::new(0).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
             while is_running_after(REDRAW) {
                 bar.set_length(progress.total.load(Ordering::Relaxed) as u64);

@@ -26,7 +26,7 @@ mod values;
 mod vcf_layout;
 mod verdict;
 
-use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use rayon::prelude::*;
@@ -71,7 +71,7 @@ pub(crate) struct Options {
     pub limits: Limits,
 }
 
-/// Counts resources, for whoever shows a progress bar.
+/// Counts bundles read and resources evaluated, for whoever shows a progress bar.
 #[derive(Default)]
 pub(crate) struct Progress {
     pub total: AtomicUsize,
@@ -127,9 +127,13 @@ impl Shared<'_> {
             return;
         }
         let (job, root) = (self.job, Walk::new(self.job.source));
+        job.progress
+            .total
+            .fetch_add(wanted.iter().filter(|position| self.bundles[**position].is_none()).count(), Ordering::Relaxed);
         self.bundles.par_iter_mut().enumerate().for_each(|(position, bundle)| {
             if bundle.is_none() && wanted.contains(&position) {
                 *bundle = Some(Bundle::load(job, &root, &job.project.bundles[position]));
+                job.progress.done.fetch_add(1, Ordering::Relaxed);
             }
         });
     }
