@@ -16,6 +16,7 @@ pub(crate) struct Environment {
     pub values: Vec<PathTemplate>,
     pub inventory: Option<PathTemplate>,
     pub params: Node,
+    #[cfg_attr(not(feature = "cluster"), expect(dead_code, reason = "only snapshots and `--live` read it"))]
     pub context: Option<String>,
     pub kube_version: Option<String>,
     pub unresolved: Unresolved,

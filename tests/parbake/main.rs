@@ -18,6 +18,7 @@ mod overlays;
 mod policy;
 mod pre_commit;
 mod project;
+mod properties;
 mod selectors;
 mod support;
 mod validation;
