@@ -14,8 +14,8 @@ use self::access::Access;
 use crate::diagnostic::{Checked, Diagnostic, suggest};
 use crate::resource::names::{OVERLAY_LABEL, OWN_API_VERSION, OWN_GROUP, RBAC_GROUP, VCF_GROUP};
 use crate::resource::{
-    Identity, Kind, Kinds, Reference, Resource, Selector, Slot, Token, TokenSource, annotation, find_references,
-    valid_name,
+    Identity, Kind, Kinds, Reference, Resource, Selector, Slot, Token, TokenSource, annotation, data_values_named,
+    find_references, valid_name,
 };
 use crate::yaml::{self, Dialect, Node};
 
@@ -166,11 +166,7 @@ fn workload_advice(deferral: &Deferral) -> Option<Diagnostic> {
 fn undeclared_value(overlay: &DeferredOverlay) -> Option<Diagnostic> {
     let template = overlay.authored.node.at(&["spec", "overlay"])?;
     let declared = || overlay.data.iter().map(|(name, _)| *name);
-    let mut used = template
-        .as_str()?
-        .split("data.values.")
-        .skip(1)
-        .filter_map(|rest| rest.split(|c: char| !c.is_alphanumeric() && c != '_').next());
+    let mut used = data_values_named(template.as_str()?);
     let unknown = used.find(|name| !name.is_empty() && !declared().any(|known| known == *name))?;
     let message = format!("the template reads `data.values.{unknown}`, which `spec.data` does not declare");
     Some(Diagnostic::warning("invalid-overlay", template.origin, message).with_hint(suggest(unknown, declared())))

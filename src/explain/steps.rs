@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::shown::Shown;
 use crate::diagnostic::{Diagnostic, Origin, suggest};
 use crate::render::{Read, Trace, Traces};
-use crate::resource::{FieldPath, Identity, Segment};
+use crate::resource::{FieldPath, Identity, Segment, data_values_named};
 use crate::yaml::{Exposure, Node};
 
 /// A chain of selectors may be thousands long, or a cycle.
@@ -178,13 +178,7 @@ impl<'r> Tracer<'r> {
         };
         self.note("overlay", line.unwrap_or(overlay.resource.origin()), text);
         let code = line.and_then(|line| template_line(overlay, line));
-        let names = |read: &Read| {
-            code.is_some_and(|code| {
-                code.split("data.values.")
-                    .skip(1)
-                    .any(|rest| rest.split(|c: char| !c.is_alphanumeric() && c != '_').next() == Some(&read.name))
-            })
-        };
+        let names = |read: &Read| code.is_some_and(|code| data_values_named(code).any(|name| name == read.name));
         // A line that computes from variables may have used any of the values.
         let uses_any = code.is_none_or(|code| code.contains("#@") && !overlay.reads.iter().any(names));
         self.below(|tracer| {

@@ -85,6 +85,12 @@ pub(crate) fn parse_embedded(string: &Node) -> Result<Vec<Node>, Diagnostic> {
     Ok(documents)
 }
 
+/// Each name that a template's text reads as `data.values.<name>`.
+pub(crate) fn data_values_named(template: &str) -> impl Iterator<Item = &str> {
+    let names = template.split("data.values.").skip(1);
+    names.filter_map(|rest| rest.split(|c: char| !c.is_alphanumeric() && c != '_').next())
+}
+
 impl Encoding {
     pub fn apply(self, value: Node) -> Result<Node, Diagnostic> {
         let text = || value.scalar_text().unwrap_or_else(|| yaml::to_string(&value, Dialect::Manifest).into());

@@ -20,7 +20,7 @@ use std::sync::Arc;
 use smol_str::SmolStr;
 
 pub(crate) use document::read_spec;
-pub(crate) use embedded::{Placement, parse_embedded};
+pub(crate) use embedded::{Placement, data_values_named, parse_embedded};
 pub(crate) use identity::{Identity, group_of, short_digest, valid_name};
 pub(crate) use index::Index;
 pub(crate) use kinds::{BuiltIn, ClusterFacts, Kind, Kinds, minor_of};
