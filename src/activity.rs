@@ -1,4 +1,4 @@
-//! Which file each thread is evaluating, and until when it may.
+//! Which file each thread is reading or evaluating, and until when it may.
 //!
 //! One native operation of a template can outlast the engine's own checks. Whoever then ends the
 //! process finds here what to name.
@@ -7,13 +7,18 @@ use std::cell::Cell;
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 use std::time::{Duration, Instant};
 
-use ustr::Ustr;
-
 use crate::diagnostic::Origin;
+
+/// An [`Origin`] that can be shown without the lock on the table of file names, which the same thread may hold.
+#[derive(Clone, Copy)]
+pub(crate) struct Place {
+    pub file: &'static str,
+    pub line: u32,
+}
 
 #[derive(Clone, Copy)]
 pub(crate) struct Activity {
-    pub origin: Origin,
+    pub place: Option<Place>,
     pub started: Instant,
     pub allowed: Duration,
 }
@@ -25,47 +30,58 @@ static SLOTS: Mutex<Vec<Weak<Slot>>> = Mutex::new(Vec::new());
 thread_local! {
     static SLOT: Arc<Slot> = {
         let slot = Arc::default();
-        SLOTS.lock().unwrap_or_else(PoisonError::into_inner).push(Arc::downgrade(&slot));
+        let mut slots = SLOTS.lock().unwrap_or_else(PoisonError::into_inner);
+        slots.retain(|slot| slot.strong_count() > 0);
+        slots.push(Arc::downgrade(&slot));
         slot
     };
     /// A copy that the allocator can read without allocating.
-    static FILE: Cell<Origin> = const { Cell::new(Origin::NONE) };
+    static PLACE: Cell<Option<Place>> = const { Cell::new(None) };
 }
 
-/// Runs `work` as this thread's activity. Inside another, it keeps that one's deadline, and its place if that has a line.
+/// Runs `work` as this thread's activity. Inside a timed one, it keeps that one's deadline, and its place if that has a line.
 pub(crate) fn during<T>(origin: Origin, allowed: Duration, work: impl FnOnce() -> T) -> T {
+    let place = origin.file_name().map(|file| Place { file, line: origin.line });
     let swap = |next: &dyn Fn(Option<Activity>) -> Option<Activity>| {
         SLOT.with(|slot| {
             let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
             let previous = *slot;
             *slot = next(previous);
-            FILE.set(slot.map_or(Origin::NONE, |activity| activity.origin));
+            PLACE.set(slot.and_then(|activity| activity.place));
             previous
         })
     };
     let outer = swap(&|outer| match outer {
-        Some(outer) if outer.origin.line > 0 => Some(outer),
-        Some(outer) => Some(Activity { origin, ..outer }),
-        None => Some(Activity { origin, started: Instant::now(), allowed }),
+        Some(outer) if outer.allowed < Duration::MAX => {
+            Some(Activity { place: outer.place.filter(|place| place.line > 0).or(place), ..outer })
+        }
+        _ => Some(Activity { place, started: Instant::now(), allowed }),
     });
     let result = work();
     swap(&|_| outer);
     result
 }
 
-/// Says which file the current activity has come to.
-pub(crate) fn in_file<T>(file: Ustr, work: impl FnOnce() -> T) -> T {
-    during(Origin::new(file, 0, 0), Duration::MAX, work)
+/// Says what `work` is about. It must not use rayon, whose threads take up other jobs while they wait.
+pub(crate) fn at<T>(origin: Origin, work: impl FnOnce() -> T) -> T {
+    during(origin, Duration::MAX, work)
 }
 
-pub(crate) fn of_this_thread() -> Origin {
-    FILE.get()
+/// Like [`at`], unless a place is known already: text inside a file has no name of its own.
+pub(crate) fn or_at<T>(origin: Origin, work: impl FnOnce() -> T) -> T {
+    if PLACE.get().is_some() { work() } else { at(origin, work) }
 }
 
-/// One that has run `grace` longer than it may.
-pub(crate) fn overdue(grace: Duration) -> Option<Activity> {
+pub(crate) fn of_this_thread() -> Option<Place> {
+    PLACE.get()
+}
+
+/// The first that `is_wanted` accepts, on any thread.
+pub(crate) fn find(is_wanted: impl Fn(&Activity) -> bool) -> Option<Activity> {
     let slots = SLOTS.lock().unwrap_or_else(PoisonError::into_inner);
-    let mut running =
-        slots.iter().filter_map(Weak::upgrade).filter_map(|slot| *slot.lock().unwrap_or_else(PoisonError::into_inner));
-    running.find(|activity| activity.started.elapsed() > activity.allowed.saturating_add(grace))
+    slots
+        .iter()
+        .filter_map(Weak::upgrade)
+        .filter_map(|slot| *slot.lock().unwrap_or_else(PoisonError::into_inner))
+        .find(is_wanted)
 }

@@ -4,14 +4,13 @@
 
 use std::fmt;
 
-use ustr::Ustr;
+/// Interned, since every node has one. Its order is not that of the names.
+pub(crate) type FileName = symbol_table::GlobalSymbol;
 
 /// A place in an authored file. Lines and columns count from 1; 0 means unknown.
-///
-/// The file name is interned, so an origin is as cheap to copy as a pair of integers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Origin {
-    pub file: Option<Ustr>,
+    pub file: Option<FileName>,
     pub line: u32,
     pub column: u32,
 }
@@ -20,13 +19,13 @@ impl Origin {
     /// The origin of a value that parbake made up.
     pub const NONE: Self = Self { file: None, line: 0, column: 0 };
 
-    pub fn new(file: Ustr, line: u32, column: u32) -> Self {
+    pub fn new(file: FileName, line: u32, column: u32) -> Self {
         Self { file: Some(file), line, column }
     }
 
     /// A file as a whole.
     pub fn of_file(file: &str) -> Self {
-        Self::new(Ustr::from(file), 0, 0)
+        Self::new(FileName::new(file), 0, 0)
     }
 
     pub fn file_name(self) -> Option<&'static str> {
@@ -211,7 +210,7 @@ impl std::error::Error for Diagnostic {}
 
 /// The candidate that `word` is most likely a misspelling of.
 pub(crate) fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let word = word.to_lowercase();
+    let word = word.chars().map(narrowed).collect::<String>().to_lowercase();
     let tolerance = (word.chars().count() / 3).clamp(1, 4);
     candidates
         .into_iter()
@@ -220,6 +219,12 @@ pub(crate) fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a s
         .filter(|(distance, _)| *distance <= tolerance)
         .min_by_key(|(distance, _)| *distance)
         .map(|(_, candidate)| candidate)
+}
+
+/// An input method for Chinese or Japanese may type ASCII in its full-width forms.
+fn narrowed(c: char) -> char {
+    const OFFSET: u32 = '\u{FF01}' as u32 - '!' as u32;
+    if ('\u{FF01}'..='\u{FF5E}').contains(&c) { char::from_u32(c as u32 - OFFSET).unwrap_or(c) } else { c }
 }
 
 /// A hint for a `word` that is none of the `known` ones: the nearest, else the list.
@@ -250,6 +255,7 @@ mod tests {
     fn suggests_only_near_words() {
         assert_eq!(closest("replcas", ["selector", "replicas"]), Some("replicas"));
         assert_eq!(closest("Kind", ["kind"]), Some("kind"));
+        assert_eq!(closest("Ｓｅｒｖｉｃｅ", ["Secret", "Service"]), Some("Service"));
         assert_eq!(closest("colour", ["size", "port"]), None);
     }
 

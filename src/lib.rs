@@ -16,7 +16,11 @@ mod cluster;
 mod defer;
 mod diagnostic;
 mod explain;
+#[cfg(any(test, feature = "fuzzing"))]
+#[doc(hidden)]
+pub mod fuzzing;
 mod helm;
+mod limits;
 mod memo;
 mod output;
 mod overlay;

@@ -49,9 +49,9 @@ pub(super) fn run(arguments: Arguments, terminal: &Terminal) -> Exit {
         Command::Generate(flags) => (true, flags),
         Command::Parameters(flags) => (false, flags),
     };
-    let application = flags.directory.canonicalize().unwrap_or_else(|_| flags.directory.clone());
-    flags.directory = project_above(&application).to_owned();
-    let inside = application.strip_prefix(&flags.directory).ok().and_then(Path::to_str).unwrap_or_default();
+    let application = flags.project.directory.canonicalize().unwrap_or_else(|_| flags.project.directory.clone());
+    flags.project.directory = project_above(&application).to_owned();
+    let inside = application.strip_prefix(&flags.project.directory).ok().and_then(Path::to_str).unwrap_or_default();
     report::conclude(&flags, terminal, |directory| match is_generate {
         true => generate(&flags, directory, inside, terminal),
         false => announce(&Project::load(directory, &flags.overrides())?, inside, terminal),
@@ -101,6 +101,7 @@ fn generate(flags: &RenderFlags, directory: &Directory, inside: &str, terminal: 
             .map(str::to_owned)
             .collect(),
         release_namespace: variable("ARGOCD_APP_NAMESPACE"),
+        is_last: true,
         ..options
     };
     let mut rendering = flags.render(&project, directory, None, &options, terminal);

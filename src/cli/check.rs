@@ -12,6 +12,7 @@ use crate::diagnostic::Checked;
 use crate::helm::LOCK_FILE;
 use crate::output::{Action, Changes, Lock, Tree};
 use crate::project::Project;
+use crate::render::Options;
 use crate::source::{Directory, Git, Source};
 
 /// Tell whether the output is up to date, and write nothing
@@ -76,7 +77,7 @@ fn compare(
     remedy: &str,
     terminal: &Terminal,
 ) -> Checked<Conclusion> {
-    let (baseline, options) = (tree.baseline()?, flags.options());
+    let (baseline, options) = (tree.baseline()?, Options { is_last: true, ..flags.options() });
     let rendering = flags.render(project, source, Some(&baseline), &options, terminal);
     if rendering.trouble().is_some() {
         return Ok(Conclusion::new(rendering, "not compared"));

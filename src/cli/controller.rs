@@ -76,6 +76,7 @@ fn execute(command: Command, terminal: &Terminal) -> Result<(), Diagnostic> {
 
     match command {
         Command::Run { context, listen, leader_elect, lease_namespace, template_memory, template_timeout } => {
+            super::huge_pages::withhold_for_good();
             let template_limits = TemplateLimits { mebibytes: template_memory, seconds: template_timeout };
             controller::run(&Options { context, listen, leader_elect, lease_namespace, template_limits })
         }

@@ -1,10 +1,8 @@
 //! Draws a diagnostic with its source line, unless that line could hold a secret.
 
 use std::collections::HashMap;
-use std::sync::LazyLock;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
-use regex::Regex;
 
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::resource::secret;
@@ -13,14 +11,9 @@ use crate::yaml;
 
 /// Longer lines are minified JSON or encoded data, which help no one.
 const LONGEST_LINE: usize = 400;
+const QUOTES: [char; 2] = ['"', '\''];
 
-/// The file may not parse, so this goes by its text.
-static SECRET_KIND: LazyLock<Option<Regex>> =
-    LazyLock::new(|| Regex::new(r#"(?i-u)\bkind["']?\s*:?\s*["']?Secret|\bstringData\b"#).ok());
-static KEY: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r#"(?-u)([\w.-]+)["']?\s*[:=]"#).ok());
-static URL_WITH_PASSWORD: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"://[^/ :@]*:[^/ @]+@").ok());
-
-pub(super) struct Excerpts<'a> {
+pub(crate) struct Excerpts<'a> {
     source: Option<&'a dyn Source>,
     /// The lines of each file; one that must not be shown is `None`.
     files: HashMap<&'static str, Vec<Option<String>>>,
@@ -67,10 +60,7 @@ impl<'a> Excerpts<'a> {
     }
 }
 
-fn matches(pattern: &Option<Regex>, text: &str) -> bool {
-    pattern.as_ref().is_none_or(|pattern| pattern.is_match(text))
-}
-
+/// The file may not parse, so this goes by its text.
 fn showable_lines(text: &str) -> Vec<Option<String>> {
     let lines: Vec<_> = text.lines().collect();
     let is_marker =
@@ -88,18 +78,45 @@ fn showable_lines(text: &str) -> Vec<Option<String>> {
             let indent = line.len() - line.trim_start().len();
             // A line with no key of its own continues the one before, however it is indented.
             password_indent = password_indent
-                .filter(|outer| (indent > *outer && !line.contains("selector:")) || !matches(&KEY, line));
-            password_indent = password_indent.or(names_password(line).then_some(indent));
-            let is_safe = password_indent.is_none() && line.len() <= LONGEST_LINE && !matches(&URL_WITH_PASSWORD, line);
+                .filter(|outer| (indent > *outer && !line.contains("selector:")) || keys_in(line).next().is_none());
+            password_indent = password_indent.or(keys_in(line).any(secret::is_password_name).then_some(indent));
+            let is_safe = password_indent.is_none() && line.len() <= LONGEST_LINE && !has_url_with_password(line);
             shown.push((is_safe && !is_hidden).then(|| (*line).to_owned()));
         }
     }
     shown
 }
 
-fn names_password(line: &str) -> bool {
-    let mut keys = KEY.iter().flat_map(|pattern| pattern.captures_iter(line)).filter_map(|found| found.get(1));
-    keys.any(|key| secret::is_password_name(key.as_str()))
+fn is_word_part(c: char) -> bool {
+    c.is_ascii_alphanumeric() || c == '_'
+}
+
+/// Each word, quoted or not, that a `:` or `=` follows.
+fn keys_in(line: &str) -> impl Iterator<Item = &str> {
+    let before_signs = line.split_inclusive([':', '=']).filter_map(|piece| piece.strip_suffix([':', '=']));
+    let keys = before_signs.filter_map(|piece| {
+        piece.trim_end().trim_end_matches(QUOTES).rsplit(|c| !is_word_part(c) && c != '.' && c != '-').next()
+    });
+    keys.filter(|key| !key.is_empty())
+}
+
+fn has_url_with_password(line: &str) -> bool {
+    line.split("://").skip(1).any(|rest| {
+        let user = rest.split(['/', ' ']).next().and_then(|authority| authority.split_once('@'));
+        user.and_then(|(user, _)| user.split_once(':')).is_some_and(|(_, password)| !password.is_empty())
+    })
+}
+
+/// `kind: Secret` or `stringData`, however mistyped their case, quotes and colon are.
+fn says_secret(line: &str) -> bool {
+    let line = line.to_ascii_lowercase();
+    let after = |word| {
+        let starts = line.match_indices(word).filter(|(at, _)| !line[..*at].ends_with(is_word_part));
+        starts.map(|(at, word): (usize, &str)| &line[at + word.len()..])
+    };
+    let is_filler = |c: char| c.is_whitespace() || c == ':' || QUOTES.contains(&c);
+    after("kind").any(|rest| rest.trim_start_matches(is_filler).starts_with("secret"))
+        || after("stringdata").any(|rest| !rest.starts_with(is_word_part))
 }
 
 /// Whether a document is or lists a Secret. A selector's `kind: Secret` sits deeper than any object's own.
@@ -112,7 +129,7 @@ fn has_secret_kind(document: &[&str]) -> bool {
         let is_in_selector =
             selector_indent.is_some() || (line.contains("selector: {") && !line.contains("stringData"));
         selector_indent = selector_indent.or(opens_selector.then_some(indent));
-        !is_in_selector && matches(&SECRET_KIND, line)
+        !is_in_selector && says_secret(line)
     })
 }
 

@@ -1,15 +1,17 @@
 //! The command line: the only place that prints or exits.
 
+mod allocator;
 mod argocd;
 mod check;
 mod commit;
 mod completions;
 mod controller;
 mod diff;
-mod excerpt;
+pub(crate) mod excerpt;
 mod explain;
 mod graph;
 mod guard;
+mod huge_pages;
 mod init;
 mod limits;
 mod progress;
@@ -28,7 +30,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-pub use self::guard::GuardedAllocator;
+pub use self::allocator::GuardedAllocator;
 use self::terminal::{LogFormat, Terminal};
 use crate::diagnostic::Severity;
 
@@ -69,6 +71,12 @@ enum Command {
     Ytt,
 }
 
+impl Command {
+    fn renders(&self) -> bool {
+        !matches!(self, Self::Init(_) | Self::Completions(_) | Self::Controller(_))
+    }
+}
+
 /// How a command ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Exit {
@@ -96,6 +104,10 @@ pub fn run_command_line() -> ExitCode {
         return on_threads(None, &Terminal::new(LogFormat::Text), || ytt::run(words.to_vec()));
     }
     let arguments = Arguments::parse_from(words);
+    if arguments.command.renders() && arguments.jobs != NonZeroUsize::new(1) {
+        // If no thread can be had, the first template does it.
+        let _ = std::thread::Builder::new().spawn(crate::ytt::warm_up);
+    }
     guard::arm(Exit::Failed as i32);
     let terminal = Terminal::new(arguments.log_format);
     terminal.start_logging(arguments.verbose);

@@ -41,9 +41,9 @@ pub(super) fn run(arguments: &Arguments, terminal: &Terminal) -> Exit {
     if !arguments.watch {
         return run_once(arguments, terminal);
     }
-    super::watch::watch(&arguments.flags.directory, terminal, || {
+    super::watch::watch(&arguments.flags.project.directory, terminal, || {
         run_once(arguments, terminal);
-        let directory = Directory::open(&arguments.flags.directory).ok();
+        let directory = Directory::open(&arguments.flags.project.directory).ok();
         let output = directory.and_then(|directory| {
             Some(Workspace::open(&directory, &arguments.flags, arguments.out.as_deref()).ok()?.output.root().to_owned())
         });
@@ -58,7 +58,11 @@ fn run_once(arguments: &Arguments, terminal: &Terminal) -> Exit {
     report::conclude(&arguments.flags, terminal, |directory| {
         if arguments.stdout {
             let workspace = Workspace::open(directory, &arguments.flags, None)?;
-            return print(workspace.render(None, &arguments.flags.options(), terminal), directory, terminal);
+            return print(
+                workspace.render(None, &Options { is_last: true, ..arguments.flags.options() }, terminal),
+                directory,
+                terminal,
+            );
         }
         let written = write(arguments, directory, terminal)?;
         match arguments.check_staged && written.rendering.trouble().is_none() {
@@ -83,7 +87,9 @@ fn write(arguments: &Arguments, directory: &Directory, terminal: &Terminal) -> C
     let _project_lock = Lock::for_writing(directory.root());
     let workspace = Workspace::open(directory, &arguments.flags, arguments.out.as_deref())?;
     let output_is_in_work_tree = workspace.output.root().starts_with(directory.root());
-    let options = Options { keep_going: arguments.keep_going, output_is_in_work_tree, ..arguments.flags.options() };
+    let is_last = !arguments.watch && !arguments.check_staged;
+    let options =
+        Options { keep_going: arguments.keep_going, output_is_in_work_tree, is_last, ..arguments.flags.options() };
     let mut rendering = workspace.render(Some(&workspace.tree().baseline()?), &options, terminal);
     if rendering.trouble().is_some() && !(arguments.keep_going && rendering.usable_units().next().is_some()) {
         return Ok(Conclusion::new(rendering, "nothing written"));

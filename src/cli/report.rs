@@ -34,8 +34,8 @@ pub(super) fn conclude(
     terminal: &Terminal,
     command: impl FnOnce(&Directory) -> Checked<Conclusion>,
 ) -> Exit {
-    let directory = Directory::open(&flags.directory);
-    let result = directory.as_ref().map_err(|problem| vec![problem.clone()]).and_then(command);
+    let directory = Directory::open(&flags.project.directory);
+    let result = flags.project.limits.enforce(|| command(directory.as_ref().map_err(Clone::clone)?));
     let mut conclusion = result.unwrap_or_else(Conclusion::of_diagnostics);
     if let Some(file) = &flags.report {
         let report = serde_json::to_string_pretty(&Report::of(&conclusion.rendering)).unwrap_or_default();

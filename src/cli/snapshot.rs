@@ -1,12 +1,10 @@
 //! `parbake snapshot`.
 
-use std::path::PathBuf;
-
 use clap::Args;
 
 use super::Exit;
 use super::terminal::Terminal;
-use super::workspace::parse_param;
+use super::workspace::ProjectFlags;
 use crate::diagnostic::{Checked, Diagnostic};
 use crate::source::{Directory, Source};
 
@@ -14,24 +12,11 @@ use crate::source::{Directory, Source};
 #[derive(Args)]
 #[command(after_help = "Example:\n  parbake snapshot --env production")]
 pub(super) struct Arguments {
-    /// Only this environment; may be repeated
-    #[arg(long = "env", value_name = "NAME")]
-    environments: Vec<String>,
     /// Write nothing, and exit 1 if a snapshot is stale
     #[arg(long)]
     check: bool,
-    /// Set a parameter, over those of the project; may be repeated
-    #[arg(long = "param", value_name = "NAME=VALUE", value_parser = parse_param)]
-    params: Vec<(String, String)>,
-    /// Neither read nor write the cache of chart output
-    #[arg(long)]
-    no_cache: bool,
-    /// End a helm that runs longer than this [default: 30]
-    #[arg(long, value_name = "SECONDS")]
-    helm_timeout: Option<u32>,
-    /// The project directory
-    #[arg(default_value = ".", value_name = "DIR")]
-    directory: PathBuf,
+    #[command(flatten)]
+    flags: ProjectFlags,
 }
 
 struct Outcome {
@@ -41,9 +26,10 @@ struct Outcome {
 }
 
 pub(super) fn run(arguments: &Arguments, terminal: &Terminal) -> Exit {
-    let directory = Directory::open(&arguments.directory);
-    let outcome = directory.as_ref().map_err(|problem| vec![problem.clone()]);
-    let outcome = outcome.and_then(|directory| record(arguments, directory, terminal)).unwrap_or_else(|diagnostics| {
+    let directory = Directory::open(&arguments.flags.directory);
+    let outcome =
+        arguments.flags.limits.enforce(|| record(arguments, directory.as_ref().map_err(Clone::clone)?, terminal));
+    let outcome = outcome.unwrap_or_else(|diagnostics| {
         let summary = if arguments.check { "not compared" } else { "no snapshot written" };
         Outcome { exit: Exit::Failed, diagnostics, summary: summary.to_owned() }
     });
@@ -62,16 +48,14 @@ use with_cluster::record;
 
 #[cfg(feature = "cluster")]
 mod with_cluster {
-    use std::time::Duration;
-
     use super::{Arguments, Checked, Diagnostic, Directory, Exit, Outcome, Terminal};
     use crate::cli::progress;
     use crate::cli::report::count;
     use crate::cluster::snapshot::{self, Snapshots, Stored};
     use crate::diagnostic::Severity;
     use crate::output::{self, Lock, Tree};
-    use crate::project::{Overrides, Project, Strictness};
-    use crate::render::{Job, Options, Progress, Selection};
+    use crate::project::{Project, Strictness};
+    use crate::render::{Job, Options, Progress};
 
     pub(super) fn record(arguments: &Arguments, directory: &Directory, terminal: &Terminal) -> Checked<Outcome> {
         let root = directory.root();
@@ -101,20 +85,12 @@ mod with_cluster {
 
     /// The render only serves to find selectors, so no rule that guards the output may stop it.
     fn take(arguments: &Arguments, directory: &Directory, terminal: &Terminal) -> Checked<Snapshots> {
-        let mut project =
-            Project::load(directory, &Overrides { params: arguments.params.clone(), ..Overrides::default() })?;
+        let mut project = Project::load(directory, &arguments.flags.overrides())?;
         project.environments.iter_mut().for_each(|environment| environment.validate = Strictness::Off);
         let output = Directory::without_links(&directory.root().join(&project.output));
         let baseline = Tree { source: &output, name: &project.output }.baseline()?;
-        let options = Options {
-            selection: Selection { environments: arguments.environments.clone(), ..Selection::default() },
-            inline_secrets: true,
-            allow_empty: true,
-            is_as_deployed: true,
-            no_cache: arguments.no_cache,
-            helm_timeout: arguments.helm_timeout.map(|seconds| Duration::from_secs(seconds.into())),
-            ..Options::default()
-        };
+        let options =
+            Options { inline_secrets: true, allow_empty: true, is_as_deployed: true, ..arguments.flags.options() };
         let progress = Progress::default();
         let job = Job {
             project: &project,

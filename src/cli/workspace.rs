@@ -1,6 +1,7 @@
 //! What the commands that render share: their flags, and opening the project and its output.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use clap::{Args, ValueEnum};
 
@@ -16,20 +17,36 @@ use crate::project::{Overrides, Project};
 use crate::render::{Baseline, Job, Options, Progress, Rendering, Selection, Shard};
 use crate::source::{Directory, Source};
 
+/// The flags of every command that evaluates a project.
 #[derive(Args)]
-pub(super) struct RenderFlags {
+pub(super) struct ProjectFlags {
     /// Only this environment; may be repeated
     #[arg(long = "env", value_name = "NAME")]
     environments: Vec<String>,
+    /// Set a parameter, over those of the project; may be repeated
+    #[arg(long = "param", value_name = "NAME=VALUE", value_parser = parse_param)]
+    params: Vec<(String, String)>,
+    /// Neither read nor write the cache of chart output
+    #[arg(long)]
+    no_cache: bool,
+    /// The project directory
+    #[arg(default_value = ".", value_name = "DIR")]
+    pub directory: PathBuf,
+    #[command(flatten)]
+    pub limits: LimitFlags,
+    /// Time for one helm call [default: 30]
+    #[arg(long, value_name = "SECONDS", help_heading = "Limits")]
+    helm_timeout: Option<u32>,
+}
+
+#[derive(Args)]
+pub(super) struct RenderFlags {
     /// Only this bundle, by name or path; may be repeated
     #[arg(long = "bundle", value_name = "NAME")]
     bundles: Vec<String>,
     /// Only every Nth unit, starting with the Ith
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
-    /// Set a parameter, over those of the project; may be repeated
-    #[arg(long = "param", value_name = "NAME=VALUE", value_parser = parse_param)]
-    params: Vec<(String, String)>,
     /// What becomes of values from Secrets that are not in a bundle
     #[arg(long, value_name = "MODE", default_value = "defer")]
     secrets: Secrets,
@@ -42,17 +59,11 @@ pub(super) struct RenderFlags {
     /// Accept any change to this Helm release, not only to its extendable keys; may be repeated
     #[arg(long, value_name = "NAME")]
     recreate: Vec<String>,
-    /// Neither read nor write the cache of chart output
-    #[arg(long)]
-    no_cache: bool,
     /// Write each resource's status and all diagnostics as JSON, even on failure
     #[arg(long, value_name = "FILE")]
     pub report: Option<PathBuf>,
-    /// The project directory
-    #[arg(default_value = ".", value_name = "DIR")]
-    pub directory: PathBuf,
     #[command(flatten)]
-    pub limits: LimitFlags,
+    pub project: ProjectFlags,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -63,19 +74,36 @@ enum Secrets {
     Inline,
 }
 
-pub(super) fn parse_param(text: &str) -> Result<(String, String), &'static str> {
+fn parse_param(text: &str) -> Result<(String, String), &'static str> {
     let (name, value) = text.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("expected NAME=VALUE")?;
     Ok((name.to_owned(), value.to_owned()))
 }
 
+impl ProjectFlags {
+    pub fn overrides(&self) -> Overrides {
+        Overrides { params: self.params.clone(), ..Overrides::default() }
+    }
+
+    pub fn options(&self) -> Options {
+        Options {
+            selection: Selection { environments: self.environments.clone(), ..Selection::default() },
+            no_cache: self.no_cache,
+            helm_timeout: self.helm_timeout.map(|seconds| Duration::from_secs(seconds.into())),
+            limits: self.limits.for_templates(),
+            ..Options::default()
+        }
+    }
+}
+
 impl RenderFlags {
     pub fn overrides(&self) -> Overrides {
-        Overrides { params: self.params.clone(), output: None, allow_empty: self.allow_empty }
+        Overrides { allow_empty: self.allow_empty, ..self.project.overrides() }
     }
 
     /// A path of the project as the user would type it from where they are.
     pub fn beside_project(&self, inside: &str) -> PathBuf {
-        self.directory.join(inside).strip_prefix(".").map_or_else(|_| self.directory.join(inside), Path::to_owned)
+        let path = self.project.directory.join(inside);
+        path.strip_prefix(".").unwrap_or(&path).to_owned()
     }
 
     /// The command that brings this project's output up to date.
@@ -91,7 +119,6 @@ impl RenderFlags {
         options: &Options,
         terminal: &Terminal,
     ) -> Rendering {
-        self.limits.apply_to_process();
         let progress = Progress::default();
         let job = Job { project, source, baseline, options, progress: &progress };
         progress::shown_during(&progress, terminal, || match self.live {
@@ -101,19 +128,13 @@ impl RenderFlags {
     }
 
     pub fn options(&self) -> Options {
+        let options = self.project.options();
         Options {
-            selection: Selection {
-                environments: self.environments.clone(),
-                bundles: self.bundles.clone(),
-                shard: self.shard,
-            },
+            selection: Selection { bundles: self.bundles.clone(), shard: self.shard, ..options.selection },
             inline_secrets: self.secrets == Secrets::Inline,
             allow_empty: self.allow_empty,
             recreate: self.recreate.clone(),
-            no_cache: self.no_cache,
-            helm_timeout: self.limits.for_helm(),
-            limits: self.limits.for_templates(),
-            ..Options::default()
+            ..options
         }
     }
 }

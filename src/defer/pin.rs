@@ -2,7 +2,7 @@
 
 use super::Need;
 use crate::diagnostic::Diagnostic;
-use crate::resource::names::{OVERLAY_APPLY_LABEL, OVERLAY_LABEL, VCF_GROUP};
+use crate::resource::names::{VCF_GROUP, is_link};
 use crate::resource::{Kind, Kinds, Resource, Selector, group_of};
 
 /// The kind that a selector reads.
@@ -37,7 +37,6 @@ pub(super) fn pinned(need: Need, kind: &Kind, namespace: Option<&str>) -> Select
     let source = selector.namespace.as_deref().or(found_in).or(need.home).filter(|_| kind.namespaced);
     selector.namespace = source.filter(|source| Some(*source) != namespace).map(Into::into);
     // A target loses its overlay labels on the way to the cluster.
-    let is_link = |key: &str| OVERLAY_LABEL.contains(&key) || OVERLAY_APPLY_LABEL.contains(&key);
     if let Some(found) =
         need.found.filter(|found| found.identity.is_secret() || selector.labels.iter().any(|(key, _)| is_link(key)))
     {

@@ -11,7 +11,7 @@ const HEADER: &str = "parbake-index";
 const VERSION: &str = "1";
 
 /// Lines that name no plain manifest file are passed over, so no edit can aim a deletion elsewhere.
-pub(super) fn parse(text: &str, origin: Origin) -> Result<Records, Diagnostic> {
+pub(crate) fn parse(text: &str, origin: Origin) -> Result<Records, Diagnostic> {
     let mut records = Records::new();
     for (line, number) in text.trim_start_matches('\u{feff}').lines().zip(1..) {
         if let Some((HEADER, version)) = line.split_once(' ')
@@ -36,7 +36,7 @@ fn is_manifest_name(name: &str) -> bool {
     name.ends_with(".yaml") && name != KUSTOMIZATION && !name.starts_with('.') && name.chars().all(is_plain)
 }
 
-pub(super) fn format(records: &Records) -> String {
+pub(crate) fn format(records: &Records) -> String {
     let mut text = format!("{HEADER} {VERSION}\n{KUSTOMIZATION}\n");
     for (name, record) in records {
         text.push_str(name);

@@ -3,7 +3,7 @@
 mod branch;
 mod changes;
 mod diff;
-mod index;
+pub(crate) mod index;
 mod lock;
 mod stream;
 mod write;

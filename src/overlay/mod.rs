@@ -18,6 +18,7 @@ pub(crate) use template::Templates;
 
 use self::template::Template;
 use crate::diagnostic::{Checked, Diagnostic, Severity};
+use crate::resource::document::{self, Document};
 use crate::resource::names::{OVERLAY_LABEL, VCF_GROUP};
 use crate::resource::{Encoding, Placement, Resource, Selector, Slot};
 use crate::yaml::{self, Map, Node};
@@ -53,20 +54,11 @@ pub(crate) enum Scope {
     Resource,
 }
 
+pub(crate) type OverlayFile = Document<OverlaySpec>;
+
 /// A ytt overlay for the resources that have the same `overlay` label.
 #[derive(Deserialize, JsonSchema)]
-pub(crate) struct OverlayFile {
-    #[serde(rename = "apiVersion")]
-    _api_version: String,
-    #[serde(rename = "kind")]
-    _kind: String,
-    #[serde(rename = "metadata")]
-    _metadata: Node,
-    spec: OverlaySpec,
-}
-
-#[derive(Deserialize, JsonSchema)]
-struct OverlaySpec {
+pub(crate) struct OverlaySpec {
     /// The template's `data.values`, by name.
     #[schemars(with = "Option<std::collections::BTreeMap<String, DataEntry>>")]
     data: Option<Node>,
@@ -127,6 +119,7 @@ impl Overlay {
                 Selector { origin: placement.place(patch.selector.origin), encoding: None, ..patch.selector.clone() };
             Input { name: selector.to_string().into(), source: InputSource::Selector(selector, Slot::Values) }
         }));
+        inputs.shrink_to_fit();
         Ok(Self { scope: spec.scope.unwrap_or_default(), inputs, data_count, template, placement })
     }
 
@@ -160,7 +153,7 @@ fn read_spec(resource: &Resource, warnings: &mut Vec<Diagnostic>) -> Checked<Ove
             warnings.extend(tolerated.into_iter().map(|problem| problem.with_severity(Severity::Warning)));
         }
     }
-    Ok(yaml::from_node::<OverlayFile>(&node)?.spec)
+    document::read_spec(&node)
 }
 
 fn read_data(data: Option<&Node>, problems: &mut Vec<Diagnostic>) -> Vec<Input> {

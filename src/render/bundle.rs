@@ -5,12 +5,11 @@ use std::sync::Arc;
 
 use memchr::memmem;
 use rayon::prelude::*;
-use ustr::Ustr;
 
 use super::redaction::Redaction;
 use super::vcf_layout::VcfLayout;
 use super::{Job, values};
-use crate::diagnostic::{Checked, Diagnostic, Origin};
+use crate::diagnostic::{Checked, Diagnostic, FileName, Origin};
 use crate::project::{BundleDirectory, Environment};
 use crate::resource::{Resource, is_sops_document, kustomize_unsupported, read_resources, secret};
 use crate::source::{Walk, path};
@@ -99,6 +98,7 @@ impl Bundle {
             .filter(|file| is_library(file) || self.admits(file))
             .partition(|file| path::has_extension(file, &MANIFEST_EXTENSIONS));
         let mut files = self.read_all(job, manifests);
+        self.fixed.problems.extend(files.iter().filter(|file| !is_library(&file.path)).filter_map(emptiness));
         files.retain(|file| is_library(&file.path) || !self.take_if_sealed(file));
 
         let needs_ytt = |file: &BundleFile| is_library(&file.path) || starts_a_line_with_code(file);
@@ -127,7 +127,7 @@ impl Bundle {
         let name = path::split(file).1.to_ascii_lowercase();
         let is_kustomization = matches!(&*name, "kustomization.yaml" | "kustomization.yml" | "kustomization");
         if is_kustomization {
-            self.fixed.problems.push(kustomize_unsupported(Origin::new(Ustr::from(file), 1, 1)));
+            self.fixed.problems.push(kustomize_unsupported(Origin::new(FileName::new(file), 1, 1)));
         }
         !is_kustomization
     }
@@ -226,6 +226,14 @@ fn is_library_file(relative: &str) -> bool {
         || relative.ends_with(".lib.yaml")
 }
 
+/// A command that fails after `>` leaves such a file, and what it held would be deleted.
+fn emptiness(file: &BundleFile) -> Option<Diagnostic> {
+    file.content.trim_ascii().is_empty().then(|| {
+        Diagnostic::warning("empty-file", Origin::of_file(&file.path), "this file is empty")
+            .with_hint("restore its content; if it is meant to hold nothing, delete it or put a comment in it")
+    })
+}
+
 fn is_json(file: &BundleFile) -> bool {
     path::has_extension(&file.path, &["json"])
 }
@@ -237,13 +245,14 @@ fn starts_a_line_with_code(file: &BundleFile) -> bool {
 
 /// The documents of a file, or `None` if it is a template.
 fn parse_if_plain(file: &BundleFile) -> Option<Result<Vec<Node>, Diagnostic>> {
-    let name = Ustr::from(&file.path);
+    let name = FileName::new(&file.path);
     let text = match yaml::decode_text(name, &file.content) {
         Ok(text) => text,
         Err(problem) => return Some(Err(problem)),
     };
     let comments = !is_json(file) && text.contains("#@");
-    let parse = |duplicates| yaml::parse(name, &text, ParseOptions { duplicates, comments, ..ParseOptions::default() });
+    let parse =
+        |duplicates| yaml::parse(name, &text, ParseOptions { duplicates, comments, authored: true, strict: false });
     let has_code = |stream: &yaml::Stream| stream.comments.iter().any(|comment| comment.text.starts_with('@'));
     match parse(Duplicates::Reject) {
         Ok(stream) if has_code(&stream) => None,
@@ -257,7 +266,7 @@ fn input_file(file: BundleFile, top: &str) -> InputFile {
     // To ytt, JSON is only data; here a JSON manifest counts too.
     let is_manifest = is_json(&file) && holds_json_manifest(&file);
     let relative = path::below(top, &file.path).unwrap_or(&file.path).to_owned();
-    let name = Ustr::from(&file.path);
+    let name = FileName::new(&file.path);
     let decoded = path::has_extension(&file.path, &MANIFEST_EXTENSIONS)
         .then(|| yaml::decode_text(name, &file.content).ok())
         .flatten();
@@ -281,7 +290,7 @@ fn holds_json_manifest(file: &BundleFile) -> bool {
                 || (map.get("kind").is_some() && map.get("metadata").is_some())
         })
     };
-    let text = yaml::decode_text(Ustr::from(&file.path), &file.content).unwrap_or_default();
+    let text = yaml::decode_text(FileName::new(&file.path), &file.content).unwrap_or_default();
     let holds_one = |documents: Vec<Node>| {
         documents.iter().any(|document| {
             is_manifest(document) || document.as_list().is_some_and(|items| items.iter().any(is_manifest))

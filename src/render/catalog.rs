@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
+use super::reach::Span;
 use crate::overlay;
 use crate::resolve::underlay;
 use crate::resource::{Identity, Index, Kinds, Resource, Selector};
@@ -30,7 +31,7 @@ pub(super) struct Catalog {
     own: Vec<Directory>,
     wide: OnceLock<Directory>,
     kinds: OnceLock<Kinds>,
-    looked_wide: AtomicBool,
+    looked_for_kinds: AtomicBool,
 }
 
 /// The ways into one bundle, or into all of the environment.
@@ -87,7 +88,7 @@ impl Catalog {
             own: Vec::new(),
             wide: OnceLock::new(),
             kinds: OnceLock::new(),
-            looked_wide: AtomicBool::new(false),
+            looked_for_kinds: AtomicBool::new(false),
         };
         catalog.add(bundles.into_iter().enumerate());
         catalog
@@ -117,7 +118,7 @@ impl Catalog {
         }
         self.own =
             self.bundles.par_iter().map(|numbers| Directory::new(&self.objects, numbers.iter().copied())).collect();
-        (self.wide, self.kinds, self.looked_wide) = (OnceLock::new(), OnceLock::new(), AtomicBool::new(false));
+        (self.wide, self.kinds, self.looked_for_kinds) = (OnceLock::new(), OnceLock::new(), AtomicBool::new(false));
     }
 
     pub fn resource(&self, number: usize) -> &Resource {
@@ -128,19 +129,23 @@ impl Catalog {
         self.resource(number).identity.namespace.as_deref()
     }
 
-    /// Whether any answer so far could change with more bundles in the catalog.
-    pub fn looked_wide(&self) -> bool {
-        self.looked_wide.load(Ordering::Relaxed)
+    /// What the answers so far could depend on.
+    pub fn span_searched(&self) -> Span {
+        match (self.wide.get(), self.looked_for_kinds.load(Ordering::Relaxed)) {
+            (Some(_), _) => Span::All,
+            (None, true) => Span::Definitions,
+            (None, false) => Span::Chosen,
+        }
     }
 
-    /// All resources. Whatever depends on other bundles must come through here or through [`Self::wide`].
+    /// All resources, to find CRDs and the cluster's facts among. Anything else of other bundles is found through [`Self::wide`].
     pub fn all(&self) -> impl Iterator<Item = &Resource> {
+        self.looked_for_kinds.store(true, Ordering::Relaxed);
         self.visible().map(|number| self.resource(number))
     }
 
     /// The bundles' objects, then the facts.
     fn visible(&self) -> impl Iterator<Item = usize> + Clone {
-        self.looked_wide.store(true, Ordering::Relaxed);
         let facts = (0..self.facts.len()).filter(|number| !self.objects[*number].is_shadowed);
         (self.facts.len()..self.objects.len()).chain(facts)
     }

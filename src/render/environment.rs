@@ -5,10 +5,11 @@ use std::sync::OnceLock;
 use rayon::prelude::*;
 
 use super::baseline::Previous;
-use super::bundle::Contents;
+use super::bundle::{Bundle, Contents};
 use super::catalog::Catalog;
-use super::evaluate::{Evaluation, Outcome, State};
+use super::evaluate::{Evaluation, Extent, Outcome, State};
 use super::plan::{self, Step};
+use super::reach::{Reach, Span, has_custom_kind, release_may_define_kinds};
 use super::selection::Choice;
 use super::validation::Validation;
 use super::verdict::{Member, Verdict};
@@ -23,21 +24,6 @@ pub(super) struct EnvironmentResult {
     pub traces: Option<Traces>,
 }
 
-/// How much of an environment a run looks at, beyond the bundles that it was asked for.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Reach {
-    Chosen,
-    AllBundles,
-    /// Their charts too.
-    AllCharts,
-}
-
-impl Reach {
-    pub fn bundles<'c>(self, choice: &'c Choice) -> &'c [usize] {
-        if self == Self::Chosen { &choice.bundles } else { &choice.environment.bundles }
-    }
-}
-
 struct Run<'a> {
     shared: &'a Shared<'a>,
     choice: &'a Choice<'a>,
@@ -50,54 +36,59 @@ struct Run<'a> {
     outcomes: Vec<OnceLock<Outcome>>,
 }
 
-/// `None` if the result could depend on something out of `reach`.
-pub(super) fn render(shared: &Shared, choice: &Choice, reach: Reach) -> Option<EnvironmentResult> {
+/// `Err` is the wider reach that the result turns out to need. `facts` are the environment's, if they are loaded already.
+pub(super) fn render(
+    shared: &Shared,
+    choice: &Choice,
+    reach: Reach,
+    facts: Option<Contents>,
+) -> Result<EnvironmentResult, Reach> {
     let _span = tracing::debug_span!("environment", name = choice.environment.name).entered();
-    let mut run = Run::load(shared, choice, reach.bundles(choice))?;
-    let lacks_bundles = run.members.len() < choice.environment.bundles.len();
+    let mut run = Run::load(shared, choice, reach.bundles, facts);
     let all_releases = run.numbers(Resource::is_release);
-    let releases: Vec<_> =
-        all_releases.iter().copied().filter(|number| reach == Reach::AllCharts || run.is_chosen(*number)).collect();
+    let releases = run.releases_within(reach.charts, &all_releases);
+    let has_all_bundles = run.members.len() == choice.environment.bundles.len();
+    let covered = Reach {
+        bundles: if has_all_bundles { Span::All } else { reach.bundles },
+        charts: if has_all_bundles && releases.len() == all_releases.len() { Span::All } else { reach.charts },
+    };
+    let require = |bundles, charts| covered.widened_to(Reach { bundles, charts }).map_or(Ok(()), Err);
     // Any bundle may hold a policy.
-    if lacks_bundles && !releases.is_empty() {
-        return None;
-    }
+    require(if releases.is_empty() { Span::Chosen } else { Span::All }, Span::Chosen)?;
     run.finish_charts(&releases);
 
-    let is_too_narrow = |run: &Run| run.catalog.looked_wide() && (lacks_bundles || releases.len() < all_releases.len());
-    let chosen = (0..run.catalog.objects.len()).filter(|number| run.is_chosen(*number)).collect();
+    let chosen: Vec<_> = (0..run.catalog.objects.len()).filter(|number| run.is_chosen(*number)).collect();
+    let needs_definitions =
+        covered.charts == Span::Chosen && has_custom_kind(chosen.iter().map(|number| run.catalog.resource(*number)));
     run.plan(chosen);
-    if is_too_narrow(&run) {
-        return None;
-    }
-    run.evaluation().run();
+    let needed = run.catalog.span_searched().max(if needs_definitions { Span::Definitions } else { Span::Chosen });
+    require(needed, needed)?;
+    run.evaluation().run(if shared.job.options.keeps_traces { Extent::All } else { Extent::Awaited });
     let result = run.conclude();
-    (!is_too_narrow(&run)).then_some(result).inspect(|result| result.units.iter().for_each(log_statuses))
+    require(run.catalog.span_searched(), run.catalog.span_searched())?;
+    result.units.iter().for_each(log_statuses);
+    if shared.leaks {
+        std::mem::forget(run);
+    }
+    Ok(result)
 }
 
 impl<'a> Run<'a> {
-    fn load(shared: &'a Shared<'a>, choice: &'a Choice<'a>, visible: &[usize]) -> Option<Self> {
+    fn load(shared: &'a Shared<'a>, choice: &'a Choice<'a>, span: Span, facts: Option<Contents>) -> Self {
         let (job, environment) = (shared.job, choice.environment);
-        let contents_of =
-            |position: &usize| shared.bundles[*position].as_ref().map(|bundle| bundle.contents(job, environment));
-        let (contents, facts): (Option<Vec<Contents>>, _) =
-            rayon::join(|| visible.par_iter().map(contents_of).collect(), || facts::load(job, environment));
-        let member = |(position, contents): (&usize, Contents)| {
-            let (is_chosen, is_broken) = (choice.bundles.binary_search(position).is_ok(), contents.is_broken());
-            (
-                Member {
-                    directory: &job.project.bundles[*position],
-                    is_chosen,
-                    is_broken,
-                    problems: contents.problems,
-                },
-                contents.resources,
-            )
+        let member = |(position, bundle): (usize, &Bundle)| {
+            let contents = bundle.contents(job, environment);
+            let (is_chosen, is_broken) = (choice.has(position), contents.is_broken());
+            let directory = &job.project.bundles[position];
+            (Member { directory, is_chosen, is_broken, problems: contents.problems }, contents.resources)
         };
-        let (members, resources) = std::iter::zip(visible, contents?).map(member).unzip();
+        let ((members, resources), facts) = rayon::join(
+            || shared.bundles.within(span, choice).into_par_iter().map(member).unzip(),
+            || facts.unwrap_or_else(|| facts::load(job, environment)),
+        );
         let (previous, catalog) =
-            (Previous::new(job.baseline, &environment.name), Catalog::new(resources, facts.resources));
-        Some(Self {
+            rayon::join(|| Previous::new(job.baseline, &environment.name), || Catalog::new(resources, facts.resources));
+        Self {
             shared,
             choice,
             members,
@@ -106,7 +97,19 @@ impl<'a> Run<'a> {
             catalog,
             steps: Vec::new(),
             outcomes: Vec::new(),
-        })
+        }
+    }
+
+    fn releases_within(&self, span: Span, all_releases: &[usize]) -> Vec<usize> {
+        let may_define_kinds = |number: usize| {
+            let (object, shared) = (&self.catalog.objects[number], self.shared);
+            let bundle = object.bundle.map_or("", |bundle| &self.members[bundle].directory.name);
+            release_may_define_kinds(shared.job, &shared.tools, &object.resource, bundle)
+        };
+        let is_within = |number: &usize| {
+            span == Span::All || self.is_chosen(*number) || (span == Span::Definitions && may_define_kinds(*number))
+        };
+        all_releases.par_iter().copied().filter(is_within).collect()
     }
 
     fn is_chosen(&self, number: usize) -> bool {
@@ -159,7 +162,7 @@ impl<'a> Run<'a> {
         }
         self.plan([releases, &policies].concat());
         let evaluation = self.evaluation();
-        evaluation.run();
+        evaluation.run(Extent::All);
         let (outcomes, outputs) =
             charts::finish(&evaluation, &self.shared.tools, releases, &policies, &self.bundle_names());
 

@@ -14,11 +14,13 @@ mod facts;
 mod file_name;
 mod moves;
 mod plan;
+mod reach;
 mod redaction;
 mod rendering;
 mod report;
 mod schedule;
 mod selection;
+mod shelf;
 mod spelling;
 mod unit;
 mod validation;
@@ -26,7 +28,7 @@ mod values;
 mod vcf_layout;
 mod verdict;
 
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::AtomicUsize;
 use std::time::Duration;
 
 use rayon::prelude::*;
@@ -37,12 +39,15 @@ pub(crate) use rendering::{File, Health, Rendering, ResourceStatus, Status, Unit
 pub(crate) use report::Report;
 pub(crate) use selection::{Selection, Shard};
 
-use self::bundle::Bundle;
-use self::environment::{EnvironmentResult, Reach};
+use self::bundle::Contents;
+use self::environment::EnvironmentResult;
+use self::reach::Reach;
+use self::selection::Choice;
+use self::shelf::Shelf;
 use crate::diagnostic::{Diagnostic, Origin};
 use crate::overlay::Templates;
 use crate::project::Project;
-use crate::source::{Source, Walk};
+use crate::source::Source;
 use crate::validate::Schemas;
 use crate::ytt::Limits;
 
@@ -68,6 +73,8 @@ pub(crate) struct Options {
     pub release_namespace: Option<String>,
     /// Fill [`Rendering::traces`].
     pub keeps_traces: bool,
+    /// The process ends after this render, so freeing its memory would only take time.
+    pub is_last: bool,
     pub limits: Limits,
 }
 
@@ -91,11 +98,19 @@ pub(crate) struct Job<'a> {
 /// What the environments of one render share.
 struct Shared<'a> {
     job: Job<'a>,
-    /// By position in the project. A bundle that no selector can reach is never loaded.
-    bundles: Vec<Option<Bundle>>,
+    bundles: Shelf,
     templates: Templates,
     schemas: Schemas,
     tools: charts::Tools,
+    /// Whether an environment may leave its memory behind.
+    leaks: bool,
+}
+
+/// One environment on its way to a result.
+struct Attempt<'a> {
+    choice: &'a Choice<'a>,
+    state: Result<EnvironmentResult, Reach>,
+    facts: Option<Contents>,
 }
 
 impl Job<'_> {
@@ -104,46 +119,56 @@ impl Job<'_> {
             Ok(chosen) => chosen,
             Err(problems) => return Rendering::failed(problems),
         };
-        let bundles = self.project.bundles.iter().map(|_| None).collect();
-        let (templates, schemas, tools) = (Templates::default(), Schemas::default(), charts::Tools::new(self.options));
-        let mut shared = Shared { job: self, bundles, templates, schemas, tools };
-        let mut results: Vec<Option<EnvironmentResult>> = chosen.iter().map(|_| None).collect();
-        // An environment gives no result while its chosen bundles turn out to depend on what is out of reach.
-        for reach in [Reach::Chosen, Reach::AllBundles, Reach::AllCharts] {
-            let unfinished = chosen.iter().zip(&results).filter(|(_, result)| result.is_none());
-            shared.load(unfinished.flat_map(|(choice, _)| reach.bundles(choice)));
-            results.par_iter_mut().zip(&chosen).filter(|(result, _)| result.is_none()).for_each(|(result, choice)| {
-                *result = environment::render(&shared, choice, reach);
+        let at_once = rayon::current_num_threads();
+        let mut shared = Shared {
+            job: self,
+            bundles: Shelf::new(self),
+            templates: Templates::default(),
+            schemas: Schemas::default(),
+            tools: charts::Tools::new(self.options),
+            leaks: self.options.is_last && chosen.len() <= at_once,
+        };
+        let mut attempts: Vec<_> =
+            chosen.iter().map(|choice| Attempt { choice, state: Err(Reach::default()), facts: None }).collect();
+        loop {
+            let open =
+                attempts.iter().filter_map(|attempt| Some((attempt.choice, attempt.state.as_ref().err()?.bundles)));
+            let open: Vec<_> = open.collect();
+            if open.is_empty() {
+                break;
+            }
+            // Facts often come as one large file, which only one thread can read. To hold those of all environments would take much memory.
+            let early = attempts.par_iter_mut().take(at_once);
+            rayon::join(
+                || {
+                    early.for_each(|attempt| {
+                        _ = attempt.facts.get_or_insert_with(|| facts::load(self, attempt.choice.environment))
+                    })
+                },
+                || shared.bundles.load(self, open.into_iter()),
+            );
+            attempts.par_iter_mut().for_each(|attempt| {
+                if let Err(reach) = attempt.state {
+                    attempt.state = environment::render(&shared, attempt.choice, reach, attempt.facts.clone());
+                }
             });
         }
-        rendering::gather(self, results.into_iter().flatten().collect())
-    }
-}
-
-impl Shared<'_> {
-    fn load<'p>(&mut self, positions: impl Iterator<Item = &'p usize>) {
-        let wanted: rustc_hash::FxHashSet<usize> = positions.copied().collect();
-        if wanted.is_empty() {
-            return;
+        if self.options.is_last {
+            std::mem::forget((shared.bundles, shared.templates));
         }
-        let (job, root) = (self.job, Walk::new(self.job.source));
-        job.progress
-            .total
-            .fetch_add(wanted.iter().filter(|position| self.bundles[**position].is_none()).count(), Ordering::Relaxed);
-        self.bundles.par_iter_mut().enumerate().for_each(|(position, bundle)| {
-            if bundle.is_none() && wanted.contains(&position) {
-                *bundle = Some(Bundle::load(job, &root, &job.project.bundles[position]));
-                job.progress.done.fetch_add(1, Ordering::Relaxed);
-            }
-        });
+        rendering::gather(self, attempts.into_iter().filter_map(|attempt| attempt.state.ok()).collect())
     }
 }
 
 /// Starts the threads that a render runs on. Their stacks allow for deeply nested input.
 pub(crate) fn thread_pool(threads: Option<usize>) -> Result<rayon::ThreadPool, Diagnostic> {
     const STACK_BYTES: usize = if cfg!(debug_assertions) { 256 << 20 } else { 96 << 20 };
-    rayon::ThreadPoolBuilder::new().num_threads(threads.unwrap_or(0)).stack_size(STACK_BYTES).build().map_err(|error| {
+    // The stacks of many cores could take all that `ulimit -v` allows, so they get a third of it.
+    let affordable = rlimit::Resource::AS.get_soft().map_or(u64::MAX, |bytes| bytes / 3 / STACK_BYTES as u64).max(1);
+    let cores = || std::thread::available_parallelism().map_or(1, |cores| affordable.min(cores.get() as u64) as usize);
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.unwrap_or_else(cores)).stack_size(STACK_BYTES);
+    pool.build().map_err(|error| {
         Diagnostic::error("no-threads", Origin::NONE, format!("cannot start threads: {error}"))
-            .with_hint("try a lower `--jobs`")
+            .with_hint("try a lower `--jobs`; each thread takes address space, which `ulimit -v` limits")
     })
 }

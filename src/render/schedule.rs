@@ -8,6 +8,10 @@ pub(super) struct Schedule {
     pub waves: Vec<Vec<usize>>,
     /// In each, every object waits for the next and the last for the first.
     pub cycles: Vec<Vec<usize>>,
+    /// The steps that are in a cycle or wait for one, and so in no wave.
+    pub stuck: Vec<usize>,
+    /// By number: whether any step waits for it.
+    pub is_awaited: Vec<bool>,
 }
 
 pub(super) fn schedule(steps: &[Option<Step>]) -> Schedule {
@@ -32,7 +36,12 @@ pub(super) fn schedule(steps: &[Option<Step>]) -> Schedule {
         }
         waves.push(std::mem::replace(&mut wave, next));
     }
-    Schedule { waves, cycles: cycles(steps, &waiting_for) }
+    Schedule {
+        waves,
+        cycles: cycles(steps, &waiting_for),
+        stuck: (0..steps.len()).filter(|number| waiting_for[*number] > 0).collect(),
+        is_awaited: dependants.iter().map(|dependants| !dependants.is_empty()).collect(),
+    }
 }
 
 /// Every step that still waits leads into a cycle, if one follows what it waits for.

@@ -42,6 +42,12 @@ pub(super) struct Choice<'p> {
     pub bundles: Vec<usize>,
 }
 
+impl Choice<'_> {
+    pub fn has(&self, position: usize) -> bool {
+        self.bundles.binary_search(&position).is_ok()
+    }
+}
+
 impl Selection {
     pub fn is_whole_project(&self) -> bool {
         self.environments.is_empty() && self.bundles.is_empty() && self.shard.is_none()

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::evaluate::{Evaluation, State};
+use super::evaluate::{Evaluation, Outcome, State};
 use super::validation::Validation;
 use super::{File, FileRecord, Health, ResourceStatus, Status, Unit, UnitId, file_name};
 use crate::diagnostic::{Diagnostic, Origin};
@@ -14,6 +14,9 @@ use crate::helm::Pin;
 use crate::resource::names::CRD_GROUP;
 use crate::resource::{Identity, Resource, identity_of, secret};
 use crate::yaml::{self, Dialect, Exposure, Node};
+
+/// Room for most manifests, so that their text is not moved as it grows.
+const USUAL_BYTES: usize = 4 << 10;
 
 /// A unit, with what its environment needs to judge it among the others.
 pub(super) struct Assembled {
@@ -54,13 +57,10 @@ impl Draft {
             }
             _ => {}
         }
-        Ok(Self {
-            identity,
-            origin: manifest.origin,
-            text: yaml::to_string(manifest, Dialect::Manifest),
-            record,
-            copy_of: None,
-        })
+        let mut text = String::with_capacity(USUAL_BYTES);
+        yaml::emit(&mut text, manifest, Dialect::Manifest);
+        text.shrink_to_fit();
+        Ok(Self { identity, origin: manifest.origin, text, record, copy_of: None })
     }
 }
 
@@ -68,8 +68,9 @@ impl Evaluation<'_> {
     /// `position` is the bundle's in the catalog.
     pub fn assemble(&self, position: usize, id: UnitId, validation: &Validation) -> Assembled {
         let numbers = &self.catalog.bundles[position];
-        let products: Vec<_> =
-            numbers.par_iter().filter_map(|number| self.product(*number, &id.bundle, validation)).collect();
+        let product =
+            |number: &usize| self.finish(*number, |outcome| self.product(*number, outcome, &id.bundle, validation));
+        let products: Vec<_> = numbers.par_iter().filter_map(product).collect();
         let authored = numbers.iter().map(|number| self.catalog.resource(*number));
         let mut problems = duplicates(authored.map(|resource| (&resource.identity, resource.origin())));
 
@@ -106,8 +107,8 @@ impl Evaluation<'_> {
         Assembled { unit: Unit { id, health, files, statuses, pins }, written, problems }
     }
 
-    fn product(&self, number: usize, bundle: &str, validation: &Validation) -> Option<Product> {
-        let (resource, outcome) = (self.catalog.resource(number), self.outcome(number)?);
+    fn product(&self, number: usize, outcome: &Outcome, bundle: &str, validation: &Validation) -> Product {
+        let resource = self.catalog.resource(number);
         let mut problems = Vec::new();
         let (status, drafts) = match &outcome.state {
             State::Ready(_) if resource.sealed.is_some() => {
@@ -152,7 +153,7 @@ impl Evaluation<'_> {
             validated,
             audit,
         };
-        Some(Product { status, drafts, problems })
+        Product { status, drafts, problems }
     }
 
     /// Notes on each release's first file what a later run must know of it, and returns the pins of remote charts.

@@ -1,8 +1,6 @@
 //! The files of plain data values that an environment gives a bundle.
 
-use ustr::Ustr;
-
-use crate::diagnostic::{Checked, Diagnostic, Origin};
+use crate::diagnostic::{Checked, Diagnostic, FileName, Origin};
 use crate::project::{Environment, PathTemplate, Project};
 use crate::resource::{Resource, is_sops_document};
 use crate::source::{Source, path};
@@ -61,11 +59,11 @@ pub(super) fn read_named(source: &dyn Source, template: &PathTemplate, bundle: &
 }
 
 pub(super) fn read(source: &dyn Source, path: &str) -> Result<Vec<Node>, Diagnostic> {
-    let (name, content) = (Ustr::from(path), source.load(path)?);
+    let (name, content) = (FileName::new(path), source.load(path)?);
     let stream = yaml::parse(
         name,
         &yaml::decode_text(name, &content)?,
-        ParseOptions { comments: true, ..ParseOptions::default() },
+        ParseOptions { comments: true, authored: true, ..ParseOptions::default() },
     )?;
     let invalid =
         |origin, message: &str, hint: &str| Err(Diagnostic::error("invalid-values", origin, message).with_hint(hint));

@@ -1,10 +1,8 @@
 //! VCF's bundle layout: `package.yml`, templates in `config/`, and values made from an inventory.
 
-use ustr::Ustr;
-
 use super::bundle::{program_inputs, program_options};
 use super::{Job, values};
-use crate::diagnostic::{Checked, Diagnostic};
+use crate::diagnostic::{Checked, Diagnostic, FileName};
 use crate::project::Environment;
 use crate::resource::merge;
 use crate::source::{EntryKind, Source, Walk, path};
@@ -35,7 +33,8 @@ impl VcfLayout {
         let schema = schema.filter(|schema| !schema.is_null()).map(ValuesSchema::compile).transpose()?;
         let transpiler = match find_yaml(source, bundle, ".values/transpiler")? {
             Some(file) => {
-                let input = InputFile::new("transpiler.yml".to_owned(), Ustr::from(&file), source.load(&file)?.into());
+                let input =
+                    InputFile::new("transpiler.yml".to_owned(), FileName::new(&file), source.load(&file)?.into());
                 Some(Program::new(vec![input], program_options(job)))
             }
             None => None,

@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use crate::diagnostic::Checked;
 use crate::yaml::{self, Node};
 
-/// One of parbake's kinds, around its spec.
+// No doc comment: it would become the description in each kind's published schema.
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct Document<Spec> {
     #[serde(rename = "apiVersion")]

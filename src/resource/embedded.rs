@@ -1,9 +1,7 @@
 //! YAML inside a string: reading it, writing it, and tracing its lines back to the file.
 
-use ustr::Ustr;
-
 use super::{Encoding, secret};
-use crate::diagnostic::{Diagnostic, Origin};
+use crate::diagnostic::{Diagnostic, FileName, Origin};
 use crate::yaml::{self, Dialect, Node};
 
 /// Where the text of a string stands in its file.
@@ -21,9 +19,8 @@ impl Placement {
     }
 
     /// The file name under which embedded text is parsed, until it is placed.
-    pub fn unplaced() -> Ustr {
-        static NAME: std::sync::LazyLock<Ustr> = std::sync::LazyLock::new(|| Ustr::from("(embedded text)"));
-        *NAME
+    pub fn unplaced() -> FileName {
+        symbol_table::static_symbol!("(embedded text)")
     }
 
     /// Origins in other files stay as they are.
@@ -40,7 +37,7 @@ impl Placement {
     }
 
     pub fn place_tree(self, node: &mut Node) {
-        fn has_unplaced(node: &Node, unplaced: Option<Ustr>) -> bool {
+        fn has_unplaced(node: &Node, unplaced: Option<FileName>) -> bool {
             let keys = node.as_map().into_iter().flat_map(|map| map.entries()).map(|entry| &entry.key);
             node.origin.file == unplaced || keys.chain(node.children()).any(|child| has_unplaced(child, unplaced))
         }
@@ -70,7 +67,7 @@ impl Placement {
 pub(crate) fn parse_embedded(string: &Node) -> Result<Vec<Node>, Diagnostic> {
     let placement = Placement::of(string);
     let text = string.as_str().unwrap_or_default();
-    let mut documents = yaml::parse_file(&Placement::unplaced(), text.as_bytes()).map_err(|problem| {
+    let mut documents = yaml::parse_file(Placement::unplaced(), text.as_bytes()).map_err(|problem| {
         if string.exposure == yaml::Exposure::Open {
             return placement.place_problem(problem);
         }

@@ -29,3 +29,13 @@ pub(crate) const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-config
 
 pub(crate) const LABELS: &[&str] = &[OVERLAY_LABEL[0], OVERLAY_APPLY_LABEL[0], NAME_LABEL[0], REGION_LABEL[0], MANAGED];
 pub(crate) const ANNOTATIONS: &[&str] = &[OVERLAY_APPLIED, SELECTORS, HANDOVER, IMPERSONATION, "parbake.dev/validate"];
+
+/// Whether a label ties a target to its Overlay.
+pub(crate) fn is_link(key: &str) -> bool {
+    OVERLAY_LABEL.contains(&key) || OVERLAY_APPLY_LABEL.contains(&key)
+}
+
+/// Whether a file could hold or make a CRD, going by its text alone.
+pub(crate) fn mentions_crd(content: &[u8]) -> bool {
+    memchr::memmem::find(content, b"CustomResourceDefinition").is_some()
+}

@@ -1,6 +1,8 @@
 //! Turns documents into resources: flattens lists, checks identity, and names what has no name.
 
-use super::names::{NAME_LABEL, OVERLAY_LABEL, REGION_LABEL};
+use smol_str::SmolStr;
+
+use super::names::{Label, NAME_LABEL, OVERLAY_LABEL, REGION_LABEL, VCF_GROUP};
 use super::{Resource, identity_of, valid_name};
 use crate::diagnostic::{Diagnostic, closest};
 use crate::yaml::Node;
@@ -23,7 +25,7 @@ pub(crate) fn read_resources(
             continue;
         }
         match check_identity(&document) {
-            Ok(()) => resources.push(into_resource(document, bundle)),
+            Ok(()) => resources.push(into_resource(document, bundle, problems)),
             Err(problem) => problems.push(problem),
         }
     }
@@ -110,7 +112,7 @@ fn check_identity_fields(document: &Node) -> Result<(), Diagnostic> {
     Ok(())
 }
 
-fn into_resource(mut node: Node, bundle: Option<&str>) -> Resource {
+fn into_resource(mut node: Node, bundle: Option<&str>, warnings: &mut Vec<Diagnostic>) -> Resource {
     let status = node.get("status").cloned();
     if status.is_some() {
         node.make_map().remove("status");
@@ -126,25 +128,47 @@ fn into_resource(mut node: Node, bundle: Option<&str>) -> Resource {
     let mut resource =
         Resource { identity: identity_of(&node), api_version, node, status, sealed: None, made_by: None };
     if resource.identity.name.is_empty() {
-        resource.identity.name = made_up_name(&resource, bundle).into();
+        let stem = authored_stem(&resource);
+        let is_suspect = bundle.is_some() && lost_its_name(&resource, stem.is_some());
+        resource.identity.name = made_up_name(&resource, stem, bundle).into();
+        warnings.extend(is_suspect.then(|| {
+            let origin = resource.node.at(&["metadata", "name"]).map_or(resource.origin(), |name| name.origin);
+            let message =
+                format!("this {} has no name, so it is called `{}`", resource.identity.kind, resource.identity.name);
+            Diagnostic::warning("made-up-name", origin, message)
+                .with_hint("give it a `metadata.name`; an object under another name is deleted")
+        }));
         put_name(&mut resource);
     }
     resource
 }
 
-fn made_up_name(resource: &Resource, bundle: Option<&str>) -> String {
-    let label = |keys: [&str; 2]| keys.iter().find_map(|key| resource.label(key)).filter(|value| !value.is_empty());
+/// Only VCF's kinds are meant to go without any name. An empty one is a value that failed to arrive.
+fn lost_its_name(resource: &Resource, has_stem: bool) -> bool {
+    let is_left_empty =
+        resource.node.at(&["metadata", "name"]).is_some() && resource.node.at(&["metadata", "generateName"]).is_none();
+    is_left_empty || (!has_stem && resource.identity.group != VCF_GROUP)
+}
+
+fn label_among(resource: &Resource, keys: Label) -> Option<SmolStr> {
+    keys.iter().find_map(|key| resource.label(key)).filter(|value| !value.is_empty())
+}
+
+fn authored_stem(resource: &Resource) -> Option<SmolStr> {
     let generated =
         || resource.node.str_at(&["metadata", "generateName"]).map(|stem| stem.trim_end_matches(['-', '.']));
-    let stem = label(NAME_LABEL)
-        .or_else(|| label(OVERLAY_LABEL).filter(|_| resource.is_overlay()))
+    label_among(resource, NAME_LABEL)
+        .or_else(|| label_among(resource, OVERLAY_LABEL).filter(|_| resource.is_overlay()))
         .or_else(|| resource.label("name"))
         .or_else(|| generated().filter(|stem| !stem.is_empty()).map(Into::into))
-        .unwrap_or_else(|| {
-            let place = bundle.map_or_else(|| resource.origin().to_string(), str::to_owned);
-            format!("{place}-{}", resource.identity.kind.to_lowercase()).into()
-        });
-    valid_name(&match label(REGION_LABEL) {
+}
+
+fn made_up_name(resource: &Resource, stem: Option<SmolStr>, bundle: Option<&str>) -> String {
+    let stem = stem.unwrap_or_else(|| {
+        let place = bundle.map_or_else(|| resource.origin().to_string(), str::to_owned);
+        format!("{place}-{}", resource.identity.kind.to_lowercase()).into()
+    });
+    valid_name(&match label_among(resource, REGION_LABEL) {
         Some(region) => format!("{stem}-{region}"),
         None => stem.into(),
     })

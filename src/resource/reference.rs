@@ -50,6 +50,7 @@ pub(crate) fn find_references(manifest: &Node, identity: &Identity, problems: &m
     }
     let mut search = Search { manifest, identity, positions: Vec::new(), found: Vec::new(), problems };
     search.children_of(manifest);
+    search.found.shrink_to_fit();
     search.found
 }
 

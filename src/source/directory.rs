@@ -1,13 +1,13 @@
 //! A directory on disk as a [`Source`], from which no symlink leads out.
 
 use std::fs::{self, File, Metadata};
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::RwLock;
 
 use rustc_hash::FxHashSet;
 
-use super::{Entry, EntryKind, MAX_FILE_BYTES, OuterIgnore, Source, history, path};
+use super::{Entry, EntryKind, OuterIgnore, Source, history, path};
 use crate::diagnostic::{Diagnostic, Origin};
 
 pub(crate) struct Directory {
@@ -115,12 +115,7 @@ impl Source for Directory {
         if !metadata.is_file() {
             return Err(io::Error::other("it is not a regular file"));
         }
-        if metadata.len() > MAX_FILE_BYTES {
-            return Err(super::too_large());
-        }
-        let mut content = Vec::with_capacity(metadata.len() as usize + 1);
-        File::open(self.root.join(file))?.take(MAX_FILE_BYTES).read_to_end(&mut content)?;
-        Ok(content)
+        super::read_within_limit(File::open(self.root.join(file))?, metadata.len())
     }
 
     fn last_commit(&self, path: &str) -> Result<String, String> {

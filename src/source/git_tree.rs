@@ -8,7 +8,7 @@ use std::sync::Arc;
 use git2::Oid;
 
 use super::memory::{kind_among, list_among};
-use super::{Entry, EntryKind, Git, MAX_FILE_BYTES, OuterIgnore, Source, history, path};
+use super::{Entry, EntryKind, Git, OuterIgnore, Source, history, path};
 
 const MAX_LINK_HOPS: usize = 40;
 
@@ -87,7 +87,7 @@ impl GitTree {
         let repository = self.git.repository();
         let failed = |error: git2::Error| io::Error::other(error.message().to_owned());
         let (size, _) = repository.odb().and_then(|objects| objects.read_header(id)).map_err(failed)?;
-        if size as u64 > MAX_FILE_BYTES {
+        if size as u64 > crate::limits::file_bytes() {
             return Err(super::too_large());
         }
         repository.find_blob(id).map(|blob| blob.content().to_vec()).map_err(failed)

@@ -11,7 +11,7 @@ pub(crate) mod path;
 mod recording;
 mod walk;
 
-use std::io;
+use std::io::{self, Read};
 
 pub(crate) use directory::Directory;
 pub(crate) use git::{Git, git_failure};
@@ -21,6 +21,7 @@ pub(crate) use recording::Recording;
 pub(crate) use walk::Walk;
 
 use crate::diagnostic::{Diagnostic, Origin};
+use crate::limits::{self, FILE_SIZE};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum EntryKind {
@@ -67,6 +68,17 @@ impl dyn Source + '_ {
         self.read(file).map_err(|error| unreadable(file, &error))
     }
 
+    /// [`Source::list`], with a failure as a diagnostic.
+    pub fn entries(&self, directory: &str) -> Result<Vec<Entry>, Diagnostic> {
+        /// Ends a walk through symlinks that lead to each other.
+        const MAX_DEPTH: usize = 40;
+        let listed = match directory.matches('/').count() > MAX_DEPTH {
+            true => Err(io::Error::other(format!("it is over the limit of {MAX_DEPTH} nested directories"))),
+            false => self.list(directory),
+        };
+        listed.map_err(|error| unreadable(directory, &error))
+    }
+
     /// [`Source::kind`], with a failure as a diagnostic.
     pub fn probe(&self, path: &str) -> Result<Option<EntryKind>, Diagnostic> {
         self.kind(path).map_err(|error| unreadable(path, &error))
@@ -78,15 +90,24 @@ pub(crate) fn unreadable(path: &str, error: &io::Error) -> Diagnostic {
     let hint = match error.kind() {
         io::ErrorKind::NotFound => "check the path, and that a symlink's target exists",
         io::ErrorKind::PermissionDenied => "give the user who runs parbake read access",
+        io::ErrorKind::FileTooLarge => &FILE_SIZE.hint("move it out of the project"),
         _ => "parbake reads only regular files inside the project; copy the content there, or remove the entry",
     };
     Diagnostic::error("unreadable-file", Origin::of_file(shown), format!("cannot read `{shown}`: {error}"))
         .with_hint(hint)
 }
 
-/// Far above any manifest, and low enough that a stray disk image cannot exhaust memory.
-const MAX_FILE_BYTES: u64 = 128 << 20;
-
 fn too_large() -> io::Error {
-    io::Error::other(format!("it is over the file size limit of {} MiB", MAX_FILE_BYTES >> 20))
+    io::Error::new(io::ErrorKind::FileTooLarge, format!("it is over the file size limit of {} MiB", FILE_SIZE.get()))
+}
+
+/// All of `reader`, which says that it has `size` bytes, unless that is over the limit.
+pub(crate) fn read_within_limit(reader: impl Read, size: u64) -> io::Result<Vec<u8>> {
+    let limit = limits::file_bytes();
+    if size > limit {
+        return Err(too_large());
+    }
+    let mut content = Vec::with_capacity(size as usize + 1);
+    reader.take(limit + 1).read_to_end(&mut content)?;
+    if content.len() as u64 > limit { Err(too_large()) } else { Ok(content) }
 }

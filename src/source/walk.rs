@@ -2,16 +2,12 @@
 //!
 //! Only `.gitignore` files count. A user's global excludes differ from machine to machine, and the output must not.
 
-use std::io;
 use std::sync::Arc;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-use super::{Entry, EntryKind, Source, path, unreadable};
+use super::{Entry, EntryKind, Source, path};
 use crate::diagnostic::Diagnostic;
-
-/// Ends a walk through symlinks that lead to each other.
-const MAX_DEPTH: usize = 40;
 
 /// A position in the tree, with the ignore rules that hold there.
 #[derive(Clone)]
@@ -83,11 +79,7 @@ impl<'s> Walk<'s> {
 
     /// The entries here that are neither hidden nor ignored.
     pub fn entries(&self) -> Result<Vec<Entry>, Diagnostic> {
-        if self.directory.matches('/').count() > MAX_DEPTH {
-            let cause = io::Error::other(format!("it is over the limit of {MAX_DEPTH} nested directories"));
-            return Err(unreadable(&self.directory, &cause));
-        }
-        let mut entries = self.source.list(&self.directory).map_err(|error| unreadable(&self.directory, &error))?;
+        let mut entries = self.source.entries(&self.directory)?;
         entries.retain(|entry| !entry.name.starts_with('.') && !self.is_ignored(entry));
         Ok(entries)
     }

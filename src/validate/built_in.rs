@@ -1,6 +1,5 @@
 //! The embedded schemas of Kubernetes' own kinds, and where the server departs from them.
 
-use std::io::Read;
 use std::sync::LazyLock;
 
 use super::formats::Format;
@@ -12,14 +11,13 @@ pub(super) const OBJECT_META: &str = "io.k8s.apimachinery.pkg.apis.meta.v1.Objec
 const SCHEMA_PROPS: &str = "io.k8s.apiextensions-apiserver.pkg.apis.apiextensions.v1.JSONSchemaProps";
 
 /// Lines of a name and its schema, written by scripts/kubernetes-schemas.
-static TEXT: LazyLock<String> = LazyLock::new(|| {
-    let mut text = String::with_capacity(1 << 19);
-    let _ = flate2::bufread::GzDecoder::new(&include_bytes!("built_in.txt.gz")[..]).read_to_string(&mut text);
-    text
-});
+const TEXT: &str = include_str!("built_in.txt");
 
 pub(super) static LIBRARY: LazyLock<Library> = LazyLock::new(|| {
-    let components = TEXT.lines().filter_map(|line| line.split_once(' ')).map(|(name, schema)| {
+    // `str::lines` is several times slower, and every run waits for this.
+    let lines = memchr::memchr_iter(b'\n', TEXT.as_bytes())
+        .scan(0, |start, end| TEXT.get(std::mem::replace(start, end + 1)..end));
+    let components = lines.filter_map(|line| line.split_once(' ')).map(|(name, schema)| {
         let name = smol_str::SmolStr::new_static(name);
         (name.clone(), Shape::new(Source::Json(schema), Dialect::BuiltIn, name))
     });

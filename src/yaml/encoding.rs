@@ -2,12 +2,10 @@
 
 use std::borrow::Cow;
 
-use ustr::Ustr;
-
-use crate::diagnostic::{Diagnostic, Origin};
+use crate::diagnostic::{Diagnostic, FileName, Origin};
 
 /// Reads UTF-8, or UTF-16 that starts with a byte order mark. The mark is not part of the text.
-pub(crate) fn decode_text(file: Ustr, bytes: &[u8]) -> Result<Cow<'_, str>, Diagnostic> {
+pub(crate) fn decode_text(file: FileName, bytes: &[u8]) -> Result<Cow<'_, str>, Diagnostic> {
     match bytes {
         [0xFF, 0xFE, rest @ ..] => decode_utf16(file, rest, u16::from_le_bytes).map(Cow::Owned),
         [0xFE, 0xFF, rest @ ..] => decode_utf16(file, rest, u16::from_be_bytes).map(Cow::Owned),
@@ -18,7 +16,7 @@ pub(crate) fn decode_text(file: Ustr, bytes: &[u8]) -> Result<Cow<'_, str>, Diag
     }
 }
 
-fn decode_utf16(file: Ustr, bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, Diagnostic> {
+fn decode_utf16(file: FileName, bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, Diagnostic> {
     let (pairs, odd_byte) = bytes.as_chunks::<2>();
     let mut text = String::with_capacity(pairs.len());
     for character in char::decode_utf16(pairs.iter().copied().map(unit)) {
@@ -27,7 +25,7 @@ fn decode_utf16(file: Ustr, bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<St
     if odd_byte.is_empty() { Ok(text) } else { Err(invalid(file, "UTF-16", text.as_bytes())) }
 }
 
-fn invalid(file: Ustr, encoding: &str, before: &[u8]) -> Diagnostic {
+fn invalid(file: FileName, encoding: &str, before: &[u8]) -> Diagnostic {
     let line = u32::try_from(memchr::memchr_iter(b'\n', before).count() + 1).unwrap_or(0);
     Diagnostic::error("invalid-encoding", Origin::new(file, line, 0), format!("this line is not valid {encoding}"))
         .with_hint("save the file as UTF-8")

@@ -2,8 +2,9 @@
 
 use granit_parser::ErrorKind;
 
-use super::reader::MAX_DEPTH;
+use super::pasted;
 use crate::diagnostic::{Diagnostic, Origin};
+use crate::limits::{EXPANSION, NESTING};
 
 pub(super) const ALIGN: &str = "start the keys of one map, and the dashes of one list, in the same column";
 pub(super) const TEMPLATE_BRACES: &str =
@@ -12,8 +13,12 @@ const SPACES: &str = "indent with spaces, not tabs";
 pub(super) const QUOTE: &str = "put the value in quotes";
 
 pub(super) fn too_deep(origin: Origin) -> Diagnostic {
-    Diagnostic::error("yaml-limit", origin, format!("values are nested deeper than the limit of {MAX_DEPTH} levels"))
-        .with_hint("flatten the value, or keep it as a string")
+    Diagnostic::error(
+        "yaml-limit",
+        origin,
+        format!("values are nested deeper than the limit of {} levels", NESTING.get()),
+    )
+    .with_hint(NESTING.hint("flatten the value, or keep it as a string"))
 }
 
 /// An error from the scanner.
@@ -78,7 +83,12 @@ pub(super) fn syntax(text: &str, origin: Origin, message: &str, hint: &str) -> D
             .with_hint("resolve the conflict, and remove the <<<<<<<, ======= and >>>>>>> lines");
     }
     // A fault often shows only on the line after its cause.
-    let mut near = text.lines().take(origin.line as usize).skip((origin.line as usize).saturating_sub(2));
+    let numbered = text.lines().zip(1..).take(origin.line as usize).skip((origin.line as usize).saturating_sub(2));
+    let pasted = |(line, number)| pasted::fault_in(line, Origin { line: number, column: 1, ..origin });
+    if let Some(fault) = numbered.clone().find_map(pasted) {
+        return fault;
+    }
+    let mut near = numbered.map(|(line, _)| line);
     let hint = if near.clone().any(has_template_braces) {
         TEMPLATE_BRACES
     } else if near.any(|line| line.trim_start_matches(' ').starts_with('\t')) {
@@ -113,9 +123,13 @@ pub(super) fn circular_alias(origin: Origin, name: &str) -> Diagnostic {
         .with_hint("use the alias only after the anchored value has ended")
 }
 
-pub(super) fn too_many_aliased(origin: Origin, limit: usize) -> Diagnostic {
-    Diagnostic::error("yaml-limit", origin, format!("aliases expand to more than the limit of {limit} values"))
-        .with_hint("use fewer aliases of aliases, or split the file")
+pub(super) fn too_many_aliased(origin: Origin) -> Diagnostic {
+    Diagnostic::error(
+        "yaml-limit",
+        origin,
+        format!("aliases expand to more than the limit of {} values", EXPANSION.get()),
+    )
+    .with_hint(EXPANSION.hint("use fewer aliases of aliases, or split the file"))
 }
 
 pub(super) fn wrong_tag(origin: Origin, tag: &str) -> Diagnostic {

@@ -19,6 +19,8 @@ mod map;
 mod node;
 mod notation;
 mod parse;
+mod pasted;
+mod quick;
 mod quoting;
 mod reader;
 mod repair;
@@ -34,6 +36,8 @@ pub(crate) use json::{from_json, to_json};
 pub(crate) use keys::Duplicates;
 pub(crate) use map::{Entry, Map};
 pub(crate) use node::{Exposure, Node, Value};
+#[cfg(any(test, feature = "fuzzing"))]
+pub(crate) use parse::assert_readers_agree;
 pub(crate) use parse::{Document, ParseOptions, Stream, parse, parse_file};
 pub(crate) use tokens::Comment;
 pub(crate) use typed::{Located, Text, from_node};

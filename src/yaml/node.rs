@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use smol_str::{SmolStr, ToSmolStr};
 
-use super::notation::{Notation, Spelling};
+use super::notation::{Notation, Packed, Spelling};
 use super::{Map, scalar};
 use crate::diagnostic::Origin;
 
@@ -19,10 +19,10 @@ pub(crate) struct Node {
     pub origin: Origin,
     /// Covers everything below this node too.
     pub exposure: Exposure,
-    pub(super) notation: Notation,
+    pub(super) notation: Packed,
 }
 
-const _: () = assert!(size_of::<Node>() <= 48);
+const _: () = assert!(size_of::<Node>() <= 40);
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) enum Value {
@@ -51,14 +51,14 @@ pub(crate) enum Exposure {
 
 impl Node {
     pub fn new(value: impl Into<Value>, origin: Origin) -> Self {
-        Self { value: value.into(), origin, exposure: Exposure::Open, notation: Notation::Usual }
+        Self { value: value.into(), origin, exposure: Exposure::Open, notation: Packed::default() }
     }
 
     /// A scalar that remembers the text that it was resolved from.
     pub(super) fn spelled(value: Value, text: &str, origin: Origin) -> Self {
         let mut node = Self::new(value, origin);
         if node.as_str().is_none() && node.scalar_text().is_some_and(|usual| usual != text) {
-            node.notation = Spelling::intern(text).map_or(Notation::Usual, Notation::Spelled);
+            node.notation = Spelling::intern(text).map_or(Notation::Usual, Notation::Spelled).into();
         }
         node
     }
@@ -186,7 +186,7 @@ impl Node {
 
     /// The authored text, unless `value` has since been given another meaning.
     fn spelling(&self) -> Option<&'static str> {
-        let Notation::Spelled(spelling) = self.notation else { return None };
+        let Notation::Spelled(spelling) = self.notation.get() else { return None };
         spelling.text().filter(|text| match (scalar::resolve(text), &self.value) {
             (Some(Value::Float(typed)), Value::Float(held)) => typed.to_bits() == held.to_bits(),
             (typed, held) => typed.as_ref() == Some(held),
@@ -195,7 +195,7 @@ impl Node {
 
     /// Where the text starts, for a string written as a `|` block: its line N is N-1 lines further down.
     pub fn literal_origin(&self) -> Option<Origin> {
-        let (Notation::Literal { lines_below, column }, Value::Str(_)) = (self.notation, &self.value) else {
+        let (Notation::Literal { lines_below, column }, Value::Str(_)) = (self.notation.get(), &self.value) else {
             return None;
         };
         Some(Origin { line: self.origin.line + u32::from(lines_below), column: column.into(), ..self.origin })
@@ -203,8 +203,9 @@ impl Node {
 
     /// Moves the origin to an indicator that comes before the value.
     pub(super) fn start_at(&mut self, indicator: Origin) {
-        if let Notation::Literal { lines_below, .. } = &mut self.notation {
-            *lines_below = u16::try_from(self.origin.line.saturating_sub(indicator.line)).unwrap_or(0);
+        if let Notation::Literal { column, .. } = self.notation.get() {
+            let lines_below = u8::try_from(self.origin.line.saturating_sub(indicator.line)).unwrap_or(0);
+            self.notation = Notation::Literal { lines_below, column }.into();
         }
         self.origin = indicator;
     }

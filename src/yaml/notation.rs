@@ -2,44 +2,92 @@
 
 use std::sync::{LazyLock, Mutex, PoisonError};
 
-use ustr::{Ustr, UstrMap};
+use rustc_hash::FxHashMap;
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Notation {
-    #[default]
     Usual,
     /// A number or boolean that was not typed the way it prints, such as `1.10`.
     Spelled(Spelling),
     /// A `|` block, whose text starts this many lines below the node's origin.
-    Literal { lines_below: u16, column: u16 },
+    Literal {
+        lines_below: u8,
+        column: u8,
+    },
 }
 
-/// A place in the process-wide table of spellings. It is bytes so that it needs no alignment.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Spelling([u8; 4]);
+/// A [`Notation`] in three bytes. The last is [`LITERAL`], or else all are the number of a spelling, where 0 is none.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Packed([u8; 3]);
+
+const LITERAL: u8 = u8::MAX;
+const MOST_SPELLINGS: u32 = u32::from_le_bytes([0, 0, LITERAL, 0]) - 1;
+
+impl From<Notation> for Packed {
+    fn from(notation: Notation) -> Self {
+        Self(match notation {
+            Notation::Usual => [0; 3],
+            Notation::Spelled(Spelling(number)) => {
+                let [low, middle, high, _] = number.to_le_bytes();
+                [low, middle, high]
+            }
+            Notation::Literal { lines_below, column } => [lines_below, column, LITERAL],
+        })
+    }
+}
+
+impl Packed {
+    pub fn get(self) -> Notation {
+        match self.0 {
+            [0, 0, 0] => Notation::Usual,
+            [lines_below, column, LITERAL] => Notation::Literal { lines_below, column },
+            [low, middle, high] => Notation::Spelled(Spelling(u32::from_le_bytes([low, middle, high, 0]))),
+        }
+    }
+}
+
+/// A place in the process-wide table of spellings, counted from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Spelling(u32);
 
 #[derive(Default)]
 struct Table {
-    texts: Vec<Ustr>,
-    places: UstrMap<u32>,
+    texts: Vec<&'static str>,
+    numbers: FxHashMap<&'static str, u32>,
 }
 
 static TABLE: LazyLock<Mutex<Table>> = LazyLock::new(Mutex::default);
 
 impl Spelling {
+    /// `None` once the table is full.
     pub fn intern(text: &str) -> Option<Self> {
-        let text = Ustr::from(text);
         let mut table = TABLE.lock().unwrap_or_else(PoisonError::into_inner);
-        let next = u32::try_from(table.texts.len()).ok()?;
-        let place = *table.places.entry(text).or_insert(next);
-        if place == next {
-            table.texts.push(text);
+        if let Some(number) = table.numbers.get(text) {
+            return Some(Self(*number));
         }
-        Some(Self(place.to_le_bytes()))
+        let number = u32::try_from(table.texts.len() + 1).ok().filter(|number| *number <= MOST_SPELLINGS)?;
+        let text: &'static str = text.to_owned().leak();
+        table.texts.push(text);
+        table.numbers.insert(text, number);
+        Some(Self(number))
     }
 
     pub fn text(self) -> Option<&'static str> {
-        let table = TABLE.lock().unwrap_or_else(PoisonError::into_inner);
-        table.texts.get(u32::from_le_bytes(self.0) as usize).map(Ustr::as_str)
+        TABLE.lock().unwrap_or_else(PoisonError::into_inner).texts.get(self.0 as usize - 1).copied()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn packing_loses_nothing() {
+        let spellings = [1, 256, 65_536, MOST_SPELLINGS].map(|number| Notation::Spelled(Spelling(number)));
+        let literals =
+            [(0, 0), (1, 255), (255, 3)].map(|(lines_below, column)| Notation::Literal { lines_below, column });
+        for notation in spellings.into_iter().chain(literals).chain([Notation::Usual]) {
+            assert_eq!(Packed::from(notation).get(), notation);
+        }
     }
 }

@@ -3,12 +3,12 @@
 use std::borrow::Cow;
 
 use rustc_hash::FxHashMap;
-use ustr::Ustr;
 
 use super::reader::Reader;
 use super::tokens::Tokens;
-use super::{Comment, Duplicates, Node, decode_text};
-use crate::diagnostic::{Diagnostic, Origin};
+use super::{Comment, Duplicates, Node, decode_text, quick};
+use crate::activity;
+use crate::diagnostic::{Diagnostic, FileName, Origin};
 
 /// Each repair reads the text again. Past this many, the next place is an error for the author to correct.
 const MAX_REPAIRS: usize = 500;
@@ -20,6 +20,8 @@ pub(crate) struct ParseOptions {
     pub comments: bool,
     /// Whether to refuse the unquoted scalars that `ytt --strict` refuses.
     pub strict: bool,
+    /// Whether to refuse a key or dash that a no-break space has turned into text. That is valid YAML, but no author means it.
+    pub authored: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -41,8 +43,24 @@ pub(crate) struct Document {
     pub explicit: bool,
 }
 
-pub(crate) fn parse(file: Ustr, text: &str, options: ParseOptions) -> Result<Stream, Diagnostic> {
-    let mut text = Cow::from(text.strip_prefix('\u{FEFF}').unwrap_or(text));
+pub(crate) fn parse(file: FileName, text: &str, options: ParseOptions) -> Result<Stream, Diagnostic> {
+    let text = text.strip_prefix('\u{FEFF}').unwrap_or(text);
+    activity::or_at(Origin::new(file, 0, 0), || {
+        quick::parse(file, text, options).map_or_else(|| parse_in_full(file, text, options), Ok)
+    })
+}
+
+/// Whether the quick reader takes the text. Panics if it then differs from the full one in anything.
+#[cfg(any(test, feature = "fuzzing"))]
+pub(crate) fn assert_readers_agree(text: &str, options: ParseOptions) -> bool {
+    let Some(quick) = quick::parse("a.yaml".into(), text, options) else { return false };
+    let full = parse_in_full("a.yaml".into(), text, options);
+    assert_eq!(format!("{:?}", Ok::<_, Diagnostic>(quick)), format!("{full:?}"), "{text:?}");
+    true
+}
+
+fn parse_in_full(file: FileName, text: &str, options: ParseOptions) -> Result<Stream, Diagnostic> {
+    let mut text = Cow::from(text);
     let mut repairs = 0;
     loop {
         let mut reader = Reader::new(Tokens::new(file, &text, options.comments), options);
@@ -61,8 +79,8 @@ pub(crate) fn parse(file: Ustr, text: &str, options: ParseOptions) -> Result<Str
 }
 
 /// The roots of the documents of a file that are not empty.
-pub(crate) fn parse_file(name: &str, bytes: &[u8]) -> Result<Vec<Node>, Diagnostic> {
-    let file = Ustr::from(name);
+pub(crate) fn parse_file(name: impl Into<FileName>, bytes: &[u8]) -> Result<Vec<Node>, Diagnostic> {
+    let file = name.into();
     let stream = parse(file, &decode_text(file, bytes)?, ParseOptions::default())?;
     Ok(stream.documents.into_iter().map(|document| document.root).filter(|root| !root.is_null()).collect())
 }

@@ -9,13 +9,10 @@ use rustc_hash::FxHashMap;
 
 use super::notation::Notation;
 use super::tokens::Tokens;
-use super::{Document, Duplicates, Entry, Map, Node, ParseOptions, Value, faults, keys, scalar};
+use super::{Document, Duplicates, Entry, Map, Node, ParseOptions, Value, faults, keys, pasted, scalar};
 use crate::diagnostic::{Diagnostic, Origin, closest};
+use crate::limits::{EXPANSION, NESTING};
 
-/// How deep values may nest, aliases included. Every later stage walks trees recursively.
-pub(super) const MAX_DEPTH: usize = 200;
-/// How many nodes the aliases of one file may stand for.
-const MAX_ALIASED_NODES: usize = 2_000_000;
 /// A long string counts as one more node for each run of this many bytes.
 const BYTES_PER_NODE: usize = 64;
 const CORE_TAGS: &str = "tag:yaml.org,2002:";
@@ -46,6 +43,7 @@ enum Place {
 pub(super) struct Reader<'a> {
     tokens: Tokens<'a>,
     options: ParseOptions,
+    may_have_false_spaces: bool,
     /// An anchor whose value is still being read is `None`.
     anchors: FxHashMap<Cow<'a, str>, Option<Anchored>>,
     tag_prefixes: FxHashMap<Cow<'a, str>, Cow<'a, str>>,
@@ -63,6 +61,7 @@ pub(super) struct Reader<'a> {
 impl<'a> Reader<'a> {
     pub fn new(tokens: Tokens<'a>, options: ParseOptions) -> Self {
         Self {
+            may_have_false_spaces: options.authored && !tokens.text.is_ascii(),
             tokens,
             options,
             anchors: FxHashMap::default(),
@@ -185,16 +184,16 @@ impl<'a> Reader<'a> {
         self.nodes += anchored.size;
         self.aliased_nodes += anchored.size;
         self.deepest = self.deepest.max(self.depth + anchored.height);
-        if self.aliased_nodes > MAX_ALIASED_NODES {
-            return Err(faults::too_many_aliased(origin, MAX_ALIASED_NODES));
+        if self.aliased_nodes > EXPANSION.get() {
+            return Err(faults::too_many_aliased(origin));
         }
-        if self.deepest > MAX_DEPTH {
+        if self.deepest > NESTING.get() {
             return Err(faults::too_deep(origin));
         }
         let mut node = anchored.node.clone();
         node.origin = origin;
-        if let Notation::Literal { .. } = node.notation {
-            node.notation = Notation::Usual;
+        if let Notation::Literal { .. } = node.notation.get() {
+            node.notation = Notation::Usual.into();
         }
         Ok(node)
     }
@@ -206,6 +205,11 @@ impl<'a> Reader<'a> {
             (Token::Scalar { .. }, _) => {
                 let Token::Scalar { style, value, .. } = self.tokens.take()? else { return Ok(Node::default()) };
                 self.nodes += value.len() / BYTES_PER_NODE;
+                if self.may_have_false_spaces && style.is_plain() {
+                    let is_after_key =
+                        matches!(place, Place::BlockMap { .. }) && indicator.line == origin.line && indicator != origin;
+                    pasted::false_space_in(&value, origin).filter(|_| !is_after_key).map_or(Ok(()), Err)?;
+                }
                 let node = self.scalar(&value, style, tag, origin)?;
                 let is_block = style.is_literal() || style.is_folded();
                 return Ok(if is_block { placed_as_block(node, &value, style, indicator) } else { node });
@@ -222,7 +226,7 @@ impl<'a> Reader<'a> {
         };
         self.depth += 1;
         self.deepest = self.deepest.max(self.depth);
-        if self.depth > MAX_DEPTH {
+        if self.depth > NESTING.get() {
             return Err(faults::too_deep(origin));
         }
         let value = read(self, origin)?;
@@ -394,7 +398,8 @@ fn placed_as_block(mut node: Node, text: &str, style: ScalarStyle, indicator: Or
         node.origin.line = node.origin.line.saturating_sub(u32::try_from(blank_lines).unwrap_or(0));
     }
     if style.is_literal() && node.as_str().is_some() {
-        node.notation = Notation::Literal { lines_below: 0, column: u16::try_from(node.origin.column).unwrap_or(0) };
+        let column = u8::try_from(node.origin.column).unwrap_or(0);
+        node.notation = Notation::Literal { lines_below: 0, column }.into();
     }
     node
 }

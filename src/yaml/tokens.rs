@@ -1,12 +1,11 @@
 //! The scanner's tokens with one of lookahead, their origins, and the comments between them.
 
 use granit_parser::{Marker, ScanError, Scanner, Span, StrInput, TokenType};
-use ustr::Ustr;
 
 use super::faults;
-use super::reader::MAX_DEPTH;
 use super::repair::Repair;
-use crate::diagnostic::{Diagnostic, Origin};
+use crate::diagnostic::{Diagnostic, FileName, Origin};
+use crate::limits::NESTING;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Comment {
@@ -19,7 +18,7 @@ pub(crate) struct Comment {
 
 pub(super) struct Tokens<'a> {
     scanner: Scanner<'a, StrInput<'a>>,
-    file: Ustr,
+    file: FileName,
     pub text: &'a str,
     pub next: TokenType<'a>,
     span: Span,
@@ -32,14 +31,14 @@ pub(super) struct Tokens<'a> {
 
 impl<'a> Tokens<'a> {
     /// Starts at the token that opens the stream.
-    pub fn new(file: Ustr, text: &'a str, comments: bool) -> Self {
+    pub fn new(file: FileName, text: &'a str, comments: bool) -> Self {
         let options = granit_parser::options! {
             emit_comments: comments,
             max_buffered_comment_events: usize::MAX,
             block_scalar_eof_without_line_feed: true,
             block_scalar_indent_at_least_one: true,
-            flow_nesting_limit: MAX_DEPTH,
-            block_nesting_limit: MAX_DEPTH,
+            flow_nesting_limit: NESTING.get(),
+            block_nesting_limit: NESTING.get(),
         };
         let scanner = Scanner::with_options(StrInput::new(text), options);
         let span = Span::empty(scanner.mark());

@@ -4,10 +4,9 @@ use std::fmt;
 
 use starlark::ErrorKind;
 use starlark::codemap::FileSpan;
-use ustr::Ustr;
 
 use super::syntax;
-use crate::diagnostic::{Diagnostic, Origin};
+use crate::diagnostic::{Diagnostic, FileName, Origin};
 
 /// The code of every error that stops a template for running too long or growing too large.
 pub(super) const LIMIT: &str = "template-limit";
@@ -173,5 +172,5 @@ pub(super) fn add_new(known: &mut Vec<Diagnostic>, problems: Vec<Diagnostic>) {
 /// The authored place of a span of generated code.
 pub(super) fn origin_of(span: &FileSpan) -> Origin {
     let line = syntax::authored_line(span.file.source_line_at_pos(span.span.begin()));
-    Origin::new(Ustr::from(span.filename()), line, 0)
+    Origin::new(FileName::new(span.filename()), line, 0)
 }

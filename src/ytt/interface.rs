@@ -4,9 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
-use ustr::Ustr;
-
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, FileName};
 use crate::yaml::Node;
 
 /// How far one evaluation may go before it is stopped.
@@ -31,7 +29,7 @@ pub(crate) struct InputFile {
     /// Inside the program, with `/`.
     pub path: String,
     /// The file's name in origins.
-    pub shown_as: Ustr,
+    pub shown_as: FileName,
     pub content: Arc<[u8]>,
     pub kind: FileKind,
     /// Overrides what the kind and name say about whether the file is rendered.
@@ -62,7 +60,7 @@ impl FileKind {
 
 impl InputFile {
     /// The kind comes from the name.
-    pub fn new(path: String, shown_as: Ustr, content: Arc<[u8]>) -> Self {
+    pub fn new(path: String, shown_as: FileName, content: Arc<[u8]>) -> Self {
         Self { kind: FileKind::of(&path), path, shown_as, content, for_output: None }
     }
 

@@ -32,4 +32,4 @@ pub(crate) use formats::json::encode as encode_json;
 pub(crate) use formats::version::YTT_VERSION;
 pub(crate) use interface::{FileContent, FileKind, InputFile, Inputs, Limits, Options, Output, OutputFile, Override};
 pub(crate) use program::Program;
-pub(crate) use snippet::{Hole, Snippet};
+pub(crate) use snippet::{Hole, Snippet, warm_up};

@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use ustr::Ustr;
-
 use super::annotation::Kind;
 use super::fault::Outcome;
 use super::runtime::{Evaluator, Script, Session, Setup};
@@ -11,7 +9,7 @@ use super::template::{Plan, flatten_yaml};
 use super::tree::Tree;
 use super::workspace::Scope;
 use super::{Limits, Output, overlay};
-use crate::diagnostic::{Checked, Diagnostic, Origin};
+use crate::diagnostic::{Checked, Diagnostic, FileName, Origin};
 use crate::yaml::{self, Duplicates, Exposure, Node, ParseOptions};
 
 /// `data` is loaded already, and unknown comments are ignored.
@@ -35,9 +33,12 @@ pub(crate) struct Hole {
 impl Snippet {
     /// Each map that `is_hole` accepts stands for one of the fills, and annotations inside it are ignored.
     /// In an overlay, a map item whose value is a hole is set whether or not it exists.
-    pub fn compile(file: Ustr, text: &str, is_hole: fn(&Node) -> bool) -> Checked<Self> {
-        let stream =
-            yaml::parse(file, text, ParseOptions { duplicates: Duplicates::Keep, comments: true, strict: false })?;
+    pub fn compile(file: FileName, text: &str, is_hole: fn(&Node) -> bool) -> Checked<Self> {
+        let stream = yaml::parse(
+            file,
+            text,
+            ParseOptions { duplicates: Duplicates::Keep, comments: true, authored: true, strict: false },
+        )?;
         let mut plan = Plan::default();
         plan.code(r#"load("@ytt:data", "data")"#, 1);
         let flattened = flatten_yaml(plan, &stream, Some(is_hole));
@@ -105,6 +106,11 @@ impl Snippet {
         output.warnings.extend(self.warnings.iter().cloned());
         Ok(output)
     }
+}
+
+/// Makes the `starlark` crate build its builtins now. It parses all their documentation, which takes as long as a small render.
+pub(crate) fn warm_up() {
+    let _ = Snippet::compile(FileName::new(""), "key: #@ len(data.values.text.upper())", |_| false);
 }
 
 fn is_secret(node: &Node) -> bool {

@@ -350,3 +350,45 @@ fn one_bundle_renders_as_in_the_whole_when_another_chart_brings_its_crd() {
         assert_eq!(repo.render(flags).get("App", "a")["metadata"], json!({"name": "a"}), "{flags}");
     }
 }
+
+#[test]
+fn one_bundle_starts_helm_only_for_what_it_can_reach() {
+    let Some(repo) = set_up(&map("charted", "v: a"), "") else { return };
+    repo.bundle("custom", &[app("name: a", "{}")]);
+    repo.bundle("lost", &[release("").replace("charts/site", "charts/absent").replace("demo", "lost")]);
+    assert_eq!(helm_runs(&repo, "render --no-cache --bundle custom"), 0);
+    // One asks for the version.
+    assert_eq!(helm_runs(&repo, "render --no-cache --bundle shop"), 2);
+    fs::remove_dir_all(repo.path("bundles/lost")).unwrap();
+    repo.bundle("custom", &[app("name: a", "{v: {selector: {kind: ConfigMap, name: charted, path: data.v}}}")]);
+    assert_eq!(repo.render("--bundle custom").spec("a")["v"], "a");
+}
+
+#[test]
+fn the_output_is_the_same_in_any_state_of_the_cache() {
+    let Some(repo) = set_up(&[map("shown", "v: '{{ .Values.word }}'"), secret(".Values.hidden")].concat(), "") else {
+        return;
+    };
+    let mut dice = Dice(7);
+    for _ in 0..8 {
+        let (word, extra) = (dice.below(3), dice.below(2));
+        repo.shop(&[release(&format!("values: {{word: w{word}, hidden: {CANARY}}}"))]);
+        repo.write("charts/site/templates/more.yaml", map("more", &format!("v: e{extra}")));
+        let entries: Vec<_> =
+            tree(&repo.outside("cache")).into_keys().map(|entry| repo.outside("cache").join(entry)).collect();
+        for entry in &entries {
+            let (own, other) =
+                (fs::read(entry).unwrap(), fs::read(&entries[dice.below(entries.len())]).unwrap_or_default());
+            match dice.below(8) {
+                0 => fs::remove_file(entry).unwrap(),
+                1 => fs::write(entry, &own[..dice.below(own.len() + 1)]).unwrap(),
+                2 => fs::write(entry, other).unwrap(),
+                _ => {}
+            }
+        }
+        let rendered = repo.render("");
+        assert_eq!(rendered.get("ConfigMap", "shown")["data"]["v"], format!("w{word}"));
+        assert_eq!(rendered.0, repo.render("--no-cache").0);
+        assert_no_leak(&format!("{:?}", tree(&repo.outside("cache"))));
+    }
+}

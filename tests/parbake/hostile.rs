@@ -53,6 +53,89 @@ fn selectors_cannot_nest_or_expand_without_bound() {
 }
 
 #[test]
+fn a_flag_moves_each_limit_on_input() {
+    let nested = format!("{}1{}", "[".repeat(300), "]".repeat(300));
+    let repo = Repo::with(&[app("name: a", &format!("{{v: {nested}}}"))]);
+    repo.fails(&["limit of 200 levels", "--max-nesting"]);
+    repo.run("render --max-nesting 400", 0);
+    repo.run("ytt -f bundles/shop", 1);
+    repo.run("ytt -f bundles/shop --max-nesting 400", 0);
+
+    repo.shop(&[app("name: a", "{a: &a [1, 2, 3], b: [*a, *a, *a]}")]);
+    assert_mentions(
+        &repo.run("render --max-expansion 10", 2).stderr,
+        &["all.yaml", "limit of 10 values", "--max-expansion"],
+    );
+    repo.run("render --max-expansion 12", 0);
+
+    repo.shop(&[app("name: a", "{}"), "# padding\n".repeat(110_000)]);
+    repo.commit();
+    for command in ["render", "check --staged"] {
+        let stderr = repo.run(&format!("{command} --max-file-size 1"), 2).stderr;
+        assert_mentions(&stderr, &["bundles/shop/all.yaml", "limit of 1 MiB", "--max-file-size"]);
+    }
+    repo.run("render --max-file-size 2", 0);
+}
+
+#[test]
+fn many_small_values_count_towards_the_memory_limit() {
+    let repo = Repo::with(&[app("name: a", &format!("[{}]", format!("[{}],", "{a: []},".repeat(500)).repeat(400)))]);
+    assert_mentions(
+        &repo.run("render --max-memory 16", 2).stderr,
+        &["bundles/shop/all.yaml", "memory limit of 16 MiB"],
+    );
+}
+
+#[test]
+fn the_whole_run_has_a_time_limit() {
+    let stderr =
+        template("while True:\n  x = 1\nend").run("render --timeout 1 --max-template-steps 99999999999", 2).stderr;
+    assert_mentions(&stderr, &["bundles/shop/all.yaml", "time limit of 1 s", "`--timeout`"]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn the_systems_memory_limit_is_no_crash() {
+    let repo = template("s = 'a' * 1000000\nx = [s + str(i) for i in range(100000)]");
+    let script =
+        format!("ulimit -v 1200000; exec {} render --jobs 1 --max-memory 100000", env!("CARGO_BIN_EXE_parbake"));
+    let stderr = Run::of(repo.program("bash").args(["-c", &script]), 2).stderr;
+    assert_mentions(&stderr, &["bundles/shop/all.yaml", "the system's memory limit"]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_read_only_unit_leaves_all_units_as_they_were() {
+    use std::os::unix::fs::PermissionsExt;
+    use std::os::unix::process::CommandExt;
+
+    use rustix::thread::{CapabilitySet, remove_capability_from_bounding_set};
+
+    let repo = Repo::new();
+    let write = |value: &str| {
+        for name in ["open", "shut"] {
+            repo.bundle(name, &[core("ConfigMap", &format!("name: {name}"), &format!("data: {{v: {value}}}"))]);
+        }
+    };
+    let set_mode =
+        |mode| std::fs::set_permissions(repo.path("rendered/live/shut"), PermissionsExt::from_mode(mode)).unwrap();
+    write("old");
+    repo.run("render", 0);
+    let before = repo.output();
+    write("new");
+    set_mode(0o555);
+    let mut render = repo.command("render");
+    // Root heeds the mode only without this capability, which any other user lacks anyway.
+    // SAFETY: one system call, which allocates nothing.
+    unsafe { render.pre_exec(|| remove_capability_from_bounding_set(CapabilitySet::DAC_OVERRIDE).or(Ok(()))) };
+    assert_mentions(&Run::of(&mut render, 2).stderr, &["rendered/live/shut", "Permission denied"]);
+    assert_eq!(repo.output(), before);
+    set_mode(0o755);
+    repo.run("render", 0);
+    repo.run("check", 0);
+}
+
+#[test]
 fn a_killed_render_leaves_whole_files_and_the_next_repairs_the_tree() {
     let version = |value: usize| {
         (value..value + 300)

@@ -68,6 +68,16 @@ fn nameless_resources_get_a_name() {
         "---\napiVersion: v1\nkind: ServiceAccount\n".to_owned(),
     ]);
     assert_eq!(repo.render("").names(), ["ConfigMap/seed", "ConfigMap/tagged", "ServiceAccount/shop-serviceaccount"]);
+    assert_mentions(&repo.run("render", 0).stderr, &["is called `shop-serviceaccount`", "1 warning"]);
+}
+
+#[test]
+fn a_name_or_file_that_came_out_empty_gets_a_warning() {
+    let repo = Repo::with(&[core("ConfigMap", "name: '', labels: {name: tagged}", "")]);
+    repo.write("bundles/shop/exported.yaml", "\n");
+    repo.write("bundles/shop/parked.yaml", "# nothing yet\n");
+    let phrases = ["is called `tagged`", "this file is empty", "exported.yaml", "2 warnings"];
+    assert_mentions(&repo.run("render", 0).stderr, &phrases);
 }
 
 #[test]

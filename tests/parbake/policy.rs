@@ -31,6 +31,23 @@ fn values(repo: &Repo, flags: &str) -> Value {
 }
 
 #[test]
+fn the_values_object_keeps_labels_that_only_look_like_ours() {
+    let repo = set_up("", "");
+    repo.shop(&[release("output: values").replace("namespace: edge", "labels: {mesh.example/overlay: blue}")]);
+    assert_eq!(
+        repo.render("").get("ConfigMap", "demo-values")["metadata"]["labels"],
+        json!({"mesh.example/overlay": "blue"})
+    );
+}
+
+#[test]
+fn a_no_break_space_cannot_move_a_value_unseen() {
+    let repo = set_up("", "valuesFiles: [pasted.yaml]");
+    repo.write("pasted.yaml", "docs:\n\u{A0}\u{A0}enabled: true\n");
+    repo.fails(&["pasted.yaml:2", "no-break"]);
+}
+
+#[test]
 fn each_layer_wins_over_those_before() {
     let keys =
         |count: usize, layer: &str| (0..count).map(|key| format!("k{key}: {layer}")).collect::<Vec<_>>().join(", ");

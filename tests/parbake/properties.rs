@@ -5,15 +5,6 @@ use crate::support::*;
 const SEEDS: u64 = 6;
 const RESOURCES: usize = 24;
 
-struct Dice(u64);
-
-impl Dice {
-    fn below(&mut self, limit: usize) -> usize {
-        self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
-        (self.0 >> 33) as usize % limit
-    }
-}
-
 /// Resources with their bundles. Each reads a literal, a Secret of the cluster or an earlier resource, some through an Overlay.
 fn random_resources(dice: &mut Dice) -> Vec<(usize, String)> {
     let mut resources = Vec::new();

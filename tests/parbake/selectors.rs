@@ -225,6 +225,15 @@ fn a_partial_render_still_sees_other_bundles() {
 }
 
 #[test]
+fn a_partial_render_runs_another_bundle_only_if_a_selector_leaves_its_own() {
+    let repo = Repo::with(&[reader(&from_settings("path: data.v")), settings("{v: own}")]);
+    repo.bundle("other", &["#@ print('it ran')\n".to_owned(), app("name: far", "{v: far}")]);
+    assert!(!repo.run("render -v --bundle shop", 0).stderr.contains("it ran"));
+    repo.shop(&[reader(&from_app("far", "spec.v"))]);
+    assert_mentions(&repo.run("render -v --bundle shop", 0).stderr, &["it ran"]);
+}
+
+#[test]
 fn vcf_fields_have_their_own_rules() {
     let vcf = |kind, name: &str, spec: &str| {
         let labels = format!(

@@ -1,16 +1,15 @@
 //! Reads the files that an argument names.
 
 use std::fs;
-use std::io::{self, Read};
+use std::io::{self};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use ustr::Ustr;
-
 use super::flags::Flags;
 use super::usage;
-use crate::diagnostic::{Diagnostic, Origin};
-use crate::source::{Entry, EntryKind, Source};
+use crate::diagnostic::{Diagnostic, FileName, Origin};
+use crate::limits::FILE_SIZE;
+use crate::source::{Entry, EntryKind, Source, read_within_limit};
 use crate::ytt::InputFile;
 
 const STANDARD_INPUT: &str = "stdin.yml";
@@ -23,7 +22,7 @@ pub(super) struct Found {
 
 /// The files given with `-f`, by their names in origins, for excerpts in diagnostics. Files of values are not among them.
 #[derive(Default)]
-pub(super) struct Templates(Vec<(Ustr, Arc<[u8]>)>);
+pub(super) struct Templates(Vec<(FileName, Arc<[u8]>)>);
 
 impl Templates {
     pub fn keep(&mut self, files: &[Found]) {
@@ -33,7 +32,7 @@ impl Templates {
 
 impl Source for Templates {
     fn kind(&self, path: &str) -> io::Result<Option<EntryKind>> {
-        Ok(self.0.iter().any(|(name, _)| name == path).then_some(EntryKind::File))
+        Ok(self.0.iter().any(|(name, _)| name.as_str() == path).then_some(EntryKind::File))
     }
 
     fn list(&self, _: &str) -> io::Result<Vec<Entry>> {
@@ -41,7 +40,7 @@ impl Source for Templates {
     }
 
     fn read(&self, file: &str) -> io::Result<Vec<u8>> {
-        let (_, content) = self.0.iter().find(|(name, _)| name == file).ok_or(io::ErrorKind::NotFound)?;
+        let (_, content) = self.0.iter().find(|(name, _)| name.as_str() == file).ok_or(io::ErrorKind::NotFound)?;
         Ok(content.to_vec())
     }
 }
@@ -86,16 +85,14 @@ impl<'f> Reader<'f> {
             )
         };
         let known_as = if new_name.is_empty() { name.clone() } else { new_name.to_owned() };
-        Ok(vec![Found { input: InputFile::new(known_as, Ustr::from(shown_as), content.into()), found_as: name }])
+        Ok(vec![Found { input: InputFile::new(known_as, FileName::new(shown_as), content.into()), found_as: name }])
     }
 
     fn standard_input(&mut self) -> Result<Vec<u8>, Diagnostic> {
         if std::mem::replace(&mut self.has_read_standard_input, true) {
             return Err(usage("standard input is named twice", "give `-` once"));
         }
-        let mut content = Vec::new();
-        io::stdin().read_to_end(&mut content).map_err(|error| unreadable(STANDARD_INPUT.as_ref(), &error))?;
-        Ok(content)
+        read_within_limit(io::stdin(), 0).map_err(|error| unreadable(STANDARD_INPUT.as_ref(), &error))
     }
 
     fn walk(&self, directory: &Path, prefix: &str, files: &mut Vec<Found>) -> Result<(), Diagnostic> {
@@ -106,7 +103,7 @@ impl<'f> Reader<'f> {
             if entry.file_type().map_err(failed)?.is_dir() {
                 self.walk(&path, &format!("{name}/"), files)?;
             } else {
-                let shown_as = Ustr::from(&path.strip_prefix(".").unwrap_or(&path).to_string_lossy());
+                let shown_as = FileName::new(&path.strip_prefix(".").unwrap_or(&path).to_string_lossy());
                 // A link to a directory is not followed.
                 let content =
                     if self.check_link(&path).map(|()| path.is_dir())? { Vec::new() } else { self.file(&path)? };
@@ -118,7 +115,9 @@ impl<'f> Reader<'f> {
 
     fn file(&self, path: &Path) -> Result<Vec<u8>, Diagnostic> {
         self.check_link(path)?;
-        fs::read(path).map_err(|error| unreadable(path, &error))
+        fs::File::open(path)
+            .and_then(|file| read_within_limit(&file, file.metadata()?.len()))
+            .map_err(|error| unreadable(path, &error))
     }
 
     fn check_link(&self, path: &Path) -> Result<(), Diagnostic> {
@@ -143,6 +142,10 @@ impl<'f> Reader<'f> {
 }
 
 fn unreadable(path: &Path, error: &io::Error) -> Diagnostic {
+    let hint = match error.kind() {
+        io::ErrorKind::FileTooLarge => &FILE_SIZE.hint("leave it out"),
+        _ => "check the path and its permissions",
+    };
     Diagnostic::error("unreadable-file", Origin::of_file(&path.to_string_lossy()), format!("cannot read it: {error}"))
-        .with_hint("check the path and its permissions")
+        .with_hint(hint)
 }

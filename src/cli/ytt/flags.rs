@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use clap::builder::BoolishValueParser;
 use clap::{Arg, ArgAction, Parser, ValueEnum};
 
+use crate::cli::limits::LimitFlags;
+
 /// Renders ytt templates
 #[derive(Debug, Parser)]
 #[command(after_help = "Example:\n  parbake ytt -f config --data-value replicas=3")]
@@ -83,6 +85,9 @@ pub(super) struct Flags {
     /// Prints the version of ytt that is supported
     #[arg(long)]
     pub version: bool,
+
+    #[command(flatten)]
+    pub limits: LimitFlags,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]

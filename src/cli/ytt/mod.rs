@@ -21,9 +21,6 @@ use files::{Reader, Templates};
 use flags::{Flags, Format};
 
 pub(super) fn run(args: Vec<OsString>) -> ExitCode {
-    // One run is small, and huge pages would double its memory to save a few milliseconds.
-    #[cfg(target_os = "linux")]
-    let _ = rustix::thread::disable_transparent_huge_pages(true);
     let flags = match Flags::try_parse_from(std::iter::once("ytt".into()).chain(args)) {
         Ok(flags) => flags,
         Err(error) => {
@@ -32,7 +29,7 @@ pub(super) fn run(args: Vec<OsString>) -> ExitCode {
         }
     };
     let mut templates = Templates::default();
-    let outcome = execute(&flags, &mut templates);
+    let outcome = flags.limits.enforce(|| execute(&flags, &mut templates));
     let (Ok(diagnostics) | Err(diagnostics)) = &outcome;
     Terminal::new(LogFormat::Text).show(diagnostics, Some(&templates));
     if outcome.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
@@ -69,6 +66,7 @@ fn evaluate(flags: &Flags, templates: &mut Templates) -> Checked<Output> {
         implicit_map_key_overrides: flags.implicit_map_key_overrides,
         strict: flags.strict,
         skip_validation: flags.dangerous_data_values_disable_validation,
+        limits: flags.limits.for_templates(),
         ..Options::default()
     };
     let program = Program::new(marks::apply(found, &flags.file_marks)?, options);

@@ -1,11 +1,9 @@
 //! Turns the `--data-value*` flags into layers of data values.
 
-use ustr::Ustr;
-
 use super::files::Reader;
 use super::flags::Flags;
 use super::usage;
-use crate::diagnostic::{Diagnostic, Origin};
+use crate::diagnostic::{Diagnostic, FileName, Origin};
 use crate::yaml::{self, Duplicates, Map, Node, ParseOptions, binary};
 use crate::ytt::{FileKind, InputFile, Override};
 
@@ -13,10 +11,11 @@ type Read<T> = Result<T, Diagnostic>;
 
 /// The kinds of flag apply in this order, whatever order they were given in.
 pub(super) fn collect(flags: &Flags, reader: &mut Reader) -> Read<Vec<Override>> {
-    let options = ParseOptions { duplicates: Duplicates::LastWins, comments: true, strict: flags.strict };
+    let options =
+        ParseOptions { duplicates: Duplicates::LastWins, comments: true, strict: flags.strict, authored: false };
     let as_text = |text: &str, origin| Ok(Node::new(text, origin));
     let as_yaml = |text: &str, origin: Origin| {
-        let documents = yaml::parse(origin.file.unwrap_or_default(), text, options)?.documents;
+        let documents = yaml::parse(origin.file_name().unwrap_or_default().into(), text, options)?.documents;
         Ok(documents.into_iter().next().map_or(Node::new(yaml::Value::Null, origin), |document| document.root))
     };
     let mut layers = Vec::new();
@@ -95,7 +94,7 @@ fn assignment(flag: &str, argument: &str, read: impl FnOnce(&str, Origin) -> Rea
         .split_once('=')
         .ok_or_else(|| usage(format!("an argument of {flag} has no `=`"), "write KEY=VALUE"))?;
     let (library, key) = split_key(target)?;
-    let origin = Origin::new(Ustr::from(&format!("{flag} {target}")), 0, 0);
+    let origin = Origin::new(FileName::new(&format!("{flag} {target}")), 0, 0);
     Ok(nested(library, &key.split('.').collect::<Vec<_>>(), read(text, origin)?, origin))
 }
 

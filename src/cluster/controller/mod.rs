@@ -82,9 +82,6 @@ struct Controller {
 pub(crate) fn run(options: &Options) -> Result<(), Diagnostic> {
     // Each watch is a connection. If this fails, the watches that cannot be opened are retried.
     let _ = rlimit::increase_nofile_limit(1 << 20);
-    // A connection's buffers are mostly untouched, and huge pages would make all of them resident.
-    #[cfg(target_os = "linux")]
-    let _ = rustix::thread::disable_transparent_huge_pages(true);
     client::block_on(serve(options))?
 }
 

@@ -5,18 +5,18 @@ use std::io::{self, Read};
 use flate2::read::GzDecoder;
 
 use super::Files;
+use crate::limits::FILE_SIZE;
 use crate::source::path;
 
-/// For a chart and all archives inside it together. Helm's own limit is 100 MiB.
-pub(super) const MAX_UNPACKED_BYTES: u64 = 128 << 20;
-
-/// The files below the archive's one top directory. `budget` is what may still be unpacked.
+/// The files below the archive's one top directory. `budget` is what the chart and the archives in it may still unpack.
 pub(super) fn unpack(archive: &[u8], budget: &mut u64) -> io::Result<Files> {
     let mut reader = tar::Archive::new(GzDecoder::new(archive).take(*budget));
     let files = read_entries(&mut reader);
     *budget = reader.into_inner().limit();
     if *budget == 0 {
-        return Err(io::Error::other(format!("it unpacks to more than the limit of {} MiB", MAX_UNPACKED_BYTES >> 20)));
+        return Err(io::Error::other(
+            FILE_SIZE.hint(&format!("it unpacks to more than the limit of {} MiB", FILE_SIZE.get())),
+        ));
     }
     files
 }

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use smol_str::SmolStr;
-use ustr::Ustr;
 
 use super::habits::Habits;
 use super::{Files, archive};
-use crate::diagnostic::{Diagnostic, Origin};
+use crate::diagnostic::{Diagnostic, FileName, Origin};
+use crate::resource::names::mentions_crd;
 use crate::resource::{Segment, merge};
 use crate::source::path;
 use crate::yaml::{self, Duplicates, Entry, Map, Node, ParseOptions, Value};
@@ -39,13 +39,15 @@ pub(super) struct Reader {
     pub habits: Habits,
     /// The text of every template.
     pub templates: Vec<u8>,
+    pub mentions_crd: bool,
     pub budget: u64,
 }
 
 impl Reader {
     /// `place` is what origins call the chart's directory.
     pub fn read(&mut self, place: &str, files: &Files, depth: usize) -> Result<Contents, Diagnostic> {
-        let document = |name: &str| files.get(name).map(|content| parse(&path::join(place, name), content)).transpose();
+        let document =
+            |name: &str| files.get(name).map(|content| parse(&path::join(place, name), content, false)).transpose();
         let metadata = document("Chart.yaml")?.unwrap_or_default();
         let Some(name) = metadata.get("name").and_then(Node::scalar_text).filter(|_| depth < MAX_SUBCHART_DEPTH) else {
             return Err(invalid(place, "it has no Chart.yaml with a `name`, or its subcharts nest too deep"));
@@ -57,6 +59,7 @@ impl Reader {
         };
         for (name, content) in files.iter().filter(|(name, _)| is_rendered(name)) {
             self.habits.scan(&path::join(place, name), content);
+            self.mentions_crd = self.mentions_crd || mentions_crd(content);
             if name.starts_with("templates/") || name == "values.schema.json" {
                 self.templates.extend_from_slice(content);
             }
@@ -128,12 +131,13 @@ fn pair(declared: &[Node], vendored: &[Contents]) -> (Vec<Subchart>, Vec<String>
 }
 
 /// As helm reads it: a repeated key is no error, and later documents merge into the first.
-pub(crate) fn parse(name: &str, content: &[u8]) -> Result<Node, Diagnostic> {
-    let name = Ustr::from(name);
+/// An `authored` file is the user's own, and so can be corrected.
+pub(crate) fn parse(name: &str, content: &[u8], authored: bool) -> Result<Node, Diagnostic> {
+    let name = FileName::new(name);
     let stream = yaml::parse(
         name,
         &yaml::decode_text(name, content)?,
-        ParseOptions { duplicates: Duplicates::LastWins, ..ParseOptions::default() },
+        ParseOptions { duplicates: Duplicates::LastWins, authored, ..ParseOptions::default() },
     )?;
     let mut merged = Node::default();
     stream

@@ -26,7 +26,7 @@ use crate::diagnostic::{Checked, Diagnostic, Origin, listed};
 use crate::memo::Memo;
 use crate::project::{INDEX_FILE, inside_project};
 use crate::resource::Segment;
-use crate::source::{EntryKind, Source, path, unreadable};
+use crate::source::{EntryKind, Source, path};
 use crate::yaml::{Located, Node};
 
 /// By path inside the chart.
@@ -38,6 +38,7 @@ pub(crate) struct Chart {
     pub(super) place: String,
     pub(super) digest: Key,
     pub(super) habits: Habits,
+    pub mentions_crd: bool,
     /// Only a remote chart has one.
     pub pin: Option<Pin>,
     contents: Contents,
@@ -55,8 +56,12 @@ enum Stored {
 
 impl Chart {
     fn new(place: String, stored: Stored) -> Result<Self, Diagnostic> {
-        let mut reader =
-            Reader { habits: Habits::default(), templates: Vec::new(), budget: archive::MAX_UNPACKED_BYTES };
+        let mut reader = Reader {
+            habits: Habits::default(),
+            templates: Vec::new(),
+            mentions_crd: false,
+            budget: crate::limits::file_bytes(),
+        };
         let (contents, digest) = match &stored {
             Stored::Directory(files) => (
                 reader.read(&place, files, 0)?,
@@ -68,12 +73,14 @@ impl Chart {
                 (reader.read(&place, &files, 0)?, cache::key([&bytes[..]]))
             }
         };
-        let (name, defaults, Reader { habits, templates, .. }) = (contents.name.clone(), contents.defaults(), reader);
+        let (name, defaults, Reader { habits, templates, mentions_crd, .. }) =
+            (contents.name.clone(), contents.defaults(), reader);
         Ok(Self {
             name,
             place,
             digest,
             habits,
+            mentions_crd,
             pin: None,
             scopes: contents.scopes(),
             contents,
@@ -212,12 +219,7 @@ fn read_local(source: &dyn Source, place: &str) -> Result<Chart, Diagnostic> {
 
 /// Git-ignored files count: that is where `helm dependency build` puts its archives.
 fn read_directory(source: &dyn Source, chart: &str, inside: &str, files: &mut Files) -> Result<(), Diagnostic> {
-    const MAX_DEPTH: usize = 40;
-    let directory = path::join(chart, inside);
-    if inside.matches('/').count() > MAX_DEPTH {
-        return Err(contents::invalid(chart, &format!("it is over the limit of {MAX_DEPTH} nested directories")));
-    }
-    let entries = source.list(&directory).map_err(|error| unreadable(&directory, &error))?;
+    let entries = source.entries(&path::join(chart, inside))?;
     // A chart at the project's root has the output inside it.
     if entries.iter().any(|entry| entry.name == INDEX_FILE) {
         return Ok(());

@@ -1,10 +1,9 @@
 //! A release's objects: read from helm's output, or made to hold its values.
 
-use ustr::Ustr;
-
 use super::Invocation;
-use crate::diagnostic::{Diagnostic, Origin, Severity};
+use crate::diagnostic::{Diagnostic, FileName, Origin, Severity};
 use crate::helm::spec::Hooks;
+use crate::resource::names::is_link;
 use crate::resource::{Identity, Resource, Token, annotation, read_resources, secret, set_origin};
 use crate::source::path;
 use crate::yaml::{self, Dialect, Duplicates, Exposure, Node, ParseOptions};
@@ -29,7 +28,7 @@ impl Invocation<'_> {
             // The mark took the line break, which a block scalar at the end needs.
             let text = if position < last { format!("{text}\n") } else { text.to_owned() };
             let options = ParseOptions { duplicates: Duplicates::LastWins, ..ParseOptions::default() };
-            let stream = yaml::parse(Ustr::from(source), &text, options).map_err(|mut problem| {
+            let stream = yaml::parse(FileName::new(source), &text, options).map_err(|mut problem| {
                 problem.0.origin = origin;
                 problem.prefixed("in this template's output")
             })?;
@@ -80,7 +79,6 @@ pub(crate) fn values_object(release: &Resource, values: &Node, tokens: &[Token])
     for field in ["labels", "annotations"] {
         let authored =
             release.node.at(&["metadata", field]).and_then(Node::as_map).into_iter().flat_map(|map| map.iter());
-        let is_link = |key: &str| key.ends_with("/overlay") || key.ends_with("/overlay-apply");
         authored
             .filter(|(key, _)| !is_link(key))
             .for_each(|(key, value)| metadata.set_at(&[field, key], value.clone()));

@@ -111,7 +111,7 @@ fn fits(pattern: &Segment, step: &Segment) -> bool {
     let (pattern, step) = (text(pattern), text(step));
     let Some((prefix, rest)) = pattern.split_once('*') else {
         // An unquoted key such as `on` reaches a chart as `true`.
-        let as_flag = || parse_values("", pattern.as_bytes()).ok()?.as_bool();
+        let as_flag = || parse_values("", pattern.as_bytes(), false).ok()?.as_bool();
         return pattern == step || step.parse().is_ok_and(|flag| as_flag() == Some(flag));
     };
     let (middle, suffix) = rest.rsplit_once('*').unwrap_or(("", rest));

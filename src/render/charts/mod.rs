@@ -10,16 +10,16 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use self::release::Release;
-use super::Options;
 use super::catalog::{Catalog, Found};
 use super::evaluate::{Evaluation, Outcome, State};
 use super::plan::{Lookup, Step};
+use super::{Job, Options};
 use crate::diagnostic::{Diagnostic, Origin};
 use crate::helm::{AuditEntry, Cache, Charts, Cluster, Expressions, Helm, Pin, Policy};
 use crate::memo::Memo;
 use crate::resource::{ClusterFacts, Kinds, Resource};
 use crate::validate::ValuesSchema;
-use crate::yaml::Node;
+use crate::yaml::{self, Node};
 
 /// Stands in for an environment's `kubeVersion`: helm's own default differs between its versions.
 const DEFAULT_KUBE_VERSION: &str = "1.34.0";
@@ -45,6 +45,16 @@ impl Tools {
             schemas: Memo::default(),
             commits: Memo::default(),
         }
+    }
+
+    /// A chart that a selector chooses may be any. One that cannot be read defines nothing.
+    pub fn chart_may_define_kinds(&self, job: Job, release: &Resource) -> bool {
+        let source = release.node.at(&["spec", "chart"]).map(yaml::from_node);
+        source.is_some_and(|source| {
+            source.ok().is_none_or(|source| {
+                self.charts.get(&source, job.source, &self.helm).is_ok_and(|chart| chart.mentions_crd)
+            })
+        })
     }
 }
 
@@ -105,14 +115,21 @@ pub(super) fn finish(
         outputs.push((number, finished.objects));
         outcomes.push((number, finished.outcome));
     }
-    let release_count = evaluation.catalog.all().filter(|resource| resource.is_release()).count();
+    let release_count = evaluation
+        .catalog
+        .objects
+        .iter()
+        .filter(|object| object.bundle.is_some() && object.resource.is_release())
+        .count();
     if let Some(charts) = charts.filter(|_| releases.len() == release_count && release_count > 0) {
         for (number, policy) in parsed.iter().filter(|(_, policy)| !charts.iter().any(|chart| policy.binds(chart))) {
             let owner = outcomes.iter_mut().find(|(other, _)| other == number);
             owner.into_iter().for_each(|(_, outcome)| outcome.diagnostics.push(unused_policy(policy, &charts)));
         }
     }
-    set_namespaces(evaluation.catalog, &mut outputs);
+    if !outputs.is_empty() {
+        set_namespaces(evaluation.catalog, &mut outputs);
+    }
     (outcomes, outputs)
 }
 

@@ -147,7 +147,7 @@ impl<'a> Builder<'a> {
                 template.absent(&path).map_or(Ok(()), Err)?;
                 continue;
             }
-            match helm::parse_values(&path, &evaluation.job.source.load(&path)?)? {
+            match helm::parse_values(&path, &evaluation.job.source.load(&path)?, true)? {
                 empty if empty.is_null() => {}
                 values if values.as_map().is_some() && !is_sops_document(&values) => documents.push(values),
                 other => {

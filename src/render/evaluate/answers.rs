@@ -4,15 +4,12 @@ use std::fmt::Display;
 
 use super::{Evaluation, Outcome, State};
 use crate::diagnostic::{Diagnostic, Origin};
+use crate::limits::{EXPANSION, NESTING};
 use crate::project::Unresolved;
 use crate::render::plan::{Lookup, Step};
 use crate::resolve::{self, Answer, Subject};
 use crate::resource::{Selector, Slot};
 use crate::yaml::{Exposure, Node};
-
-/// Selected values are shared, not copied, so a chain of selectors could describe far more than any disk holds.
-const MAX_SELECTED_NODES: usize = 1_000_000;
-const MAX_SELECTED_DEPTH: usize = 200;
 
 pub(super) struct Question<'a> {
     pub asker: usize,
@@ -43,7 +40,7 @@ impl<'a> Evaluation<'a> {
             missing: Vec::new(),
             diagnostics: step.problems.clone(),
             blocked_by: None,
-            budget: MAX_SELECTED_NODES,
+            budget: EXPANSION.get(),
         }
     }
 }
@@ -52,13 +49,10 @@ impl Answers<'_> {
     pub fn ask(&mut self, question: Question) {
         let value = match self.answer(&question) {
             Ok(Answer::Known(value)) if !fits(&value, 0, &mut self.budget) => {
-                let message = format!(
-                    "what this resource selects is over the limit of {MAX_SELECTED_NODES} values, or of {MAX_SELECTED_DEPTH} levels"
-                );
-                let problem = Diagnostic::error("limit", question.selector.origin, message);
-                self.diagnostics.push(
-                    problem.with_hint("look for selectors that copy each other's results into ever larger values"),
-                );
+                let (limit, unit) = if self.budget == 0 { (&EXPANSION, "values") } else { (&NESTING, "levels") };
+                let message = format!("what this resource selects is over the limit of {} {unit}", limit.get());
+                let hint = limit.hint("look for selectors that copy each other's results into ever larger values");
+                self.diagnostics.push(Diagnostic::error("limit", question.selector.origin, message).with_hint(hint));
                 None
             }
             Ok(Answer::Known(value)) => Some(value),
@@ -185,5 +179,5 @@ fn waiting_for(mut missing: Vec<(String, Diagnostic)>) -> Option<Diagnostic> {
 
 fn fits(node: &Node, depth: usize, budget: &mut usize) -> bool {
     *budget = budget.saturating_sub(1);
-    *budget > 0 && depth < MAX_SELECTED_DEPTH && node.children().all(|child| fits(child, depth + 1, budget))
+    *budget > 0 && depth < NESTING.get() && node.children().all(|child| fits(child, depth + 1, budget))
 }

@@ -16,6 +16,7 @@ use super::catalog::Catalog;
 use super::charts::ReleaseNotes;
 use super::plan::{Lookup, Step, Work};
 use super::schedule::schedule;
+use crate::activity;
 use crate::diagnostic::{Diagnostic, listed};
 use crate::overlay::{InputSource, Overlay};
 use crate::project::Environment;
@@ -30,6 +31,14 @@ pub(super) struct Evaluation<'a> {
     /// Whether a bundle or fact failed to load, so that what is not found may exist all the same.
     pub has_gaps: bool,
     pub outcomes: &'a [OnceLock<Outcome>],
+}
+
+/// How much of a plan to carry out at once.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Extent {
+    All,
+    /// Only what other objects wait for. The rest is left to [`Evaluation::finish`], so that few manifests exist at a time.
+    Awaited,
 }
 
 pub(super) struct Outcome {
@@ -78,25 +87,38 @@ impl Outcome {
 }
 
 impl Evaluation<'_> {
-    pub fn run(&self) {
+    pub fn run(&self, extent: Extent) {
         let schedule = schedule(self.steps);
-        let planned = || self.steps.iter().enumerate().filter_map(|(number, step)| Some((number, step.as_ref()?)));
-        self.job.progress.total.fetch_add(planned().count(), Ordering::Relaxed);
+        self.job.progress.total.fetch_add(self.steps.iter().flatten().count(), Ordering::Relaxed);
+        let step_of = |number: &usize| Some((*number, self.steps[*number].as_ref()?));
+        let is_due = |number: &&usize| extent == Extent::All || schedule.is_awaited[**number];
         for wave in &schedule.waves {
-            wave.par_iter().filter_map(|number| Some((*number, self.steps[*number].as_ref()?))).for_each(
-                |(number, step)| {
-                    self.outcomes[number].get_or_init(|| self.evaluate(number, step));
-                    self.job.progress.done.fetch_add(1, Ordering::Relaxed);
-                },
-            );
+            wave.par_iter().filter(is_due).filter_map(step_of).for_each(|(number, step)| {
+                self.outcomes[number].get_or_init(|| self.evaluate(number, step));
+            });
         }
         for cycle in &schedule.cycles {
             self.outcomes[cycle[0]].get_or_init(|| Outcome::failed(self.cycle_error(cycle).into(), ""));
         }
-        for (number, step) in planned() {
+        for (number, step) in schedule.stuck.iter().filter_map(step_of) {
             self.outcomes[number]
                 .get_or_init(|| Outcome::failed(step.problems.clone(), "It depends on a cycle of selectors"));
         }
+    }
+
+    /// Hands over an object's outcome. One that [`Self::run`] left out is evaluated now, and its manifest dropped after.
+    pub fn finish<T>(&self, number: usize, receive: impl FnOnce(&Outcome) -> T) -> Option<T> {
+        let receive = |outcome: &Outcome| activity::at(self.catalog.resource(number).origin(), || receive(outcome));
+        if let Some(outcome) = self.outcome(number) {
+            return Some(receive(outcome));
+        }
+        let mut outcome = self.evaluate(number, self.steps[number].as_ref()?);
+        let received = receive(&outcome);
+        if let State::Ready(manifest) = &mut outcome.state {
+            *manifest = Node::default();
+        }
+        self.outcomes[number].get_or_init(|| outcome);
+        Some(received)
     }
 
     pub fn outcome(&self, number: usize) -> Option<&Outcome> {
@@ -116,13 +138,14 @@ impl Evaluation<'_> {
     }
 
     fn evaluate(&self, number: usize, step: &Step) -> Outcome {
+        self.job.progress.done.fetch_add(1, Ordering::Relaxed);
         let problems = step.problems.clone();
-        match &step.work {
+        activity::at(self.catalog.resource(number).origin(), || match &step.work {
             Work::Manifest { references, link } => self.manifest(number, step, references, link.as_ref()),
             Work::Overlay(overlay) => self.overlay_values(number, step, overlay),
             Work::Verbatim if problems.iter().any(Diagnostic::is_error) => Outcome::failed(problems, ""),
             Work::Verbatim => Outcome::new(State::Ready(self.catalog.resource(number).node.clone()), "", problems),
-        }
+        })
     }
 
     fn overlay_values(&self, number: usize, step: &Step, overlay: &Overlay) -> Outcome {

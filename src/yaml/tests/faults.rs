@@ -2,11 +2,11 @@
 
 use super::{root, stream};
 use crate::Diagnostic;
-use crate::yaml::reader::MAX_DEPTH;
+use crate::limits::NESTING;
 use crate::yaml::{Dialect, ParseOptions, parse, to_string};
 
 fn fault(text: &str) -> Diagnostic {
-    parse("a.yaml".into(), text, ParseOptions::default()).expect_err(text)
+    parse("a.yaml".into(), text, ParseOptions { authored: true, ..ParseOptions::default() }).expect_err(text)
 }
 
 #[test]
@@ -33,6 +33,16 @@ fn each_fault_is_located_and_explained() {
         ("a: 1\n{{- if .Values.hunter2 }}\nb: 1\n{{- end }}", "yaml-syntax", 2, "Helm"),
         ("a: 1\nb: {{ .Values.hunter2 }}-web", "invalid-key", 2, "Helm"),
         ("a: 1\nb: {{ .Values.hunter2 }}", "invalid-key", 2, "Helm"),
+        ("```yaml\na: hunter2\n```", "yaml-syntax", 1, "code fence"),
+        ("a: 1\nb\u{FF1A}hunter2\nc: 1", "yaml-syntax", 2, "full-width colon"),
+        ("a:\u{A0}hunter2\nb: 1", "yaml-syntax", 1, "no-break"),
+        ("a: 1\nb:\u{A0}hunter2\nc: 1", "yaml-syntax", 2, "no-break"),
+        ("a:\u{A0}hunter2\nb:\u{A0}1", "yaml-syntax", 1, "no-break"),
+        ("a:\n  b:\u{A0}hunter2", "yaml-syntax", 2, "no-break"),
+        ("a:\n\u{A0}\u{A0}b: hunter2", "yaml-syntax", 2, "no-break"),
+        ("a:\n  -\u{2003}hunter2", "yaml-syntax", 2, "no-break"),
+        ("a:\n- b:\u{A0}hunter2", "yaml-syntax", 2, "no-break"),
+        ("a: 1\nb\u{200B}: hunter2", "yaml-syntax", 2, "invisible"),
         ("a: hunter2\nb: 1\n'a': 2", "duplicate-key", 3, "`a`\n  note: it is first set here (a.yaml:1)"),
         ("<<: {a: 1}\na: hunter2\na: 2", "duplicate-key", 3, "(a.yaml:2)"),
         ("a: 1\nb: *hunter2", "yaml-alias", 2, "quote a value that starts with `*`"),
@@ -51,6 +61,15 @@ fn each_fault_is_located_and_explained() {
 }
 
 #[test]
+fn a_no_break_space_in_text_is_kept() {
+    let text = "a: Note:\u{A0}10\u{A0}km\nb: [10\u{A0}km, '\u{A0}x']\nc: |\n  \u{A0}d:\u{A0}e\n";
+    let read = stream(text, ParseOptions { authored: true, ..ParseOptions::default() }).documents.remove(0).root;
+    let wanted =
+        serde_json::json!({"a": "Note:\u{A0}10\u{A0}km", "b": ["10\u{A0}km", "\u{A0}x"], "c": "\u{A0}d:\u{A0}e\n"});
+    assert_eq!(crate::yaml::to_json(&read), wanted);
+}
+
+#[test]
 fn a_duplicate_is_found_in_a_large_map() {
     let keys: String = (0..100).map(|number| format!("{number}: x\n")).collect();
     assert_eq!(fault(&format!("{keys}0x10: x")).line(), Some(101));
@@ -59,10 +78,10 @@ fn a_duplicate_is_found_in_a_large_map() {
 #[test]
 fn nesting_is_bounded_through_aliases_too() {
     let nested = |depth: usize, inner: &str| format!("{}{inner}{}", "[".repeat(depth), "]".repeat(depth));
-    let deepest = root(&nested(MAX_DEPTH, "x"));
+    let deepest = root(&nested(NESTING.get(), "x"));
     assert_eq!(root(&to_string(&deepest, Dialect::Manifest)), deepest);
-    let stacked = format!("a: &a {}\nb: {}", nested(MAX_DEPTH / 2, "x"), nested(MAX_DEPTH / 2, "*a"));
-    for text in [nested(MAX_DEPTH + 1, "x"), "- ".repeat(10_000), stacked] {
+    let stacked = format!("a: &a {}\nb: {}", nested(NESTING.get() / 2, "x"), nested(NESTING.get() / 2, "*a"));
+    for text in [nested(NESTING.get() + 1, "x"), "- ".repeat(10_000), stacked] {
         assert!(fault(&text).message().contains("limit of 200 levels"));
     }
 }

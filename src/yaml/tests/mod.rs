@@ -1,6 +1,8 @@
 //! Tests of reading and writing, from text to text.
 
 mod faults;
+mod quick;
+mod random;
 mod reading;
 mod writing;
 

@@ -4,9 +4,8 @@ use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use sha2::Digest;
 use starlark::values::Value;
-use ustr::Ustr;
 
-use crate::diagnostic::Origin;
+use crate::diagnostic::{FileName, Origin};
 use crate::yaml::{self, Dialect, Node, ParseOptions, binary};
 use crate::ytt::fault::Outcome;
 use crate::ytt::formats::regexp::Pattern;
@@ -137,7 +136,7 @@ pub(super) fn encode_yaml<'v>(value: Value<'v>, eval: &Evaluator<'v, '_, '_>) ->
 }
 
 fn decode_yaml(text: &str) -> Result<Node, String> {
-    let stream = yaml::parse(Ustr::from("yaml.decode"), text, ParseOptions::default());
+    let stream = yaml::parse(FileName::new("yaml.decode"), text, ParseOptions::default());
     let mut documents =
         stream.map_err(|error| format!("line {} of the text: {}", error.origin().line, error.message()))?.documents;
     if documents.len() > 1 {

@@ -11,14 +11,13 @@ use starlark::values::dict::DictRef;
 use starlark::values::{
     Heap, NoSerialize, OwnedFrozenValue, ProvidesStaticType, StarlarkValue, Trace, Value, ValueLike, starlark_value,
 };
-use ustr::Ustr;
 
 use super::{
     Call, Class, Evaluator, Fragment, Native, Object, Session, call_site, globals, methods, to_documents, to_structs,
     to_tree, type_name,
 };
 use crate::activity;
-use crate::diagnostic::{Checked, Origin};
+use crate::diagnostic::{Checked, FileName, Origin};
 use crate::yaml::Node;
 use crate::ytt::annotation::{Arguments, Kind, Mark};
 use crate::ytt::fault::{Fault, Outcome};
@@ -33,7 +32,7 @@ static REPLACEMENT: Class = Class { name: "replacement", type_name: "replacement
 /// Compiled once, then run by any number of threads.
 #[derive(Debug)]
 pub(in crate::ytt) struct Script {
-    file: Ustr,
+    file: FileName,
     main: OwnedFrozenValue,
     operations: Vec<Vec<Step>>,
 }
@@ -48,7 +47,7 @@ pub(in crate::ytt) struct Product<'v> {
 }
 
 impl Script {
-    pub fn compile(file: Ustr, plan: Plan, exports: bool) -> Checked<Arc<Self>> {
+    pub fn compile(file: FileName, plan: Plan, exports: bool) -> Checked<Arc<Self>> {
         let builtins = Builtins { is_global: globals::is_global, is_rerouted: methods::is_rerouted };
         let code = syntax::translate(file, &plan.source, builtins, exports)?;
         let main = freeze(file, code).map_err(|fault| fault.or_at(Origin::new(file, 0, 0)).diagnostics())?;
@@ -62,7 +61,7 @@ impl Script {
             heap.alloc_complex_no_freeze(Instance { script: self.clone(), scope, builders, values: Cell::new(None) });
         let operate = Native::alloc(heap, "template", instance, operate);
         let main = heap.access_owned_frozen_value(&self.main);
-        let getters = activity::in_file(self.file, || eval.eval_function(main, &[operate], &[]));
+        let getters = activity::at(Origin::new(self.file, 0, 0), || eval.eval_function(main, &[operate], &[]));
         let getters = getters.map_err(|error| Fault::from(error).or_at(Origin::new(self.file, 0, 0)))?;
         let named =
             |getters: DictRef<'v>| getters.iter().filter_map(|(name, get)| Some((name.unpack_str()?, get))).collect();
@@ -74,9 +73,9 @@ impl Script {
     }
 }
 
-fn freeze(file: Ustr, code: String) -> Outcome<OwnedFrozenValue> {
+fn freeze(file: FileName, code: String) -> Outcome<OwnedFrozenValue> {
     let dialect = Dialect { enable_keyword_only_arguments: true, ..Dialect::Standard };
-    let ast = AstModule::parse(&file, code, &dialect)?;
+    let ast = AstModule::parse(file.as_str(), code, &dialect)?;
     Module::with_temp_heap(|module| {
         Evaluator::new(&module).eval_module(ast, globals::globals())?;
         let frozen = module.freeze().map_err(starlark::Error::from)?;
@@ -112,7 +111,7 @@ pub(in crate::ytt) struct Instance<'v> {
 
 impl fmt::Display for Instance<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.script.file)
+        f.write_str(self.script.file.as_str())
     }
 }
 

@@ -2,9 +2,8 @@
 
 use std::fmt;
 
-use ustr::Ustr;
-
 use super::{OPERATE, Parsed, Source, literal, syntax_error};
+use crate::diagnostic::FileName;
 
 /// Longer ones come first.
 const PUNCTUATION: &[&str] = &[
@@ -48,7 +47,7 @@ impl fmt::Display for Kind<'_> {
     }
 }
 
-pub(super) fn tokens(file: Ustr, source: &Source) -> Parsed<Vec<Token<'_>>> {
+pub(super) fn tokens(file: FileName, source: &Source) -> Parsed<Vec<Token<'_>>> {
     let authored = |row: usize| source.lines.get(row).or(source.lines.last()).copied().unwrap_or(1);
     let mut tokens: Vec<Token> = Vec::with_capacity(source.text.len() / 4);
     let mut open_brackets = Vec::new();

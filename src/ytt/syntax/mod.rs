@@ -9,9 +9,7 @@ mod lexer;
 mod literal;
 mod statement;
 
-use ustr::Ustr;
-
-use crate::diagnostic::{Diagnostic, Origin};
+use crate::diagnostic::{Diagnostic, FileName, Origin};
 use lexer::{Kind, Token};
 
 /// Stands in [`Source`] for the function that runs a template's numbered operations.
@@ -64,7 +62,7 @@ pub(super) struct Builtins {
 }
 
 /// The generated module. With `exports`, its function returns a dict of one getter for each public global.
-pub(super) fn translate(file: Ustr, source: &Source, builtins: Builtins, exports: bool) -> Parsed<String> {
+pub(super) fn translate(file: FileName, source: &Source, builtins: Builtins, exports: bool) -> Parsed<String> {
     let tokens = lexer::tokens(file, source)?;
     let parser = Parser { file, tokens, next: 0, depth: 0, brackets: 0, line: 0, builtins, operates: false };
     statement::module(parser, exports)
@@ -95,14 +93,14 @@ fn escape(name: &str) -> String {
     }
 }
 
-fn syntax_error(file: Ustr, line: u32, message: impl Into<String>) -> Diagnostic {
+fn syntax_error(file: FileName, line: u32, message: impl Into<String>) -> Diagnostic {
     Diagnostic::error("template-syntax", Origin::new(file, line, 0), message)
 }
 
 type Parsed<T> = Result<T, Diagnostic>;
 
 struct Parser<'s> {
-    file: Ustr,
+    file: FileName,
     /// Ends with [`Kind::EndOfFile`], which is never passed.
     tokens: Vec<Token<'s>>,
     next: usize,

@@ -62,7 +62,12 @@ impl Workspace {
     pub(super) fn compiled(&self, file: usize, settings: Settings) -> &Compiled {
         let file = &self.files[file];
         let duplicates = if self.reject_duplicate_keys { Duplicates::Reject } else { Duplicates::LastWins };
-        let plain = ParseOptions { duplicates, comments: false, strict: settings.strict };
+        let plain = ParseOptions {
+            duplicates,
+            strict: settings.strict,
+            authored: self.reject_duplicate_keys,
+            ..ParseOptions::default()
+        };
         file.compiled[usize::from(settings.strict)].get_or_init(|| compile(&file.input, plain))
     }
 

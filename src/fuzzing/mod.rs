@@ -1,0 +1,136 @@
+//! What the targets in fuzz/ do with an input. Each function panics if a promise is broken.
+
+#[cfg(test)]
+mod findings;
+
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use crate::cli::excerpt::Excerpts;
+use crate::diagnostic::{Diagnostic, Origin};
+use crate::output::index;
+use crate::project::{Overrides, Project};
+use crate::render::{Job, Options, Progress, parse_stored, thread_pool};
+use crate::resource::FieldPath;
+use crate::source::Memory;
+use crate::yaml::{self, Dialect, Duplicates, ParseOptions};
+use crate::ytt::{self, InputFile, Inputs, Limits, Program};
+
+/// Where an input goes on with its next file.
+const NEXT_FILE: &str = "\n====\n";
+
+/// Makes an input that expands without bound end soon.
+pub fn lower_limits() {
+    crate::limits::EXPANSION.set(5_000);
+}
+
+/// Both readers agree, none panics, and what a manifest holds reads back unchanged.
+pub fn yaml(input: &[u8]) {
+    const FILE: &str = "input.yaml";
+    let Ok(text) = yaml::decode_text(FILE.into(), input) else { return };
+    let template = ParseOptions {
+        duplicates: Duplicates::Keep,
+        comments: true,
+        strict: input.len().is_multiple_of(2),
+        authored: true,
+    };
+    yaml::assert_readers_agree(&text, template);
+    yaml::assert_readers_agree(&text, ParseOptions::default());
+    for document in yaml::parse(FILE.into(), &text, template).unwrap_or_default().documents {
+        yaml::to_string(&document.root, Dialect::Ytt);
+    }
+    match yaml::parse_file(FILE, input) {
+        Err(fault) => show(&[fault], &Memory([(FILE.to_owned(), text.into_owned())].into())),
+        Ok(documents) => documents.iter().for_each(assert_reads_back),
+    }
+}
+
+fn assert_reads_back(document: &yaml::Node) {
+    yaml::to_json(document);
+    let written = yaml::to_string(document, Dialect::Manifest);
+    let read =
+        yaml::parse_file("output.yaml", written.as_bytes()).unwrap_or_else(|fault| panic!("{written:?}: {fault}"));
+    assert_eq!(read.iter().map(|node| yaml::to_string(node, Dialect::Manifest)).collect::<String>(), written);
+    // NaN equals nothing.
+    assert!(written.contains(".nan") || read[0] == *document, "{written:?} reads as {read:?}");
+}
+
+/// A program of templates and modules compiles and runs to an output or to diagnostics.
+pub fn template(input: &[u8]) {
+    let files = files_of(input, &["main.yaml", "helpers.star", "values.yaml", "text.txt", "_ytt_lib/app/app.yaml"]);
+    let inputs = files.0.iter().map(|(name, text)| InputFile::new(name.clone(), name.into(), text.as_bytes().into()));
+    let options = ytt::Options { ignore_unknown_comments: true, limits: small_limits(), ..Default::default() };
+    let program = Program::new(inputs.collect(), options);
+    match on_render_thread(|| program.run(&Inputs::default())) {
+        Ok(output) => output.documents.iter().for_each(|document| drop(yaml::to_string(document, Dialect::Ytt))),
+        Err(problems) => show(&problems, &files),
+    }
+}
+
+/// A path prints as text that means the same path: that is how it reaches the controller and the index.
+pub fn field_path(input: &[u8]) {
+    let text = String::from_utf8_lossy(input);
+    let (authored, document) = text.split_once(NEXT_FILE).unwrap_or((&text, "{a: [{name: b}, 1], 2: c}"));
+    let Ok(path) = FieldPath::parse(authored) else { return };
+    assert_eq!(FieldPath::parse(&path.to_string()).as_ref(), Ok(&path), "it prints as {path}");
+    for mut document in yaml::parse_file("input.yaml", document.as_bytes()).unwrap_or_default() {
+        assert_eq!(path.get(&document).is_some(), path.get_mut(&mut document).is_some());
+    }
+}
+
+/// An index names only files of its own directory, and reads back unchanged.
+pub fn index(input: &[u8]) {
+    let text = String::from_utf8_lossy(input);
+    parse_stored(&text);
+    let Ok(records) = index::parse(&text, Origin::NONE) else { return };
+    assert!(records.keys().all(|name| !name.contains(['/', '\\']) && !name.starts_with('.')));
+    assert_eq!(index::parse(&index::format(&records), Origin::NONE), Ok(records));
+}
+
+/// A project renders to diagnostics, or to files that are one object each.
+pub fn render(input: &[u8]) {
+    let names = ["bundles/a/all.yaml", "facts/all.yaml", "bundles/b/all.yaml", "chart/values.yaml", "parbake.yaml"];
+    let mut files = files_of(input, &names);
+    let project = "{apiVersion: parbake.dev/v1alpha1, kind: Project, bundles: [bundles/*], \
+                   environments: [{name: live, resources: [facts]}]}";
+    for (name, text) in [("parbake.yaml", project), ("facts/all.yaml", ""), ("chart/Chart.yaml", "{name: chart}")] {
+        files.0.entry(name.to_owned()).or_insert_with(|| text.to_owned());
+    }
+    let options = Options { no_cache: true, limits: small_limits(), ..Options::default() };
+    let rendering = match Project::load(&files, &Overrides::default()) {
+        Ok(project) => on_render_thread(|| {
+            Job { project: &project, source: &files, baseline: None, options: &options, progress: &Progress::default() }
+                .run()
+        }),
+        Err(problems) => return show(&problems, &files),
+    };
+    show(&rendering.diagnostics, &files);
+    for file in rendering.usable_units().flat_map(|unit| &unit.files) {
+        let objects = yaml::parse_file(&file.name, file.text.as_bytes());
+        assert!(
+            objects.as_ref().is_ok_and(|objects| objects.iter().any(|one| one.get("kind").is_some())),
+            "{}: {objects:?}",
+            file.text
+        );
+    }
+}
+
+fn files_of(input: &[u8], names: &[&str]) -> Memory {
+    let text = String::from_utf8_lossy(input);
+    Memory(names.iter().zip(text.split(NEXT_FILE)).map(|(name, text)| ((*name).to_owned(), text.to_owned())).collect())
+}
+
+fn small_limits() -> Limits {
+    Limits { steps: 5_000, call_depth: 50, heap_bytes: 8 << 20, time: Duration::from_secs(2) }
+}
+
+/// Its stack is the one that the limits on nesting are made for.
+fn on_render_thread<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    static POOL: LazyLock<rayon::ThreadPool> = LazyLock::new(|| thread_pool(Some(1)).expect("a thread"));
+    POOL.install(work)
+}
+
+fn show(problems: &[Diagnostic], source: &Memory) {
+    let mut excerpts = Excerpts::new(Some(source));
+    problems.iter().for_each(|problem| assert!(!excerpts.render(problem).is_empty()));
+}

@@ -1,0 +1,43 @@
+//! Recognises what web pages, chats and input methods do to YAML. It looks right, so the usual messages would mislead.
+
+use crate::diagnostic::{Diagnostic, Origin};
+
+/// The fault of a line that holds such a slip.
+pub(super) fn fault_in(line: &str, origin: Origin) -> Option<Diagnostic> {
+    if line.trim_start().starts_with("```") {
+        Some(fault(origin, "this line is a Markdown code fence", "remove both fences"))
+    } else if after_key(line).is_some_and(|rest| rest.starts_with('\u{FF1A}')) {
+        Some(fault(origin, "a key ends in a full-width colon", "type `: ` in ASCII"))
+    } else {
+        false_space_in(line, origin)
+    }
+}
+
+/// The fault of a no-break or invisible space in the indentation, after a dash, or beside the colon of a key.
+pub(super) fn false_space_in(line: &str, origin: Origin) -> Option<Diagnostic> {
+    let is_indented_so = line.trim_start_matches([' ', '-']).starts_with(is_false_space);
+    let is_beside_colon = after_key(line).is_some_and(|rest| match rest.strip_prefix(':') {
+        Some(value) => value.starts_with(is_false_space),
+        None => rest.strip_prefix(is_false_space).is_some_and(|rest| rest.is_empty() || rest.starts_with(':')),
+    });
+    (is_indented_so || is_beside_colon).then(|| {
+        let hint =
+            "it comes with text copied from a web page; retype the spaces of this line, or quote text that needs it";
+        fault(origin, "a no-break or invisible space stands where YAML needs a plain one", hint)
+    })
+}
+
+pub(super) fn is_false_space(c: char) -> bool {
+    matches!(c, '\u{A0}' | '\u{2000}'..='\u{200B}' | '\u{202F}' | '\u{205F}' | '\u{2060}' | '\u{3000}')
+}
+
+/// What follows the word that starts a line or a list item.
+fn after_key(line: &str) -> Option<&str> {
+    let start = line.trim_start_matches([' ', '-']);
+    let rest = start.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || "._/-".contains(c));
+    (rest.len() < start.len()).then_some(rest)
+}
+
+fn fault(origin: Origin, message: &str, hint: &str) -> Diagnostic {
+    Diagnostic::error("yaml-syntax", origin, format!("invalid YAML: {message}")).with_hint(hint)
+}
