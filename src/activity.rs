@@ -7,7 +7,7 @@ use std::cell::Cell;
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 use std::time::{Duration, Instant};
 
-use crate::diagnostic::Origin;
+use crate::diagnostic::{FileName, Origin};
 
 /// An [`Origin`] that can be shown without the lock on the table of file names, which the same thread may hold.
 #[derive(Clone, Copy)]
@@ -21,6 +21,7 @@ pub(crate) struct Activity {
     pub place: Option<Place>,
     pub started: Instant,
     pub allowed: Duration,
+    is_template: bool,
 }
 
 type Slot = Mutex<Option<Activity>>;
@@ -39,8 +40,23 @@ thread_local! {
     static PLACE: Cell<Option<Place>> = const { Cell::new(None) };
 }
 
-/// Runs `work` as this thread's activity. Inside a timed one, it keeps that one's deadline, and its place if that has a line.
-pub(crate) fn during<T>(origin: Origin, allowed: Duration, work: impl FnOnce() -> T) -> T {
+/// Runs a template. It may take `allowed` in all, with what it loads.
+pub(crate) fn in_template<T>(origin: Origin, allowed: Duration, work: impl FnOnce() -> T) -> T {
+    enter(origin, allowed, true, work)
+}
+
+/// Runs one step of a resource's render.
+pub(crate) fn in_step<T>(origin: Origin, allowed: Duration, work: impl FnOnce() -> T) -> T {
+    enter(origin, allowed, false, work)
+}
+
+/// Says which file `work` has come to.
+pub(crate) fn in_file<T>(file: FileName, work: impl FnOnce() -> T) -> T {
+    enter(Origin::new(file, 0, 0), Duration::MAX, false, work)
+}
+
+/// Inside a template, an activity keeps that one's deadline, and its place if that has a line.
+fn enter<T>(origin: Origin, allowed: Duration, is_template: bool, work: impl FnOnce() -> T) -> T {
     let place = origin.file_name().map(|file| Place { file, line: origin.line });
     let swap = |next: &dyn Fn(Option<Activity>) -> Option<Activity>| {
         SLOT.with(|slot| {
@@ -52,24 +68,14 @@ pub(crate) fn during<T>(origin: Origin, allowed: Duration, work: impl FnOnce() -
         })
     };
     let outer = swap(&|outer| match outer {
-        Some(outer) if outer.allowed < Duration::MAX => {
+        Some(outer) if outer.is_template => {
             Some(Activity { place: outer.place.filter(|place| place.line > 0).or(place), ..outer })
         }
-        _ => Some(Activity { place, started: Instant::now(), allowed }),
+        _ => Some(Activity { place, started: Instant::now(), allowed, is_template }),
     });
     let result = work();
     swap(&|_| outer);
     result
-}
-
-/// Says what `work` is about. It must not use rayon, whose threads take up other jobs while they wait.
-pub(crate) fn at<T>(origin: Origin, work: impl FnOnce() -> T) -> T {
-    during(origin, Duration::MAX, work)
-}
-
-/// Like [`at`], unless a place is known already: text inside a file has no name of its own.
-pub(crate) fn or_at<T>(origin: Origin, work: impl FnOnce() -> T) -> T {
-    if PLACE.get().is_some() { work() } else { at(origin, work) }
 }
 
 pub(crate) fn of_this_thread() -> Option<Place> {

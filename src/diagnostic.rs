@@ -208,17 +208,26 @@ impl fmt::Display for Diagnostic {
 
 impl std::error::Error for Diagnostic {}
 
-/// The candidate that `word` is most likely a misspelling of.
+/// The candidate that `word` is most likely a misspelling of. Only so many are tried, since each of many errors may ask.
 pub(crate) fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let word = word.chars().map(narrowed).collect::<String>().to_lowercase();
     let tolerance = (word.chars().count() / 3).clamp(1, 4);
     candidates
         .into_iter()
-        .filter(|candidate| candidate.len().abs_diff(word.len()) <= 4 * tolerance && candidate.len() < 256)
-        .map(|candidate| (strsim::osa_distance(&word, &candidate.to_lowercase()), candidate))
+        .take(MOST_CANDIDATES)
+        .filter(|candidate| candidate.len().abs_diff(word.len()) <= 4 * tolerance)
+        .map(|candidate| (distance(&word, &candidate.to_lowercase()), candidate))
         .filter(|(distance, _)| *distance <= tolerance)
         .min_by_key(|(distance, _)| *distance)
         .map(|(_, candidate)| candidate)
+}
+
+pub(crate) const MOST_CANDIDATES: usize = 500;
+
+/// The typing slips between two words. Counting them takes quadratic time, so long texts are just far apart.
+pub(crate) fn distance(one: &str, other: &str) -> usize {
+    const LONGEST_WORD: usize = 255;
+    if one.len().max(other.len()) > LONGEST_WORD { LONGEST_WORD } else { strsim::osa_distance(one, other) }
 }
 
 /// An input method for Chinese or Japanese may type ASCII in its full-width forms.

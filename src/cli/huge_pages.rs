@@ -28,6 +28,7 @@ pub(super) fn adapt_to(heap_bytes: isize) {
 }
 
 /// For a process whose memory is mostly untouched buffers, all of which huge pages would make resident.
+#[cfg(feature = "cluster")]
 pub(super) fn withhold_for_good() {
     STATE.store(SETTLED, Relaxed);
 }

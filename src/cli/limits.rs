@@ -32,7 +32,7 @@ pub(super) struct LimitFlags {
     /// Time for the whole run
     #[arg(long, value_name = "SECONDS", default_value_t = 1800)]
     timeout: u32,
-    /// Time for one template run
+    /// Time for one template run, or for the selectors or validation of one resource
     #[arg(long, value_name = "SECONDS", default_value_t = Limits::default().time.as_secs() as u32)]
     template_timeout: u32,
 }

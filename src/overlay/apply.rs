@@ -70,7 +70,7 @@ impl Overlay {
 
     fn transform(&self, base: Base, values: &[Node], limits: &Limits, warnings: &mut Vec<Diagnostic>) -> Checked<Node> {
         let template = self.placement.place(Origin::new(Placement::unplaced(), 1, 1));
-        activity::during(template, limits.time, || self.transform_in_secret(base, values, limits, warnings))
+        activity::in_template(template, limits.time, || self.transform_in_secret(base, values, limits, warnings))
     }
 
     fn transform_in_secret(

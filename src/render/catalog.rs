@@ -8,8 +8,9 @@ use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
 use super::reach::Span;
+use crate::diagnostic::MOST_CANDIDATES;
 use crate::overlay;
-use crate::resolve::underlay;
+use crate::resolve::{MOST_MATCHES, underlay};
 use crate::resource::{Identity, Index, Kinds, Resource, Selector};
 use crate::yaml::Node;
 
@@ -30,6 +31,7 @@ pub(super) struct Catalog {
     facts: FxHashMap<Identity, usize>,
     own: Vec<Directory>,
     wide: OnceLock<Directory>,
+    overlay_labels: OnceLock<Vec<SmolStr>>,
     kinds: OnceLock<Kinds>,
     looked_for_kinds: AtomicBool,
 }
@@ -87,6 +89,7 @@ impl Catalog {
             bundles: vec![Vec::new(); bundles.len()],
             own: Vec::new(),
             wide: OnceLock::new(),
+            overlay_labels: OnceLock::new(),
             kinds: OnceLock::new(),
             looked_for_kinds: AtomicBool::new(false),
         };
@@ -118,6 +121,7 @@ impl Catalog {
         }
         self.own =
             self.bundles.par_iter().map(|numbers| Directory::new(&self.objects, numbers.iter().copied())).collect();
+        self.overlay_labels.take();
         (self.wide, self.kinds, self.looked_for_kinds) = (OnceLock::new(), OnceLock::new(), AtomicBool::new(false));
     }
 
@@ -170,6 +174,7 @@ impl Catalog {
             .index
             .candidates(selector, home)
             .filter(|number| selector.matches(self.resource(*number), home))
+            .take(MOST_MATCHES)
             .collect()
     }
 
@@ -194,10 +199,15 @@ impl Catalog {
         self.wide().index.kind_names()
     }
 
-    pub fn overlay_labels(&self) -> Vec<&str> {
-        let mut labels: Vec<_> = self.wide().overlays_by_label.keys().map(SmolStr::as_str).collect();
-        labels.sort_unstable();
-        labels
+    /// Those that sort nearest to `label`, or all of them if they are few.
+    pub fn overlay_labels_near(&self, label: &str) -> impl Iterator<Item = &str> {
+        let labels = self.overlay_labels.get_or_init(|| {
+            let mut labels: Vec<_> = self.wide().overlays_by_label.keys().cloned().collect();
+            labels.sort_unstable();
+            labels
+        });
+        let centred = labels.partition_point(|other| other.as_str() < label).saturating_sub(MOST_CANDIDATES / 2);
+        labels[centred.min(labels.len().saturating_sub(MOST_CANDIDATES))..].iter().map(SmolStr::as_str)
     }
 }
 

@@ -130,7 +130,7 @@ impl<'a> Run<'a> {
     fn plan(&mut self, wanted: Vec<usize>) {
         self.steps.resize_with(self.catalog.objects.len(), || None);
         self.outcomes.resize_with(self.catalog.objects.len(), OnceLock::new);
-        plan::plan(&self.catalog, &self.shared.templates, &mut self.steps, wanted);
+        plan::plan(&self.catalog, &self.shared.templates, self.shared.job.options.limits.time, &mut self.steps, wanted);
     }
 
     fn bundle_names(&self) -> Vec<&str> {

@@ -1,9 +1,12 @@
 //! Works out, without reading any value, what each object needs and which others must come first.
 
+use std::time::Duration;
+
 use rayon::prelude::*;
 
 use super::catalog::{Catalog, Found};
 use super::spelling;
+use crate::activity;
 use crate::diagnostic::Diagnostic;
 use crate::overlay::{InputSource, Link, Overlay, Templates};
 use crate::resource::{FieldPath, Reference, Selector, find_references};
@@ -63,13 +66,23 @@ impl Step {
 }
 
 /// Fills in `steps`, by object number, for each `wanted` object and for all that any step must wait for.
-pub(super) fn plan(catalog: &Catalog, templates: &Templates, steps: &mut [Option<Step>], mut wanted: Vec<usize>) {
+/// Each may take as long as is `allowed`.
+pub(super) fn plan(
+    catalog: &Catalog,
+    templates: &Templates,
+    allowed: Duration,
+    steps: &mut [Option<Step>],
+    mut wanted: Vec<usize>,
+) {
     wanted.extend(steps.iter().flatten().flat_map(Step::prerequisites));
     while !wanted.is_empty() {
         wanted.retain(|number| steps[*number].is_none());
         wanted.sort_unstable();
         wanted.dedup();
-        let planned: Vec<_> = wanted.par_iter().map(|number| plan_one(catalog, templates, *number)).collect();
+        let in_time = |&number: &usize| {
+            activity::in_step(catalog.resource(number).origin(), allowed, || plan_one(catalog, templates, number))
+        };
+        let planned: Vec<_> = wanted.par_iter().map(in_time).collect();
         let next = planned.iter().flat_map(Step::prerequisites).collect();
         wanted.iter().zip(planned).for_each(|(number, step)| steps[*number] = Some(step));
         wanted = next;

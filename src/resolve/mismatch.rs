@@ -1,9 +1,12 @@
 //! Says why a selector has no value, and what is nearly right.
 
 use super::Subject;
-use crate::diagnostic::{Diagnostic, closest, listed};
+use crate::diagnostic::{Diagnostic, closest, distance, listed};
 use crate::resource::{FieldPath, Resource, Segment, Selector};
 use crate::yaml::{Exposure, Node};
+
+/// A search may stop at this many: two are an error already.
+pub(crate) const MOST_MATCHES: usize = 21;
 
 const SUPPLY_IT: &str =
     "if only the cluster has it, record it under `resources` or in a snapshot, or add `runtime: true`";
@@ -41,7 +44,7 @@ struct Difference {
 
 fn differences(selector: &Selector, home: Option<&str>, resource: &Resource) -> Vec<Difference> {
     let mut found = Vec::new();
-    let mut add = |text, distance| found.push(Difference { text, distance });
+    let mut add = |text, slips| found.push(Difference { text, distance: slips });
     if !selector.matches_type(resource) {
         add(format!("its apiVersion is `{}`", resource.api_version), 0);
     }
@@ -53,14 +56,12 @@ fn differences(selector: &Selector, home: Option<&str>, resource: &Resource) -> 
         }
     }
     if let Some(name) = selector.name.as_ref().filter(|name| **name != resource.identity.name) {
-        add(format!("its name is not `{name}`"), strsim::osa_distance(name, &resource.identity.name));
+        add(format!("its name is not `{name}`"), distance(name, &resource.identity.name));
     }
     for (key, wanted) in &selector.labels {
         match resource.label(key) {
             Some(value) if value == *wanted => {}
-            Some(value) => {
-                add(format!("its label `{key}` is `{value}`, not `{wanted}`"), strsim::osa_distance(wanted, &value))
-            }
+            Some(value) => add(format!("its label `{key}` is `{value}`, not `{wanted}`"), distance(wanted, &value)),
             None => match closest(key, resource.labels().map(|(key, _)| key)) {
                 Some(near) => add(format!("it has the label `{near}`, not `{key}`"), 1),
                 None => add(format!("it has no label `{key}`"), key.len() + wanted.len()),
@@ -71,7 +72,9 @@ fn differences(selector: &Selector, home: Option<&str>, resource: &Resource) -> 
 }
 
 pub(crate) fn several_matches(selector: &Selector, matches: &[&Resource]) -> Diagnostic {
-    let message = format!("more than one {selector}: {}", listed(matches.iter().map(|found| &found.identity)));
+    let named = listed(matches.iter().take(MOST_MATCHES - 1).map(|found| &found.identity));
+    let message =
+        format!("more than one {selector}: {named}{}", if matches.len() < MOST_MATCHES { "" } else { " and more" });
     let problem = Diagnostic::error("ambiguous-selector", selector.origin, message)
         .with_hint("add a `name`, `namespace`, `apiVersion` or label that only one of them has");
     matches.iter().take(5).fold(problem, |problem, found| problem.with_note(found.origin(), found.identity.to_string()))
@@ -124,8 +127,9 @@ fn describe_items(segment: &Segment, items: &[Node]) -> String {
 
 /// The path with its dots escaped, or with the nearest key, if that leads further.
 fn corrected(path: &FieldPath, depth: usize, parent: &Node) -> Option<FieldPath> {
+    const MOST_DOTS: usize = 32;
     let map = parent.as_map()?;
-    let keys: Vec<_> = path.0[depth..].iter().map_while(Segment::key).collect();
+    let keys: Vec<_> = path.0[depth..].iter().map_while(Segment::key).take(MOST_DOTS).collect();
     let dotted = (2..=keys.len()).map(|count| (keys[..count].join("."), count)).find(|(key, _)| map.get(key).is_some());
     let nearest =
         || Some((closest(keys.first()?, map.keys())?.to_owned(), 1)).filter(|_| parent.exposure == Exposure::Open);

@@ -6,7 +6,7 @@ mod mismatch;
 mod package;
 mod view;
 
-pub(crate) use mismatch::{no_match, several_matches};
+pub(crate) use mismatch::{MOST_MATCHES, no_match, several_matches};
 pub(crate) use view::{Subject, underlay};
 
 use crate::diagnostic::Diagnostic;
@@ -71,7 +71,7 @@ fn effective_path(selector: &Selector, subject: &Subject) -> FieldPath {
 }
 
 fn walk(selector: &Selector, path: &FieldPath, subject: &Subject) -> Result<Answer, Diagnostic> {
-    let mut node = subject.view(path.key_at(0));
+    let mut node = subject.view(path);
     for (depth, segment) in path.0.iter().enumerate() {
         if node.exposure == Exposure::RuntimeOnly {
             return Ok(Answer::RuntimeOnly);

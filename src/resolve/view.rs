@@ -1,7 +1,7 @@
 //! An object as a selector sees it.
 
 use crate::diagnostic::Diagnostic;
-use crate::resource::{Encoding, Identity, Selector, secret};
+use crate::resource::{Encoding, FieldPath, Identity, Selector, secret};
 use crate::yaml::{Exposure, Map, Node, Value};
 
 /// The object that a selector matched.
@@ -13,11 +13,13 @@ pub(crate) struct Subject<'a> {
 }
 
 impl Subject<'_> {
-    /// The whole object, or one that is complete at least under the top-level key `needed`.
-    pub(super) fn view(&self, needed: Option<&str>) -> Node {
-        let stored = |node: &Node| if self.identity.is_secret() { with_string_data_stored(node) } else { node.clone() };
+    /// An object that is complete at least at `path`.
+    pub(super) fn view(&self, path: &FieldPath) -> Node {
+        let entry = path.key_at(1).filter(|_| path.starts_with(&["data"]));
+        let stored =
+            |node: &Node| if self.identity.is_secret() { with_string_data_stored(node, entry) } else { node.clone() };
         let mut view = stored(self.manifest);
-        match (self.observed.map(stored), needed) {
+        match (self.observed.map(stored), path.key_at(0)) {
             (Some(observed), Some(key)) => {
                 let part = Node::map(observed.get(key).map(|value| (key, value.clone())));
                 underlay(&mut view, &part);
@@ -75,8 +77,8 @@ fn same_item<'n>(item: &Node, position: usize, others: &'n [Node]) -> Option<&'n
     in_place.filter(|other| fields.iter().all(|(key, value)| agrees(other, key, value)))
 }
 
-/// A Secret as the API server stores it.
-fn with_string_data_stored(secret: &Node) -> Node {
+/// A Secret as the API server stores it. If `stringData` has the `needed` key, its other keys are left out.
+fn with_string_data_stored(secret: &Node, needed: Option<&str>) -> Node {
     let Some(string_data) = secret.get("stringData") else { return secret.clone() };
     let mut stored = secret.clone();
     stored.make_map().remove("stringData");
@@ -84,7 +86,8 @@ fn with_string_data_stored(secret: &Node) -> Node {
     if string_data.exposure == Exposure::RuntimeOnly {
         data.exposure = Exposure::RuntimeOnly;
     }
-    for entry in string_data.as_map().map(Map::entries).unwrap_or_default() {
+    let only = needed.and_then(|key| string_data.as_map()?.entry(key)).map(std::slice::from_ref);
+    for entry in only.or(string_data.as_map().map(Map::entries)).unwrap_or_default() {
         let encoded =
             Some(entry.value.clone()).filter(|text| !text.is_null()).and_then(|text| Encoding::Base64.apply(text).ok());
         data.make_map().insert(entry.key.clone(), encoded.unwrap_or_else(|| entry.value.clone()));

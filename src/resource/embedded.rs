@@ -1,5 +1,8 @@
 //! YAML inside a string: reading it, writing it, and tracing its lines back to the file.
 
+use std::cell::RefCell;
+use std::collections::VecDeque;
+
 use super::{Encoding, secret};
 use crate::diagnostic::{Diagnostic, FileName, Origin};
 use crate::yaml::{self, Dialect, Node};
@@ -92,7 +95,7 @@ impl Encoding {
     pub fn apply(self, value: Node) -> Result<Node, Diagnostic> {
         let text = || value.scalar_text().unwrap_or_else(|| yaml::to_string(&value, Dialect::Manifest).into());
         let mut encoded = match self {
-            Self::Yaml if value.as_str().is_some() => return parse_one(&value),
+            Self::Yaml if value.as_str().is_some() => return parse_remembered(&value),
             Self::Text if value.as_str().is_none() => Node::new(text(), value.origin),
             Self::Base64 => Node::new(secret::encode(&text()), value.origin),
             Self::Yaml | Self::Text => return Ok(value),
@@ -100,6 +103,28 @@ impl Encoding {
         encoded.exposure = value.deepest_exposure();
         Ok(encoded)
     }
+}
+
+/// Many selectors may read one long text, such as the values in a ConfigMap, so each thread remembers its last few.
+fn parse_remembered(string: &Node) -> Result<Node, Diagnostic> {
+    const LONG_BYTES: usize = 1024;
+    const REMEMBERED: usize = 8;
+    thread_local! {
+        static RECENT: RefCell<VecDeque<(Node, Node)>> = const { RefCell::new(VecDeque::new()) };
+    }
+    if string.as_str().is_none_or(|text| text.len() < LONG_BYTES) {
+        return parse_one(string);
+    }
+    let traits = |text: &Node| (text.origin, text.literal_origin(), text.exposure);
+    RECENT.with_borrow_mut(|recent| {
+        if let Some((_, parsed)) = recent.iter().find(|(text, _)| traits(text) == traits(string) && text == string) {
+            return Ok(parsed.clone());
+        }
+        let parsed = parse_one(string)?;
+        recent.push_front((string.clone(), parsed.clone()));
+        recent.truncate(REMEMBERED);
+        Ok(parsed)
+    })
 }
 
 fn parse_one(string: &Node) -> Result<Node, Diagnostic> {

@@ -55,7 +55,10 @@ impl Segment {
 /// Like [`Node::get`], but also finds a key such as `8080` or `on`, which YAML does not read as a string.
 fn entry_named<'n>(node: &'n Node, key: &str) -> Option<&'n Node> {
     let map = node.as_map()?;
-    let spelled = || map.entries().iter().find(|entry| entry.key.scalar_text().is_some_and(|text| text == key));
+    let spelled = || {
+        let mut others = map.entries().iter().filter(|entry| entry.key.as_str().is_none());
+        others.find(|entry| entry.key.scalar_text().is_some_and(|text| text == key))
+    };
     map.entry(key).or_else(spelled).map(|entry| &entry.value)
 }
 

@@ -2,6 +2,7 @@
 
 use std::fs::{self, File, Metadata};
 use std::io;
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::RwLock;
 
@@ -36,11 +37,8 @@ impl Directory {
         &self.root
     }
 
-    /// The metadata of what `relative` leads to, once every step there is known to stay inside.
-    fn inspect(&self, relative: &str) -> io::Result<Metadata> {
-        if relative.is_empty() {
-            return fs::metadata(&self.root);
-        }
+    /// Makes sure that every step to the directory of `relative` stays inside.
+    fn check_way_to(&self, relative: &str) -> io::Result<()> {
         let parent = path::split(relative).0;
         if !self.checked.read().is_ok_and(|checked| checked.contains(parent)) {
             self.inspect(parent)?;
@@ -48,9 +46,18 @@ impl Directory {
                 checked.insert(parent.to_owned());
             }
         }
+        Ok(())
+    }
+
+    /// The metadata of what `relative` leads to, if that is inside.
+    fn inspect(&self, relative: &str) -> io::Result<Metadata> {
+        if relative.is_empty() {
+            return fs::metadata(&self.root);
+        }
+        self.check_way_to(relative)?;
         let full = self.root.join(relative);
         let metadata = fs::symlink_metadata(&full)?;
-        if metadata.is_symlink() { self.follow(&full, parent) } else { Ok(metadata) }
+        if metadata.is_symlink() { self.follow(&full, path::split(relative).0) } else { Ok(metadata) }
     }
 
     fn follow(&self, link: &Path, parent: &str) -> io::Result<Metadata> {
@@ -111,11 +118,18 @@ impl Source for Directory {
     }
 
     fn read(&self, file: &str) -> io::Result<Vec<u8>> {
-        let metadata = self.inspect(file)?;
+        self.check_way_to(file)?;
+        // Without O_NONBLOCK, opening a pipe would wait for a writer.
+        let open = |flags| File::options().read(true).custom_flags(libc::O_NONBLOCK | flags).open(self.root.join(file));
+        let opened = match open(libc::O_NOFOLLOW) {
+            Err(error) if error.raw_os_error() == Some(libc::ELOOP) => self.inspect(file).and_then(|_| open(0))?,
+            other => other?,
+        };
+        let metadata = opened.metadata()?;
         if !metadata.is_file() {
             return Err(io::Error::other("it is not a regular file"));
         }
-        super::read_within_limit(File::open(self.root.join(file))?, metadata.len())
+        super::read_within_limit(opened, metadata.len())
     }
 
     fn last_commit(&self, path: &str) -> Result<String, String> {

@@ -107,7 +107,12 @@ pub(crate) fn read_within_limit(reader: impl Read, size: u64) -> io::Result<Vec<
     if size > limit {
         return Err(too_large());
     }
-    let mut content = Vec::with_capacity(size as usize + 1);
-    reader.take(limit + 1).read_to_end(&mut content)?;
+    // A first read that fills all but the spare byte has met the end, which saves asking again.
+    let (mut content, mut reader) = (vec![0; size as usize + 1], reader.take(limit + 1));
+    let length = reader.read(&mut content)?;
+    content.truncate(length);
+    if length as u64 != size || size == 0 {
+        reader.read_to_end(&mut content)?;
+    }
     if content.len() as u64 > limit { Err(too_large()) } else { Ok(content) }
 }

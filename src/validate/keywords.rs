@@ -100,10 +100,10 @@ impl Keywords {
 
     /// The findings of the one alternative that has the value's type, else a summary of all.
     fn describe_choice(&self, branches: &[Vec<ValidationError>], root: &Place, place: &Place) -> Vec<Diagnostic> {
-        let findings = |errors: &[ValidationError]| -> Vec<Diagnostic> {
-            errors.iter().flat_map(|error| self.describe(error, root)).collect()
-        };
-        if branches.iter().any(|errors| findings(errors).is_empty()) {
+        let findings =
+            |errors: &Vec<ValidationError>| errors.iter().flat_map(|error| self.describe(error, root)).collect();
+        let findings: Vec<Vec<_>> = branches.iter().map(findings).collect();
+        if findings.iter().any(Vec::is_empty) {
             return Vec::new();
         }
         let wanted_types = |errors: &[ValidationError]| {
@@ -116,18 +116,19 @@ impl Keywords {
                 _ => None,
             })
         };
-        let fitting: Vec<_> = branches.iter().filter(|errors| wanted_types(errors).is_none()).collect();
-        match fitting[..] {
+        let fitting = branches.iter().zip(findings).filter(|(errors, _)| wanted_types(errors).is_none());
+        let mut fitting: Vec<_> = fitting.map(|(_, findings)| findings).collect();
+        match &mut fitting[..] {
             [] => {
                 let names: Vec<_> = branches.iter().filter_map(|errors| wanted_types(errors)).flatten().collect();
                 vec![place.wrong_type(&names)]
             }
-            [only] => findings(only),
+            [only] => std::mem::take(only),
             _ => {
                 let summary = place
                     .problem("invalid-value", "has none of the forms that its schema allows")
                     .with_hint("resolve one of the notes");
-                let firsts = fitting.iter().filter_map(|errors| findings(errors).into_iter().next());
+                let firsts = fitting.into_iter().filter_map(|findings| findings.into_iter().next());
                 vec![firsts.fold(summary, |summary, first| summary.with_note(first.origin(), first.message()))]
             }
         }

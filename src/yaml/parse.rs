@@ -10,8 +10,9 @@ use super::{Comment, Duplicates, Node, decode_text, quick};
 use crate::activity;
 use crate::diagnostic::{Diagnostic, FileName, Origin};
 
-/// Each repair reads the text again. Past this many, the next place is an error for the author to correct.
+/// Each repair reads the text again. Past this many, or this much reading, the next place is an error for the author to correct.
 const MAX_REPAIRS: usize = 500;
+const MAX_REREAD_BYTES: usize = 128 << 20;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct ParseOptions {
@@ -45,9 +46,9 @@ pub(crate) struct Document {
 
 pub(crate) fn parse(file: FileName, text: &str, options: ParseOptions) -> Result<Stream, Diagnostic> {
     let text = text.strip_prefix('\u{FEFF}').unwrap_or(text);
-    activity::or_at(Origin::new(file, 0, 0), || {
-        quick::parse(file, text, options).map_or_else(|| parse_in_full(file, text, options), Ok)
-    })
+    let read = || quick::parse(file, text, options).map_or_else(|| parse_in_full(file, text, options), Ok);
+    // Text inside a resource has no file name of its own.
+    if activity::of_this_thread().is_some() { read() } else { activity::in_file(file, read) }
 }
 
 /// Whether the quick reader takes the text. Panics if it then differs from the full one in anything.
@@ -69,7 +70,7 @@ fn parse_in_full(file: FileName, text: &str, options: ParseOptions) -> Result<St
         let mut tokens = reader.into_tokens();
         let repair = match (documents, tokens.repair.take()) {
             (Ok(documents), _) => return Ok(Stream { documents, comments: tokens.into_comments(), separator_lines }),
-            (Err(_), Some(repair)) if repairs < MAX_REPAIRS => repair,
+            (Err(_), Some(repair)) if repairs < MAX_REPAIRS && repairs * text.len() < MAX_REREAD_BYTES => repair,
             (Err(fault), _) => return Err(fault),
         };
         drop(tokens);

@@ -86,6 +86,33 @@ fn many_small_values_count_towards_the_memory_limit() {
     );
 }
 
+/// Each of these once took time that doubled with every level, or grew with the square of the input.
+#[test]
+fn costly_shapes_end_with_their_own_result() {
+    let schema = format!("{{type: string, {}minLength: 9{}}}", "anyOf: [{minLength: 9}, {".repeat(60), "}]".repeat(60));
+    let version =
+        format!("{{name: v1, schema: {{openAPIV3Schema: {{type: object, properties: {{spec: {schema}}}}}}}}}");
+    let spec = format!("spec: {{group: shop.example, names: {{kind: App, plural: apps}}, versions: [{version}]}}");
+    let repo = Repo::with(&[app("name: a", "short")]);
+    repo.facts(&[object("apiextensions.k8s.io/v1", "CustomResourceDefinition", "name: apps.shop.example", &spec)]);
+    repo.fails(&["has none of the forms"]);
+
+    let reading = |selector: &str| app("name: reader", &format!("{{v: {{selector: {{kind: App, {selector}}}}}}}"));
+    let long = "n".repeat(300_000);
+    let repo = Repo::new();
+    repo.facts(&[app(&format!("name: a{long}"), "{}"), app("name: short", "{k: 1}")]);
+    repo.shop(&[reading(&format!("name: b{long}"))]);
+    repo.waits(&["there is no App"]);
+    repo.shop(&[reading(&format!("name: short, path: spec{}", ".x".repeat(100_000)))]);
+    repo.waits(&["has no `spec.x`"]);
+
+    repo.facts(
+        &(0..30).map(|number| app(&format!("name: a{number}, labels: {{all: same}}"), "{}")).collect::<Vec<_>>(),
+    );
+    repo.shop(&[reading("labels: {all: same}")]);
+    repo.fails(&["App a19 and more"]);
+}
+
 #[test]
 fn the_whole_run_has_a_time_limit() {
     let stderr =

@@ -234,6 +234,22 @@ fn a_partial_render_runs_another_bundle_only_if_a_selector_leaves_its_own() {
 }
 
 #[test]
+fn equal_long_texts_keep_their_own_secrecy() {
+    let text = format!("'{{word: {CANARY}, padding: {}}}'", "x".repeat(2000));
+    let from = |kind: &str| format!("{{v: {{selector: {{kind: {kind}, name: texts, path: data.all.word}}}}}}");
+    let repo = Repo::with(&[
+        core("ConfigMap", "name: texts", &format!("data: {{all: {text}}}")),
+        core("Secret", "name: texts", &format!("stringData: {{other: a, all: {text}}}")),
+        app("name: open", &from("ConfigMap")),
+        app("name: again", &from("ConfigMap")),
+        app("name: closed", &from("Secret")),
+    ]);
+    let rendered = repo.render("--jobs 1");
+    assert!(["open", "again", "closed"].iter().all(|name| rendered.spec(name)["v"] == CANARY));
+    assert_no_leak(&repo.run("explain --jobs 1 App/closed spec.v", 0).stdout);
+}
+
+#[test]
 fn vcf_fields_have_their_own_rules() {
     let vcf = |kind, name: &str, spec: &str| {
         let labels = format!(

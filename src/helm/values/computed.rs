@@ -27,8 +27,9 @@ impl Expressions {
         let text = expression.scalar_text().unwrap_or_default().to_string();
         let snippet = self.0.get(text.clone(), || compile(&text)).map_err(first_message)?;
         let run = |values: &Node| -> Checked<Node> {
-            let output =
-                activity::during(expression.origin, limits.time, || snippet.evaluate(&without_nulls(values), limits))?;
+            let output = activity::in_template(expression.origin, limits.time, || {
+                snippet.evaluate(&without_nulls(values), limits)
+            })?;
             Ok(output.documents.first().and_then(|document| document.get("result")).cloned().unwrap_or_default())
         };
         // What differs from a run that never saw the secrets is secret too, and only that run's errors may be shown.

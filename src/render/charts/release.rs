@@ -117,7 +117,7 @@ impl Release<'_> {
         notes.fingerprint = (!variant.policies.is_empty()).then(|| variant.values.fingerprint());
 
         let mut problems = self.check_extension(variant);
-        problems.extend(self.check_schemas(variant));
+        problems.extend(self.evaluation.as_step(self.number, || self.check_schemas(variant)));
         problems.extend(self.check_output_overlay(variant));
         match (variant.chart.missing_dependencies(), variant.spec.output.unwrap_or_default()) {
             (Some(problem), OutputKind::Manifests) => problems.push(problem),

@@ -108,7 +108,7 @@ impl Evaluation<'_> {
 
     /// Hands over an object's outcome. One that [`Self::run`] left out is evaluated now, and its manifest dropped after.
     pub fn finish<T>(&self, number: usize, receive: impl FnOnce(&Outcome) -> T) -> Option<T> {
-        let receive = |outcome: &Outcome| activity::at(self.catalog.resource(number).origin(), || receive(outcome));
+        let receive = |outcome: &Outcome| self.as_step(number, || receive(outcome));
         if let Some(outcome) = self.outcome(number) {
             return Some(receive(outcome));
         }
@@ -119,6 +119,11 @@ impl Evaluation<'_> {
         }
         self.outcomes[number].get_or_init(|| outcome);
         Some(received)
+    }
+
+    /// Puts `work` on one object under the time limit. It must not use rayon: a thread that waits takes up other jobs.
+    pub fn as_step<T>(&self, number: usize, work: impl FnOnce() -> T) -> T {
+        activity::in_step(self.catalog.resource(number).origin(), self.job.options.limits.time, work)
     }
 
     pub fn outcome(&self, number: usize) -> Option<&Outcome> {
@@ -140,7 +145,7 @@ impl Evaluation<'_> {
     fn evaluate(&self, number: usize, step: &Step) -> Outcome {
         self.job.progress.done.fetch_add(1, Ordering::Relaxed);
         let problems = step.problems.clone();
-        activity::at(self.catalog.resource(number).origin(), || match &step.work {
+        self.as_step(number, || match &step.work {
             Work::Manifest { references, link } => self.manifest(number, step, references, link.as_ref()),
             Work::Overlay(overlay) => self.overlay_values(number, step, overlay),
             Work::Verbatim if problems.iter().any(Diagnostic::is_error) => Outcome::failed(problems, ""),

@@ -113,7 +113,7 @@ impl Evaluation<'_> {
                 return Standing::Broken(format!("The Overlay `{label}` may be in a file that failed"), None);
             }
             [] => {
-                let hint = match closest(label, self.catalog.overlay_labels()) {
+                let hint = match closest(label, self.catalog.overlay_labels_near(label)) {
                     Some(near) => format!("did you mean the Overlay labelled `{near}`?"),
                     None => format!("add an Overlay with the label `overlay: {label}` to a bundle of this environment"),
                 };

@@ -3,7 +3,7 @@
 use starlark::values::Value;
 use starlark::values::list::ListRef;
 
-use crate::diagnostic::{Diagnostic, Origin, listed};
+use crate::diagnostic::{Diagnostic, Origin, distance, listed};
 use crate::yaml::Node;
 use crate::ytt::fault::{Fault, Outcome};
 use crate::ytt::runtime::{Evaluator, is_callable, repr};
@@ -87,7 +87,7 @@ pub(super) fn mismatch(origin: Origin, left: &Tree, key: Option<&Node>, matches:
     let error = |message| Diagnostic::error("overlay-mismatch", origin, message);
     if let (Some(key), Some(map), []) = (key.map(key_text), left.node.as_map(), matches) {
         let mut keys: Vec<&str> = map.keys().collect();
-        keys.sort_by_cached_key(|other| strsim::osa_distance(&key, other));
+        keys.sort_by_cached_key(|other| distance(&key, other));
         let hint =
             format!("the keys there are: {}; to add one, put `#@overlay/match missing_ok=True` above it", listed(keys));
         return error(format!("there is no key `{key}` to overlay"))

@@ -61,7 +61,7 @@ impl Script {
             heap.alloc_complex_no_freeze(Instance { script: self.clone(), scope, builders, values: Cell::new(None) });
         let operate = Native::alloc(heap, "template", instance, operate);
         let main = heap.access_owned_frozen_value(&self.main);
-        let getters = activity::at(Origin::new(self.file, 0, 0), || eval.eval_function(main, &[operate], &[]));
+        let getters = activity::in_file(self.file, || eval.eval_function(main, &[operate], &[]));
         let getters = getters.map_err(|error| Fault::from(error).or_at(Origin::new(self.file, 0, 0)))?;
         let named =
             |getters: DictRef<'v>| getters.iter().filter_map(|(name, get)| Some((name.unpack_str()?, get))).collect();

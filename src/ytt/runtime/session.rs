@@ -88,7 +88,7 @@ impl Session<'_> {
             }));
             let mut eval = Evaluator::new(&module);
             let outcome = constrain(&mut eval, &limits, started)
-                .and_then(|()| activity::during(Origin::NONE, limits.time, || body(&mut eval)))
+                .and_then(|()| activity::in_template(Origin::NONE, limits.time, || body(&mut eval)))
                 .and_then(|mut output| {
                     let session = Session::of(&eval)?;
                     output.warnings = session.warnings.take();
