@@ -1,1 +1,11 @@
 //! Inputs that once broke a promise.
+
+#[test]
+fn field_paths_print_as_what_they_mean() {
+    for input in
+        ["$.\u{B}.S$", ".=/end\\ .a['b ']", "a[?(@.name==b\")].port", "$.$.a", ".{a}", r"a[?(@.b\=\=c?\(=='\\')]"]
+    {
+        assert!(crate::resource::FieldPath::parse(input).is_ok(), "{input}");
+        super::field_path(input.as_bytes());
+    }
+}

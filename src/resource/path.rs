@@ -182,35 +182,54 @@ fn bracketed(text: &str) -> Result<(Segment, &str), &'static str> {
     Ok((Segment::Index(index.into()), rest))
 }
 
+/// What a backslash escapes inside quotes; kubectl wants dots escaped even there. Before anything else it stands for itself.
+const ESCAPED_IN_QUOTES: [char; 6] = ['.', '\\', '\'', '"', '=', '('];
+
 fn quoted(text: &str) -> Option<(SmolStr, &str)> {
     let quote = text.chars().next().filter(|first| matches!(first, '\'' | '"'))?;
-    let (inside, rest) = text[1..].split_once(quote)?;
-    // kubectl wants dots escaped even inside quotes.
-    Some((inside.replace("\\.", ".").into(), rest))
+    let (mut inside, mut characters) = (String::new(), text[1..].chars());
+    loop {
+        match characters.next()? {
+            '\\' if characters.as_str().starts_with(ESCAPED_IN_QUOTES) => inside.extend(characters.next()),
+            end if end == quote => return Some((inside.into(), characters.as_str())),
+            other => inside.push(other),
+        }
+    }
 }
 
-fn write_key(f: &mut fmt::Formatter<'_>, key: &str) -> fmt::Result {
-    key.chars().try_for_each(|c| if matches!(c, '.' | '[' | '\\') { write!(f, "\\{c}") } else { write!(f, "{c}") })
+fn write_escaped(f: &mut fmt::Formatter<'_>, text: &str, special: &[char]) -> fmt::Result {
+    text.chars().try_for_each(|c| if c == '\\' || special.contains(&c) { write!(f, "\\{c}") } else { write!(f, "{c}") })
 }
 
 impl fmt::Display for FieldPath {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for (position, segment) in self.0.iter().enumerate() {
             match segment {
-                Segment::Key(key) if key.is_empty() => f.write_str("['']")?,
+                Segment::Key(key) if needs_quotes(key, position == 0) => {
+                    f.write_str("['")?;
+                    write_escaped(f, key, &['\''])?;
+                    f.write_str("']")?;
+                }
                 Segment::Key(key) => {
                     f.write_str(if position == 0 { "" } else { "." })?;
-                    write_key(f, key)?;
+                    write_escaped(f, key, &['.', '['])?;
                 }
                 Segment::Index(index) => write!(f, "[{index}]")?,
                 Segment::Filter { field, text } => {
-                    let field = Self(field.iter().cloned().map(Segment::Key).collect());
-                    write!(f, "[?(@.{field}==\"{text}\")]")?;
+                    let field = Self(field.iter().cloned().map(Segment::Key).collect()).to_string();
+                    write!(f, "[?(@.{}==\"", field.replace('=', "\\=").replace('(', "\\("))?;
+                    write_escaped(f, text, &['"'])?;
+                    f.write_str("\")]")?;
                 }
             }
         }
         Ok(())
     }
+}
+
+/// Parsing strips white space, `{ }` and `$` from around a path.
+fn needs_quotes(key: &str, is_first: bool) -> bool {
+    key.is_empty() || key.trim().len() < key.len() || (is_first && (key == "$" || key.starts_with('{')))
 }
 
 #[cfg(test)]
@@ -227,6 +246,9 @@ mod tests {
             ("a['b.c']", r"a.b\.c"),
             (r#"a.["b\.c"][-1]"#, r"a.b\.c[-1]"),
             ("a[?(@.type == 'Ready')].b", r#"a[?(@.type=="Ready")].b"#),
+            (r#"a[?(@.x=='say "a"')]"#, r#"a[?(@.x=="say \"a\"")]"#),
+            (r#"a["it's "]"#, r"a['it\'s ']"),
+            (r"a['b\d']", r"a.b\\d"),
             ("a[?(@.x.port==80)]", r#"a[?(@.x.port=="80")]"#),
         ] {
             let path = FieldPath::parse(authored).unwrap();
