@@ -104,14 +104,13 @@ pub fn run_command_line() -> ExitCode {
         return on_threads(None, &Terminal::new(LogFormat::Text), || ytt::run(words.to_vec()));
     }
     let arguments = Arguments::parse_from(words);
-    if arguments.command.renders() && arguments.jobs != NonZeroUsize::new(1) {
-        // If no thread can be had, the first template does it.
-        let _ = std::thread::Builder::new().spawn(crate::ytt::warm_up);
-    }
     guard::arm(Exit::Failed as i32);
     let terminal = Terminal::new(arguments.log_format);
     terminal.start_logging(arguments.verbose);
     on_threads(arguments.jobs, &terminal, || {
+        if arguments.command.renders() && rayon::current_num_threads() > 1 {
+            rayon::spawn(crate::ytt::warm_up);
+        }
         let exit = match arguments.command {
             Command::Render(arguments) => render::run(&arguments, &terminal),
             Command::Check(arguments) => check::run(&arguments, &terminal),

@@ -29,6 +29,7 @@ pub(super) struct Catalog {
     pub objects: Vec<Object>,
     pub bundles: Vec<Vec<usize>>,
     facts: FxHashMap<Identity, usize>,
+    /// One for each bundle, then one for the facts.
     own: Vec<Directory>,
     wide: OnceLock<Directory>,
     overlay_labels: OnceLock<Vec<SmolStr>>,
@@ -71,6 +72,14 @@ impl Directory {
             }
         }
         Self { index: Index::new(resources()), overlays_by_label }
+    }
+
+    fn merged(parts: &[Self]) -> Self {
+        let mut overlays_by_label = FxHashMap::<_, Vec<_>>::default();
+        for (label, numbers) in parts.iter().flat_map(|part| &part.overlays_by_label) {
+            overlays_by_label.entry(label.clone()).or_default().extend(numbers);
+        }
+        Self { index: Index::merged(parts.iter().map(|part| &part.index)), overlays_by_label }
     }
 }
 
@@ -119,8 +128,9 @@ impl Catalog {
                 self.objects.push(Object { resource, bundle: Some(bundle), observed, is_shadowed: false });
             }
         }
-        self.own =
-            self.bundles.par_iter().map(|numbers| Directory::new(&self.objects, numbers.iter().copied())).collect();
+        let facts: Vec<_> = self.visible_facts().collect();
+        let parts = self.bundles.par_iter().chain([&facts]);
+        self.own = parts.map(|numbers| Directory::new(&self.objects, numbers.iter().copied())).collect();
         self.overlay_labels.take();
         (self.wide, self.kinds, self.looked_for_kinds) = (OnceLock::new(), OnceLock::new(), AtomicBool::new(false));
     }
@@ -145,17 +155,15 @@ impl Catalog {
     /// All resources, to find CRDs and the cluster's facts among. Anything else of other bundles is found through [`Self::wide`].
     pub fn all(&self) -> impl Iterator<Item = &Resource> {
         self.looked_for_kinds.store(true, Ordering::Relaxed);
-        self.visible().map(|number| self.resource(number))
+        (self.facts.len()..self.objects.len()).chain(self.visible_facts()).map(|number| self.resource(number))
     }
 
-    /// The bundles' objects, then the facts.
-    fn visible(&self) -> impl Iterator<Item = usize> + Clone {
-        let facts = (0..self.facts.len()).filter(|number| !self.objects[*number].is_shadowed);
-        (self.facts.len()..self.objects.len()).chain(facts)
+    fn visible_facts(&self) -> impl Iterator<Item = usize> {
+        (0..self.facts.len()).filter(|number| !self.objects[*number].is_shadowed)
     }
 
     fn wide(&self) -> &Directory {
-        self.wide.get_or_init(|| Directory::new(&self.objects, self.visible()))
+        self.wide.get_or_init(|| Directory::merged(&self.own))
     }
 
     pub fn kinds(&self) -> &Kinds {

@@ -59,6 +59,13 @@ impl Index {
         Self { postings, kinds }
     }
 
+    /// The index of all that the `parts` hold, which must number their resources differently.
+    pub fn merged<'i>(parts: impl Iterator<Item = &'i Self> + Clone) -> Self {
+        let mut postings: Vec<_> = parts.clone().flat_map(|part| &part.postings).copied().collect();
+        postings.sort_unstable();
+        Self { postings, kinds: parts.flat_map(|part| &part.kinds).cloned().collect() }
+    }
+
     pub fn kind_names(&self) -> impl Iterator<Item = &str> {
         self.kinds.iter().map(SmolStr::as_str)
     }

@@ -165,8 +165,8 @@ impl Node {
 
     /// The items of a list or the values of a map.
     pub fn children(&self) -> impl Iterator<Item = &Node> {
-        let values = self.as_map().into_iter().flat_map(|map| map.entries().iter().map(|entry| &entry.value));
-        self.as_list().unwrap_or_default().iter().chain(values)
+        let entries = self.as_map().map(Map::entries).unwrap_or_default();
+        self.as_list().unwrap_or_default().iter().chain(entries.iter().map(|entry| &entry.value))
     }
 
     /// The text of a string, number or boolean, as it was typed: `1.10` stays `1.10`.
