@@ -7,6 +7,7 @@ use std::sync::Once;
 use std::sync::atomic::{AtomicIsize, Ordering::Relaxed};
 
 use mimalloc::MiMalloc;
+use mimalloc::sys::{mi_option_arena_reserve, mi_option_set_default};
 
 use super::guard::stop;
 use super::huge_pages;
@@ -47,7 +48,8 @@ fn count(change: isize) {
 #[cold]
 fn report(change: isize) {
     UNREPORTED.set(0);
-    CONFIGURED.call_once(|| mimalloc::option_set(mimalloc::sys::mi_option_arena_reserve, RESERVED_KIB));
+    // SAFETY: it only stores a number. As a default, it gives way to the variable that the controller sets for its children.
+    CONFIGURED.call_once(|| unsafe { mi_option_set_default(mi_option_arena_reserve, RESERVED_KIB) });
     let (used, limit) = (USED.fetch_add(change, Relaxed).saturating_add(change), LIMIT.load(Relaxed));
     if used > limit && change > 0 {
         stop(activity::of_this_thread(), format_args!("the memory limit of {} MiB", limit >> 20), Some("--max-memory"));

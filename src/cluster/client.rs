@@ -1,17 +1,14 @@
-//! Connects to an API server, finds the resource that serves a kind, and words failures without their values.
+//! Connects to an API server, and words failures without their values.
 
-use std::collections::HashMap;
 use std::fmt;
-use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use kube::config::KubeConfigOptions;
 use kube::{Client, Config};
 use serde_json::Value as Json;
-use tokio::sync::Mutex;
 
 use crate::diagnostic::{Diagnostic, Origin, listed};
-use crate::resource::{BuiltIn, Kind, group_of};
+use crate::resource::Kind;
 
 /// How long one request may take, a watch aside.
 pub(super) const REQUEST_TIME: Duration = Duration::from_secs(30);
@@ -142,114 +139,6 @@ pub(super) fn version_path(api_version: &str) -> String {
 pub(super) fn collection_path(kind: &Kind, namespace: Option<&str>) -> String {
     let scope = namespace.filter(|_| kind.namespaced).map(|namespace| format!("/namespaces/{}", escaped(namespace)));
     format!("{}{}/{}", version_path(&kind.api_version), scope.unwrap_or_default(), escaped(&kind.plural))
-}
-
-/// What the server serves. Answers are kept, and asked for again when they lack what is wanted.
-pub(super) struct Discovery {
-    client: Client,
-    documents: Mutex<HashMap<String, (Instant, Arc<Document>)>>,
-}
-
-/// One discovery answer: the kinds of an API version, or all API versions with each group's preferred one first.
-#[derive(Default)]
-struct Document {
-    kinds: Vec<Kind>,
-    api_versions: Vec<String>,
-}
-
-/// The ages at which a kept answer is still trusted: first when it has what is wanted, then when it has not.
-const AGES: [Duration; 2] = [Duration::from_secs(600), Duration::from_secs(2)];
-
-impl Discovery {
-    pub fn new(client: Client) -> Self {
-        Self { client, documents: Mutex::default() }
-    }
-
-    /// The kind in exactly this version.
-    pub async fn exactly(&self, api_version: &str, kind: &str) -> Result<Option<Kind>, ApiError> {
-        for age in AGES {
-            if let Some(found) = self.served(api_version, kind, age).await? {
-                return Ok(Some(found));
-            }
-        }
-        Ok(None)
-    }
-
-    /// What a selector's `apiVersion` and `kind` may mean, with one entry for each group.
-    ///
-    /// A version that is not served gives way to another of its group. A bare name means the built-in kind, if any.
-    pub async fn candidates(&self, api_version: Option<&str>, kind: &str) -> Result<Vec<Kind>, ApiError> {
-        let built_in = || BuiltIn::all().iter().find(|known| known.kind.kind == kind);
-        let api_version = api_version.or_else(|| built_in().map(|known| known.kind.api_version.as_str()));
-        if let Some(api_version) = api_version
-            && let Some(found) = self.exactly(api_version, kind).await?
-        {
-            return Ok(vec![found]);
-        }
-        for age in AGES {
-            let found = self.search(api_version.map(group_of), kind, age).await?;
-            if !found.is_empty() {
-                return Ok(found);
-            }
-        }
-        Ok(Vec::new())
-    }
-
-    async fn search(&self, group: Option<&str>, kind: &str, age: Duration) -> Result<Vec<Kind>, ApiError> {
-        let all = self.document("/apis", age).await?;
-        let (mut found, mut failure) = (Vec::<Kind>::new(), None);
-        for api_version in ["v1"].into_iter().chain(all.api_versions.iter().map(String::as_str)) {
-            let its_group = group_of(api_version);
-            if group.is_some_and(|group| group != its_group) || found.iter().any(|known| known.group() == its_group) {
-                continue;
-            }
-            match self.served(api_version, kind, age).await {
-                Ok(served) => found.extend(served),
-                Err(error) => failure = Some(error),
-            }
-        }
-        // An aggregated API that is down matters only if it might have been the one.
-        failure.filter(|_| found.is_empty()).map_or(Ok(found), Err)
-    }
-
-    async fn served(&self, api_version: &str, kind: &str, age: Duration) -> Result<Option<Kind>, ApiError> {
-        let document = self.document(&version_path(api_version), age).await?;
-        Ok(document.kinds.iter().find(|served| served.kind == kind).cloned())
-    }
-
-    async fn document(&self, path: &str, age: Duration) -> Result<Arc<Document>, ApiError> {
-        if let Some((_, kept)) = self.documents.lock().await.get(path).filter(|(at, _)| at.elapsed() < age) {
-            return Ok(kept.clone());
-        }
-        let answer = if_found(send(&self.client, http::Request::get(path), Vec::new()).await)?;
-        let document = Arc::new(answer.as_ref().map(Document::read).unwrap_or_default());
-        let mut documents = self.documents.lock().await;
-        documents.retain(|_, (at, _)| at.elapsed() < AGES[0]);
-        documents.insert(path.to_owned(), (Instant::now(), document.clone()));
-        Ok(document)
-    }
-}
-
-impl Document {
-    fn read(answer: &Json) -> Self {
-        fn items(list: &Json) -> impl Iterator<Item = &Json> {
-            list.as_array().into_iter().flatten()
-        }
-        let kind_of = |resource: &Json| {
-            Some(Kind {
-                api_version: answer["groupVersion"].as_str()?.into(),
-                kind: resource["kind"].as_str()?.into(),
-                plural: resource["name"].as_str().filter(|name| !name.contains('/'))?.into(),
-                namespaced: resource["namespaced"].as_bool()?,
-            })
-        };
-        let versions = items(&answer["groups"])
-            .flat_map(|group| [&group["preferredVersion"]].into_iter().chain(items(&group["versions"])));
-        let mut api_versions: Vec<_> =
-            versions.filter_map(|version| version["groupVersion"].as_str()).map(str::to_owned).collect();
-        api_versions.dedup();
-        Self { kinds: items(&answer["resources"]).filter_map(kind_of).collect(), api_versions }
-    }
 }
 
 #[cfg(test)]

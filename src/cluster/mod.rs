@@ -2,4 +2,5 @@
 
 mod client;
 pub(crate) mod controller;
+mod discovery;
 pub(crate) mod snapshot;

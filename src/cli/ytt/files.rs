@@ -103,7 +103,7 @@ impl<'f> Reader<'f> {
             if entry.file_type().map_err(failed)?.is_dir() {
                 self.walk(&path, &format!("{name}/"), files)?;
             } else {
-                let shown_as = FileName::new(&path.strip_prefix(".").unwrap_or(&path).to_string_lossy());
+                let shown_as = FileName::new(path.strip_prefix(".").unwrap_or(&path).to_string_lossy());
                 // A link to a directory is not followed.
                 let content =
                     if self.check_link(&path).map(|()| path.is_dir())? { Vec::new() } else { self.file(&path)? };

@@ -94,7 +94,7 @@ fn assignment(flag: &str, argument: &str, read: impl FnOnce(&str, Origin) -> Rea
         .split_once('=')
         .ok_or_else(|| usage(format!("an argument of {flag} has no `=`"), "write KEY=VALUE"))?;
     let (library, key) = split_key(target)?;
-    let origin = Origin::new(FileName::new(&format!("{flag} {target}")), 0, 0);
+    let origin = Origin::new(FileName::new(format!("{flag} {target}")), 0, 0);
     Ok(nested(library, &key.split('.').collect::<Vec<_>>(), read(text, origin)?, origin))
 }
 

@@ -48,7 +48,8 @@ use self::pass::Memory;
 use self::queue::Queue;
 use self::sandbox::Sandbox;
 use self::watches::Watches;
-use super::client::{self, Discovery};
+use super::client;
+use super::discovery::Discovery;
 use crate::diagnostic::{Diagnostic, Origin};
 
 const TURNS_AT_ONCE: usize = 16;

@@ -7,6 +7,7 @@ use serde_json::Value as Json;
 use super::gather;
 use super::needs::Query;
 use crate::cluster::client::{self, ApiError, collection_path, escaped, if_found, version_path};
+use crate::cluster::discovery::{kinds_among, versions_of};
 use crate::diagnostic::{Checked, Diagnostic, Origin};
 use crate::resource::{BuiltIn, Kind, group_of};
 use crate::yaml::{self, Node};
@@ -48,17 +49,7 @@ impl Api {
     async fn discover(&self) -> Checked<Vec<Kind>> {
         let groups = self.get("/apis").await.and_then(|mut answer| take_list(&mut answer, "groups"));
         let groups = groups.map_err(|error| failure("list the API groups", Origin::NONE, &error))?;
-        let mut api_versions = vec!["v1"];
-        for group in &groups {
-            let versions =
-                [&group["preferredVersion"]].into_iter().chain(group["versions"].as_array().into_iter().flatten());
-            for api_version in versions.filter_map(|version| version["groupVersion"].as_str()) {
-                if !api_versions.contains(&api_version) {
-                    api_versions.push(api_version);
-                }
-            }
-        }
-        let mut kinds = all(api_versions.into_iter().map(|api_version| self.kinds_of(api_version))).await?.concat();
+        let mut kinds = all(versions_of(&groups).iter().map(|api_version| self.kinds_of(api_version))).await?.concat();
         kinds.sort_by(|a, b| (a.group(), &a.kind).cmp(&(b.group(), &b.kind)));
         Ok(kinds)
     }
@@ -68,15 +59,7 @@ impl Api {
             self.get(&version_path(api_version)).await.and_then(|mut answer| take_list(&mut answer, "resources"));
         let resources =
             resources.map_err(|error| failure(&format!("list the kinds of `{api_version}`"), Origin::NONE, &error))?;
-        let kind_of = |resource: &Json| {
-            Some(Kind {
-                api_version: api_version.into(),
-                kind: resource["kind"].as_str()?.into(),
-                plural: resource["name"].as_str().filter(|name| !name.contains('/'))?.into(),
-                namespaced: resource["namespaced"].as_bool()?,
-            })
-        };
-        Ok(resources.iter().filter_map(kind_of).collect())
+        Ok(kinds_among(&resources, api_version))
     }
 
     /// `None` if the server publishes none for this API version.

@@ -76,7 +76,7 @@ async fn ask_child(request: Request) -> std::io::Result<Vec<u8>> {
     let mut child = Command::new(own_program()?)
         .args(["--jobs=1", "controller", "run-template"])
         .env_clear()
-        // The allocator would otherwise reserve a gibibyte at once, inside which no limit applies.
+        // The allocator reserves memory in large steps, inside which no limit applies.
         .env("MIMALLOC_ARENA_RESERVE", "32MiB")
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
