@@ -13,17 +13,31 @@ const GROWTH: usize = 10;
 const RUNS: usize = 5;
 
 /// Writes a project of about this many things.
-type Workload = fn(&Path, usize);
+type Generator = fn(&Path, usize);
 
-const WORKLOADS: [(&str, Workload); 8] = [
-    ("plain: parse, validate, emit", plain),
-    ("program: one ytt loop", program),
-    ("fleet: selectors and overlays", |root, count| fleet(root, count, 20)),
-    ("one huge bundle", |root, count| fleet(root, count, count)),
-    ("environments: size / 100", environments),
-    ("one overlay, many targets", shared_overlay),
-    ("one map: 10 x size keys", large_map),
-    ("chain of selectors", chain),
+/// What is timed.
+#[derive(Clone, Copy, PartialEq)]
+enum Run {
+    Print,
+    /// Into an output directory that does not exist.
+    Write,
+    Check,
+}
+
+const WORKLOADS: [(&str, Generator, Run); 13] = [
+    ("read: Deployments as facts", facts, Run::Print),
+    ("template: Deployments from one loop", program, Run::Print),
+    ("charts: values under a policy", releases, Run::Print),
+    ("defer: a runtime-only value each", deferred, Run::Print),
+    ("validate and emit: plain Deployments", plain, Run::Print),
+    ("write: plain Deployments", plain, Run::Write),
+    ("check: plain Deployments", plain, Run::Check),
+    ("fleet: selectors and an Overlay each", |root, count| fleet(root, count, 20), Run::Print),
+    ("one huge bundle", |root, count| fleet(root, count, count), Run::Print),
+    ("environments: size / 100", environments, Run::Print),
+    ("one overlay, many targets", shared_overlay, Run::Print),
+    ("one map: 10 x size keys", large_map, Run::Print),
+    ("chain of selectors", chain, Run::Print),
 ];
 
 fn write(root: &Path, file: &str, text: &str) {
@@ -74,6 +88,42 @@ fn plain(root: &Path, count: usize) {
     one_bundle(root, &(0..count).map(|number| deployment(&format!("d{number}"))).collect::<String>());
 }
 
+fn facts(root: &Path, count: usize) {
+    one_bundle(root, &deployment("only"));
+    write(
+        root,
+        "snapshots/e0/all.yaml",
+        &(0..count).map(|number| deployment(&format!("d{number}"))).collect::<String>(),
+    );
+}
+
+/// With `output: values`, so that no time goes to helm.
+fn releases(root: &Path, count: usize) {
+    let own = |kind: &str, name: &str, spec: &str| {
+        format!("---\napiVersion: parbake.dev/v1alpha1\nkind: {kind}\nmetadata: {{name: {name}}}\nspec: {{{spec}}}\n")
+    };
+    let rules =
+        "charts: [web], required: [name], nonOverridable: [limits], computed: {host: 'get(\"name\") + \".example\"'}";
+    let release = |number| {
+        own(
+            "HelmRender",
+            &format!("r{number}"),
+            &format!("chart: {{path: web}}, output: values, runtime: {{name: r{number}}}"),
+        )
+    };
+    one_bundle(root, &(own("OverridePolicy", "rules", rules) + &(0..count).map(release).collect::<String>()));
+    write(root, "web/Chart.yaml", "{apiVersion: v2, name: web, version: 1.0.0}");
+    write(root, "web/values.yaml", "{name: '', host: '', limits: {cpu: 1}}");
+}
+
+fn deferred(root: &Path, count: usize) {
+    let data = "  word: {selector: {kind: Secret, name: login, path: data.word, runtime: true}}";
+    one_bundle(
+        root,
+        &(0..count).map(|number| map(&format!("m{number}\n  namespace: shop"), "", data)).collect::<String>(),
+    );
+}
+
 fn program(root: &Path, count: usize) {
     one_bundle(root, &format!("#@ for/end number in range({count}):\n{}", deployment("#@ 'd' + str(number)")));
 }
@@ -112,14 +162,29 @@ fn chain(root: &Path, count: usize) {
     one_bundle(root, &(links + &map(&format!("c{count}"), "", "  host: end")));
 }
 
-/// The median time of `render --stdout`, and the peak resident MiB that Linux reported while it ran.
-fn measure(root: &Path) -> (f64, f64) {
+fn parbake(run: Run, root: &Path) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_parbake"));
+    command.args(match run {
+        Run::Print => &["render", "--stdout"][..],
+        Run::Write => &["render"],
+        Run::Check => &["check"],
+    });
+    command.arg(root).stdout(Stdio::null()).stderr(Stdio::null());
+    command
+}
+
+/// The median time, and the peak resident MiB that Linux reported while it ran.
+fn measure(run: Run, root: &Path) -> (f64, f64) {
+    if run == Run::Check {
+        parbake(Run::Write, root).status().unwrap();
+    }
     let (mut seconds, mut peak_kib) = (Vec::new(), 0.0_f64);
     for _ in 0..RUNS {
+        if run == Run::Write {
+            let _ = fs::remove_dir_all(root.join("rendered"));
+        }
         let started = Instant::now();
-        let mut command = Command::new(env!("CARGO_BIN_EXE_parbake"));
-        let mut child =
-            command.args(["render", "--stdout"]).arg(root).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        let mut child = parbake(run, root).spawn().unwrap();
         while child.try_wait().unwrap().is_none() {
             let status = fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
             let reported =
@@ -137,11 +202,11 @@ fn measure(root: &Path) -> (f64, f64) {
 fn main() {
     let wanted = std::env::args().skip(1).find(|word| !word.starts_with('-')).unwrap_or_default();
     println!("| Workload | {SMALL} | {} | Time grows | Memory grows |\n|---|--:|--:|--:|--:|", SMALL * GROWTH);
-    for (name, workload) in WORKLOADS.into_iter().filter(|(name, _)| name.contains(&wanted)) {
+    for (name, generate, run) in WORKLOADS.into_iter().filter(|(name, ..)| name.contains(&wanted)) {
         let [small, large] = [SMALL, SMALL * GROWTH].map(|count| {
             let root = tempfile::tempdir().unwrap();
-            workload(root.path(), count);
-            measure(root.path())
+            generate(root.path(), count);
+            measure(run, root.path())
         });
         let cell = |(seconds, mib): (f64, f64)| format!("{:.0} ms, {mib:.0} MiB", seconds * 1000.0);
         println!(
