@@ -34,7 +34,7 @@ pub(super) struct Catalog {
     wide: OnceLock<Directory>,
     overlay_labels: OnceLock<Vec<SmolStr>>,
     kinds: OnceLock<Kinds>,
-    looked_for_kinds: AtomicBool,
+    looked_for_schemas: AtomicBool,
 }
 
 /// The ways into one bundle, or into all of the environment.
@@ -100,7 +100,7 @@ impl Catalog {
             wide: OnceLock::new(),
             overlay_labels: OnceLock::new(),
             kinds: OnceLock::new(),
-            looked_for_kinds: AtomicBool::new(false),
+            looked_for_schemas: AtomicBool::new(false),
         };
         catalog.add(bundles.into_iter().enumerate());
         catalog
@@ -132,7 +132,7 @@ impl Catalog {
         let parts = self.bundles.par_iter().chain([&facts]);
         self.own = parts.map(|numbers| Directory::new(&self.objects, numbers.iter().copied())).collect();
         self.overlay_labels.take();
-        (self.wide, self.kinds, self.looked_for_kinds) = (OnceLock::new(), OnceLock::new(), AtomicBool::new(false));
+        (self.wide, self.kinds, self.looked_for_schemas) = (OnceLock::new(), OnceLock::new(), AtomicBool::new(false));
     }
 
     pub fn resource(&self, number: usize) -> &Resource {
@@ -145,16 +145,17 @@ impl Catalog {
 
     /// What the answers so far could depend on.
     pub fn span_searched(&self) -> Span {
-        match (self.wide.get(), self.looked_for_kinds.load(Ordering::Relaxed)) {
-            (Some(_), _) => Span::All,
-            (None, true) => Span::Definitions,
-            (None, false) => Span::Chosen,
+        match (self.wide.get().is_some() || self.kinds.get().is_some(), self.looked_for_schemas.load(Ordering::Relaxed))
+        {
+            (true, _) => Span::All,
+            (false, true) => Span::Definitions,
+            (false, false) => Span::Chosen,
         }
     }
 
-    /// All resources, to find CRDs and the cluster's facts among. Anything else of other bundles is found through [`Self::wide`].
+    /// All resources, to find CRDs among. What decides a byte of the output must come from [`Self::wide`] or [`Self::kinds`].
     pub fn all(&self) -> impl Iterator<Item = &Resource> {
-        self.looked_for_kinds.store(true, Ordering::Relaxed);
+        self.looked_for_schemas.store(true, Ordering::Relaxed);
         (self.facts.len()..self.objects.len()).chain(self.visible_facts()).map(|number| self.resource(number))
     }
 

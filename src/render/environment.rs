@@ -9,7 +9,7 @@ use super::bundle::{Bundle, Contents};
 use super::catalog::Catalog;
 use super::evaluate::{Evaluation, Extent, Outcome, State};
 use super::plan::{self, Step};
-use super::reach::{Reach, Span, has_custom_kind, release_may_define_kinds};
+use super::reach::{Reach, Span, has_custom_kind, may_pass_a_crd, release_may_define_kinds};
 use super::selection::Choice;
 use super::validation::Validation;
 use super::verdict::{Member, Verdict};
@@ -55,7 +55,9 @@ pub(super) fn render(
     let require = |bundles, charts| covered.widened_to(Reach { bundles, charts }).map_or(Ok(()), Err);
     // Any bundle may hold a policy.
     require(if releases.is_empty() { Span::Chosen } else { Span::All }, Span::Chosen)?;
-    run.finish_charts(&releases);
+    if run.finish_charts(&releases) {
+        require(Span::All, Span::All)?;
+    }
 
     let chosen: Vec<_> = (0..run.catalog.objects.len()).filter(|number| run.is_chosen(*number)).collect();
     let needs_definitions =
@@ -101,10 +103,12 @@ impl<'a> Run<'a> {
     }
 
     fn releases_within(&self, span: Span, all_releases: &[usize]) -> Vec<usize> {
+        let has_policy_with_crd = span == Span::Definitions
+            && self.numbers(Resource::is_policy).iter().any(|policy| may_pass_a_crd(self.catalog.resource(*policy)));
         let may_define_kinds = |number: usize| {
             let (object, shared) = (&self.catalog.objects[number], self.shared);
             let bundle = object.bundle.map_or("", |bundle| &self.members[bundle].directory.name);
-            release_may_define_kinds(shared.job, &shared.tools, &object.resource, bundle)
+            has_policy_with_crd || release_may_define_kinds(shared.job, &shared.tools, &object.resource, bundle)
         };
         let is_within = |number: &usize| {
             span == Span::All || self.is_chosen(*number) || (span == Span::Definitions && may_define_kinds(*number))
@@ -154,16 +158,17 @@ impl<'a> Run<'a> {
     }
 
     /// Settles `releases`, the policies and their Overlays for good, and adds the charts' objects to the catalog.
-    fn finish_charts(&mut self, releases: &[usize]) {
+    /// Returns whether a CRD that is out of reach could change those objects.
+    fn finish_charts(&mut self, releases: &[usize]) -> bool {
         let mut policies = self.numbers(Resource::is_policy);
         policies.retain(|number| !releases.is_empty() || self.is_chosen(*number));
         if releases.is_empty() && policies.is_empty() {
-            return;
+            return false;
         }
         self.plan([releases, &policies].concat());
         let evaluation = self.evaluation();
         evaluation.run(Extent::All);
-        let (outcomes, outputs) =
+        let charts::Finished { outcomes, outputs, guessed_a_scope } =
             charts::finish(&evaluation, &self.shared.tools, releases, &policies, &self.bundle_names());
 
         let mut is_settled = vec![false; self.steps.len()];
@@ -185,6 +190,7 @@ impl<'a> Run<'a> {
         if !releases.is_empty() {
             self.catalog.add_chart_output(outputs);
         }
+        guessed_a_scope
     }
 
     fn conclude(&self) -> EnvironmentResult {

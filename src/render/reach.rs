@@ -7,8 +7,8 @@ use rustc_hash::FxHashSet;
 use super::bundle::MANIFEST_EXTENSIONS;
 use super::{Job, charts, values};
 use crate::project::BundleDirectory;
-use crate::resource::names::{OWN_GROUP, mentions_crd};
-use crate::resource::{BuiltIn, Resource};
+use crate::resource::names::{OWN_GROUP, is_link, mentions_crd};
+use crate::resource::{BuiltIn, Resource, find_references};
 use crate::source::{Walk, path};
 use crate::yaml::{self, Dialect};
 
@@ -16,7 +16,7 @@ use crate::yaml::{self, Dialect};
 pub(super) enum Span {
     #[default]
     Chosen,
-    /// Also what may hold a CRD, which gives a custom kind its schema and scope.
+    /// Also what may hold a CRD, going by its text. That is enough to find a schema, but never decides a byte of output.
     Definitions,
     All,
 }
@@ -43,11 +43,13 @@ pub(super) fn has_custom_kind<'r>(resources: impl Iterator<Item = &'r Resource>)
     types.into_iter().any(|(version, kind)| !BuiltIn::all().iter().any(|known| known.kind.is(version, kind)))
 }
 
-/// Goes by the text of its files, without parsing or running any.
+/// Goes by the text of its files and values, without parsing or running any.
 pub(super) fn bundle_may_define_kinds(job: Job, root: &Walk, directory: &BundleDirectory) -> bool {
     let could_define = |text: &[u8]| mentions_crd(text) || memchr::memmem::find(text, b"HelmRender").is_some();
     let files = root.enter(&directory.path).files(&|entry, kind| job.project.keeps_out(job.source, entry, kind));
-    files.unwrap_or_default().iter().any(|file| {
+    let values = job.project.environments.iter().flat_map(|environment| &environment.values);
+    let values: FxHashSet<_> = values.map(|template| template.for_bundle(&directory.name)).collect();
+    files.unwrap_or_default().iter().chain(&values).any(|file| {
         let content = job.source.read(file).unwrap_or_default();
         let text =
             path::has_extension(file, &MANIFEST_EXTENSIONS).then(|| yaml::decode_text(file.into(), &content).ok());
@@ -59,6 +61,13 @@ pub(super) fn bundle_may_define_kinds(job: Job, root: &Walk, directory: &BundleD
 pub(super) fn release_may_define_kinds(job: Job, tools: &charts::Tools, release: &Resource, bundle: &str) -> bool {
     let values_files = || values::named_by_releases(job.project, std::slice::from_ref(release), bundle);
     tools.chart_may_define_kinds(job, release)
-        || mentions_crd(yaml::to_string(&release.node, Dialect::Manifest).as_bytes())
+        || may_pass_a_crd(release)
         || values_files().iter().any(|file| job.source.read(file).is_ok_and(|content| mentions_crd(&content)))
+}
+
+/// Whether a release or policy names a CRD, or takes values from elsewhere.
+pub(super) fn may_pass_a_crd(resource: &Resource) -> bool {
+    mentions_crd(yaml::to_string(&resource.node, Dialect::Manifest).as_bytes())
+        || resource.labels().any(|(key, _)| is_link(key))
+        || !find_references(&resource.node, &resource.identity, &mut Vec::new()).is_empty()
 }

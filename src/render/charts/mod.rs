@@ -5,6 +5,7 @@ mod soundness;
 mod variant;
 
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
@@ -14,6 +15,7 @@ use super::catalog::{Catalog, Found};
 use super::evaluate::{Evaluation, Outcome, State};
 use super::plan::{Lookup, Step};
 use super::{Job, Options};
+use crate::activity;
 use crate::diagnostic::{Diagnostic, Origin};
 use crate::helm::{AuditEntry, Cache, Charts, Cluster, Expressions, Helm, Pin, Policy};
 use crate::memo::Memo;
@@ -47,13 +49,11 @@ impl Tools {
         }
     }
 
-    /// A chart that a selector chooses may be any. One that cannot be read defines nothing.
+    /// One that cannot be read gives no schema, here or in a whole render.
     pub fn chart_may_define_kinds(&self, job: Job, release: &Resource) -> bool {
-        let source = release.node.at(&["spec", "chart"]).map(yaml::from_node);
+        let source = release.node.at(&["spec", "chart"]).and_then(|source| yaml::from_node(source).ok());
         source.is_some_and(|source| {
-            source.ok().is_none_or(|source| {
-                self.charts.get(&source, job.source, &self.helm).is_ok_and(|chart| chart.mentions_crd)
-            })
+            self.charts.get(&source, job.source, &self.helm).is_ok_and(|chart| chart.mentions_crd)
         })
     }
 }
@@ -74,6 +74,13 @@ pub(super) struct ReleaseNotes {
 /// The objects of each release that rendered, by the number of its HelmRender.
 pub(super) type Outputs = Vec<(usize, Vec<Resource>)>;
 
+pub(super) struct Finished {
+    pub outcomes: Vec<(usize, Outcome)>,
+    pub outputs: Outputs,
+    /// Whether an object got a namespace only because no CRD said that its kind has none.
+    pub guessed_a_scope: bool,
+}
+
 /// Turns evaluated HelmRenders and policies into their final outcomes. `names` are the bundles' names.
 pub(super) fn finish(
     evaluation: &Evaluation,
@@ -81,7 +88,7 @@ pub(super) fn finish(
     releases: &[usize],
     policies: &[usize],
     names: &[&str],
-) -> (Vec<(usize, Outcome)>, Outputs) {
+) -> Finished {
     let (mut outcomes, mut parsed): (Vec<_>, Vec<_>) = (Vec::new(), Vec::new());
     for &number in policies {
         let (outcome, policy) = read_policy(evaluation.outcome(number), evaluation.catalog.resource(number));
@@ -104,7 +111,7 @@ pub(super) fn finish(
             policies: &all_policies,
             cluster: &cluster,
         };
-        (number, release.finish(obstacle.as_ref()))
+        (number, activity::in_step(release.resource.origin(), Duration::MAX, || release.finish(obstacle.as_ref())))
     };
     let (mut outputs, mut charts) = (Outputs::new(), Some(FxHashSet::default()));
     for (number, finished) in releases.par_iter().with_max_len(1).map(finish_one).collect::<Vec<_>>() {
@@ -127,10 +134,8 @@ pub(super) fn finish(
             owner.into_iter().for_each(|(_, outcome)| outcome.diagnostics.push(unused_policy(policy, &charts)));
         }
     }
-    if !outputs.is_empty() {
-        set_namespaces(evaluation.catalog, &mut outputs);
-    }
-    (outcomes, outputs)
+    let guessed_a_scope = !outputs.is_empty() && set_namespaces(evaluation.catalog, &mut outputs);
+    Finished { outcomes, outputs, guessed_a_scope }
 }
 
 fn read_policy(evaluated: Option<&Outcome>, resource: &Resource) -> (Outcome, Option<Policy>) {
@@ -195,16 +200,21 @@ fn unused_policy(policy: &Policy, charts: &FxHashSet<String>) -> Diagnostic {
 }
 
 /// Helm leaves that to kubectl. Done last, since one release may bring the CRD of another's objects.
-fn set_namespaces(catalog: &Catalog, outputs: &mut Outputs) {
+/// Returns whether it met a kind that it does not know.
+fn set_namespaces(catalog: &Catalog, outputs: &mut Outputs) -> bool {
+    let mut has_guessed = false;
     let kinds = Kinds::new(catalog.all().chain(outputs.iter().flat_map(|(_, objects)| objects)));
     for (release, objects) in outputs {
         let Some(namespace) = &catalog.resource(*release).identity.namespace else { continue };
         for object in objects.iter_mut().filter(|object| object.identity.namespace.is_none()) {
-            if kinds.get(&object.identity.group, &object.identity.kind).is_none_or(|kind| kind.namespaced) {
+            let kind = kinds.get(&object.identity.group, &object.identity.kind);
+            has_guessed |= kind.is_none();
+            if kind.is_none_or(|kind| kind.namespaced) {
                 object.place_in(Node::new(namespace.clone(), Origin::NONE));
             }
         }
     }
+    has_guessed
 }
 
 /// Records that a release depends on every policy of its environment, wherever one may be.
