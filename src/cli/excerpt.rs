@@ -62,7 +62,8 @@ impl<'a> Excerpts<'a> {
 
 /// The file may not parse, so this goes by its text.
 fn showable_lines(text: &str) -> Vec<Option<String>> {
-    let lines: Vec<_> = text.lines().collect();
+    let meant = yaml::retyped(text);
+    let (lines, mut authored): (Vec<_>, _) = (meant.lines().collect(), text.lines());
     let is_marker =
         |line: &str| line.strip_prefix("---").is_some_and(|rest| rest.is_empty() || rest.starts_with([' ', '\t']));
     // Text that is neither a resource nor code is values, or a piece of a Secret that a stray `---` cut off.
@@ -81,7 +82,7 @@ fn showable_lines(text: &str) -> Vec<Option<String>> {
                 .filter(|outer| (indent > *outer && !line.contains("selector:")) || keys_in(line).next().is_none());
             password_indent = password_indent.or(keys_in(line).any(secret::is_password_name).then_some(indent));
             let is_safe = password_indent.is_none() && line.len() <= LONGEST_LINE && !has_url_with_password(line);
-            shown.push((is_safe && !is_hidden).then(|| (*line).to_owned()));
+            shown.push(authored.next().filter(|_| is_safe && !is_hidden).map(str::to_owned));
         }
     }
     shown
@@ -161,6 +162,12 @@ mod tests {
     #[test]
     fn a_secret_stays_hidden_past_what_only_looks_like_its_end() {
         assert_eq!(shown("kind: Secret\nkey: |\n-----BEGIN KEY----- abc\n---\nrest: abc\n"), [false; 5]);
+    }
+
+    #[test]
+    fn pasted_characters_do_not_hide_a_password_or_a_secret() {
+        assert_eq!(shown("kind: App\npassword\u{FF1A}abc\nuser: a\ntoken\u{200B}: abc\n"), [true, false, true, false]);
+        assert_eq!(shown("data:\n  a:\u{A0}b\nkind:\u{200B}Secret\n"), [false; 3]);
     }
 
     #[test]

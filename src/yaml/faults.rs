@@ -84,8 +84,11 @@ pub(super) fn syntax(text: &str, origin: Origin, message: &str, hint: &str) -> D
     }
     // A fault often shows only on the line after its cause.
     let numbered = text.lines().zip(1..).take(origin.line as usize).skip((origin.line as usize).saturating_sub(2));
+    // A line that is indented further may be the end of a `|` block, which can hold anything.
+    let indentation = |line: &str| line.len() - line.trim_start_matches(' ').len();
+    let own = numbered.clone().last().map_or(0, |(line, _)| indentation(line));
     let pasted = |(line, number)| pasted::fault_in(line, Origin { line: number, column: 1, ..origin });
-    if let Some(fault) = numbered.clone().find_map(pasted) {
+    if let Some(fault) = numbered.clone().filter(|(line, _)| indentation(line) <= own).find_map(pasted) {
         return fault;
     }
     let mut near = numbered.map(|(line, _)| line);

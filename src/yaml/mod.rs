@@ -39,5 +39,6 @@ pub(crate) use node::{Exposure, Node, Value};
 #[cfg(any(test, feature = "fuzzing"))]
 pub(crate) use parse::assert_readers_agree;
 pub(crate) use parse::{Document, ParseOptions, Stream, parse, parse_file};
+pub(crate) use pasted::retyped;
 pub(crate) use tokens::Comment;
 pub(crate) use typed::{Located, Text, from_node};

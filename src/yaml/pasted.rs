@@ -9,22 +9,48 @@ pub(super) fn fault_in(line: &str, origin: Origin) -> Option<Diagnostic> {
     } else if after_key(line).is_some_and(|rest| rest.starts_with('\u{FF1A}')) {
         Some(fault(origin, "a key ends in a full-width colon", "type `: ` in ASCII"))
     } else {
-        false_space_in(line, origin)
+        let is_indented_so = line.trim_start_matches([' ', '-']).starts_with(is_false_space);
+        (is_indented_so || is_beside_colon(line)).then(|| false_space(origin))
     }
 }
 
-/// The fault of a no-break or invisible space in the indentation, after a dash, or beside the colon of a key.
-pub(super) fn false_space_in(line: &str, origin: Origin) -> Option<Diagnostic> {
-    let is_indented_so = line.trim_start_matches([' ', '-']).starts_with(is_false_space);
-    let is_beside_colon = after_key(line).is_some_and(|rest| match rest.strip_prefix(':') {
+/// The fault of plain text that was meant as a key, a key with its value, or a list item.
+pub(super) fn fault_in_scalar(text: &str, is_key: bool, origin: Origin) -> Option<Diagnostic> {
+    let visible = text.trim_matches(|c| c == ' ' || is_false_space(c));
+    let is_meant_otherwise = match visible.strip_prefix('-') {
+        _ if is_key && visible.len() < text.len() => true,
+        Some(item) if item.starts_with(is_false_space) => true,
+        Some(item) if item.starts_with(' ') && text.starts_with(is_false_space) => true,
+        _ => is_beside_colon(visible),
+    };
+    is_meant_otherwise.then(|| false_space(origin))
+}
+
+fn is_beside_colon(line: &str) -> bool {
+    after_key(line).is_some_and(|rest| match rest.strip_prefix(':') {
         Some(value) => value.starts_with(is_false_space),
-        None => rest.strip_prefix(is_false_space).is_some_and(|rest| rest.is_empty() || rest.starts_with(':')),
-    });
-    (is_indented_so || is_beside_colon).then(|| {
-        let hint =
-            "it comes with text copied from a web page; retype the spaces of this line, or quote text that needs it";
-        fault(origin, "a no-break or invisible space stands where YAML needs a plain one", hint)
+        None => rest.strip_prefix(is_false_space).is_some_and(|rest| rest.starts_with(':')),
     })
+}
+
+fn false_space(origin: Origin) -> Diagnostic {
+    let hint = "it comes with text copied from a web page; retype the spaces of this line, or quote text that needs it";
+    fault(origin, "a no-break or invisible space stands where YAML needs a plain one", hint)
+}
+
+/// The text as it was meant.
+pub(crate) fn retyped(text: &str) -> String {
+    text.chars()
+        .map(|c| {
+            if is_false_space(c) {
+                ' '
+            } else if c == '\u{FF1A}' {
+                ':'
+            } else {
+                c
+            }
+        })
+        .collect()
 }
 
 pub(super) fn is_false_space(c: char) -> bool {

@@ -208,7 +208,9 @@ impl<'a> Reader<'a> {
                 if self.may_have_false_spaces && style.is_plain() {
                     let is_after_key =
                         matches!(place, Place::BlockMap { .. }) && indicator.line == origin.line && indicator != origin;
-                    pasted::false_space_in(&value, origin).filter(|_| !is_after_key).map_or(Ok(()), Err)?;
+                    pasted::fault_in_scalar(&value, matches!(self.tokens.next, Token::Value { .. }), origin)
+                        .filter(|_| !is_after_key)
+                        .map_or(Ok(()), Err)?;
                 }
                 let node = self.scalar(&value, style, tag, origin)?;
                 let is_block = style.is_literal() || style.is_folded();

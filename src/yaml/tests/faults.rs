@@ -42,6 +42,8 @@ fn each_fault_is_located_and_explained() {
         ("a:\n\u{A0}\u{A0}b: hunter2", "yaml-syntax", 2, "no-break"),
         ("a:\n  -\u{2003}hunter2", "yaml-syntax", 2, "no-break"),
         ("a:\n- b:\u{A0}hunter2", "yaml-syntax", 2, "no-break"),
+        ("a:\n \u{A0}- hunter2", "yaml-syntax", 2, "no-break"),
+        ("a: |\n  ```\nb: 'hunter'2", "yaml-syntax", 3, "quote the whole value"),
         ("a: 1\nb\u{200B}: hunter2", "yaml-syntax", 2, "invisible"),
         ("a: hunter2\nb: 1\n'a': 2", "duplicate-key", 3, "`a`\n  note: it is first set here (a.yaml:1)"),
         ("<<: {a: 1}\na: hunter2\na: 2", "duplicate-key", 3, "(a.yaml:2)"),
@@ -67,6 +69,10 @@ fn a_no_break_space_in_text_is_kept() {
     let wanted =
         serde_json::json!({"a": "Note:\u{A0}10\u{A0}km", "b": ["10\u{A0}km", "\u{A0}x"], "c": "\u{A0}d:\u{A0}e\n"});
     assert_eq!(crate::yaml::to_json(&read), wanted);
+    for text in ["- a\u{A0}", "- \u{3000}段落", "{a: \u{3000}段落}"] {
+        let authored = stream(text, ParseOptions { authored: true, ..ParseOptions::default() });
+        assert_eq!(authored.documents[0].root, root(text));
+    }
 }
 
 #[test]
