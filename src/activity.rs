@@ -1,9 +1,10 @@
 //! Which file each thread is reading or evaluating, and until when it may.
 //!
 //! One native operation of a template can outlast the engine's own checks. Whoever then ends the
-//! process finds here what to name.
+//! process finds here what to name, and which child processes to end with it.
 
 use std::cell::Cell;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 use std::time::{Duration, Instant};
 
@@ -90,4 +91,19 @@ pub(crate) fn find(is_wanted: impl Fn(&Activity) -> bool) -> Option<Activity> {
         .filter_map(Weak::upgrade)
         .filter_map(|slot| *slot.lock().unwrap_or_else(PoisonError::into_inner))
         .find(is_wanted)
+}
+
+/// Process ids, where 0 is none. There is one for each thread at most, and reading them takes no lock.
+static CHILDREN: [AtomicU32; 256] = [const { AtomicU32::new(0) }; 256];
+
+/// Runs `wait`, during which the process `id` must not outlive this one.
+pub(crate) fn with_child<T>(id: u32, wait: impl FnOnce() -> T) -> T {
+    let slot = CHILDREN.iter().find(|slot| slot.compare_exchange(0, id, Relaxed, Relaxed).is_ok());
+    let result = wait();
+    slot.inspect(|slot| slot.store(0, Relaxed));
+    result
+}
+
+pub(crate) fn children() -> impl Iterator<Item = u32> {
+    CHILDREN.iter().map(|slot| slot.load(Relaxed)).filter(|id| *id != 0)
 }

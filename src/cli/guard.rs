@@ -64,10 +64,12 @@ pub(super) fn stop(place: Option<Place>, limit: std::fmt::Arguments, flag: Optio
         Some(Place { file, line }) => writeln!(stderr, " --> {file}:{line}"),
         None => Ok(()),
     };
-    let _ = writeln!(stderr, "  = hint: look for a value that grows or nests without bound");
+    let _ = writeln!(stderr, "  = hint: look for a loop that never ends, or a value that grows or nests without bound");
     if let Some(flag) = flag {
         let _ = writeln!(stderr, "  = hint: if it is meant, raise `{flag}`");
     }
+    // SAFETY: it only sends a signal, to a process that this one started and still waits for.
+    activity::children().for_each(|id| _ = unsafe { libc::kill(id as libc::pid_t, libc::SIGKILL) });
     // SAFETY: it only ends the process. An orderly exit would unmap the stack that a signal handler runs on.
     unsafe { libc::_exit(EXIT_CODE.load(Relaxed)) }
 }

@@ -334,21 +334,73 @@ fn a_timestamp_is_always_unstable_and_a_date_is_never_cached() {
     assert_eq!([helm_runs(&repo, "render"), helm_runs(&repo, "check")], [2, 0]);
 }
 
+/// A cluster-scoped App, whose spec must be a map.
+fn crd_of_app(kind: &str) -> String {
+    let names = "group: shop.example, scope: Cluster, names: {kind: App, plural: apps}";
+    let schema = "{type: object, properties: {spec: {type: object}}}";
+    let version = format!("{{name: v1, served: true, storage: true, schema: {{openAPIV3Schema: {schema}}}}}");
+    object(
+        "apiextensions.k8s.io/v1",
+        kind,
+        "name: apps.shop.example",
+        &format!("spec: {{{names}, versions: [{version}]}}"),
+    )
+}
+
+fn release_of_kinds(spec: &str) -> String {
+    release(spec).replace("charts/site", "charts/kinds").replace("demo", "kinds")
+}
+
 #[test]
 fn one_bundle_renders_as_in_the_whole_when_another_chart_brings_its_crd() {
     let Some(repo) = set_up(&app("name: a", "{}"), "") else { return };
-    let names = "group: shop.example, scope: Cluster, names: {kind: App, plural: apps}";
-    let version = "{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}";
-    let spec = format!("spec: {{{names}, versions: [{version}]}}");
-    repo.chart(
-        "kinds",
-        "",
-        &object("apiextensions.k8s.io/v1", "CustomResourceDefinition", "name: apps.shop.example", &spec),
-    );
-    repo.bundle("kinds", &[release("").replace("charts/site", "charts/kinds").replace("demo", "kinds")]);
+    repo.chart("kinds", "", &crd_of_app("CustomResource{{ \"Definition\" }}"));
+    repo.bundle("kinds", &[release_of_kinds("")]);
     for flags in ["", "--bundle shop"] {
         assert_eq!(repo.render(flags).get("App", "a")["metadata"], json!({"name": "a"}), "{flags}");
     }
+    fs::remove_dir_all(repo.path("charts/kinds")).unwrap();
+    assert_mentions(&repo.run("render --bundle shop", 2).stderr, &["no chart at `charts/kinds`"]);
+}
+
+#[test]
+fn one_bundle_is_validated_against_a_crd_however_it_reaches_another() {
+    const KIND: &str = "CustomResourceDefinition";
+    let Some(repo) = set_up("", "") else { return };
+    repo.configure("defaults: {values: ['values/{bundle}.yaml']}");
+    repo.shop(&[app("name: a", "text")]);
+    repo.chart("kinds", "", &crd_of_app("{{ .Values.kind }}"));
+    repo.facts(&[core("ConfigMap", "name: words", &format!("data: {{kind: {KIND}}}"))]);
+    let policy = format!("spec: {{charts: [kinds], values: {{kind: {KIND}}}}}");
+    let is_refused = || assert_mentions(&repo.run("render --bundle shop", 2).stderr, &["`spec` must be"]);
+    for kinds in [
+        release_of_kinds(&format!("values: {{kind: {KIND}}}")),
+        release_of_kinds("values: {kind: {selector: {kind: ConfigMap, name: words, path: data.kind}}}"),
+        release_of_kinds("") + &object("parbake.dev/v1alpha1", "OverridePolicy", "name: rules", &policy),
+    ] {
+        repo.bundle("kinds", &[kinds]);
+        is_refused();
+    }
+    repo.bundle("kinds", &["#@ load('@ytt:data', 'data')\n".to_owned(), crd_of_app("#@ data.values.kind")]);
+    repo.write("values/kinds.yaml", format!("kind: {KIND}"));
+    is_refused();
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_run_that_is_stopped_takes_its_helm_with_it() {
+    let repo = Repo::with(&[release("")]);
+    repo.chart("site", "", "");
+    let script = format!("echo $$ >{}\nexec sleep 600", repo.outside("pid").display());
+    let stderr = Run::of(&mut with_helm_script(&repo, &script, "render --timeout 2"), 2).stderr;
+    assert_mentions(&stderr, &["bundles/shop/all.yaml", "`--timeout`"]);
+    // A process that has been killed has no command line, even before it is reaped.
+    let command_line = format!("/proc/{}/cmdline", repo.read("../pid").trim());
+    let is_gone = || fs::read(&command_line).unwrap_or_default().is_empty();
+    assert!((0..600).any(|_| is_gone() || {
+        std::thread::sleep(std::time::Duration::from_millis(50));
+        false
+    }));
 }
 
 #[test]

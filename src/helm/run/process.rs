@@ -6,6 +6,7 @@ use std::process::{Command, Stdio};
 use std::sync::{OnceLock, mpsc};
 use std::time::{Duration, Instant};
 
+use crate::activity;
 use crate::diagnostic::{Diagnostic, Origin};
 use crate::helm::{Cache, cache};
 
@@ -128,13 +129,16 @@ fn run(command: &mut Command, input: Vec<u8>, deadline: Duration) -> Result<Vec<
     // Helm closes its end early when it fails, and then its message is what matters.
     std::thread::Builder::new().spawn(move || stdin.map(|mut stdin| stdin.write_all(&input))).map_err(cannot_start)?;
     let pipes = [drain(child.stdout.take()).map_err(cannot_start)?, drain(child.stderr.take()).map_err(cannot_start)?];
-    let [stdout, stderr] = pipes.map(|pipe| pipe.recv_timeout(deadline.saturating_sub(started.elapsed())).ok());
-    let status = loop {
-        match child.try_wait().map_err(cannot_start)? {
-            None if started.elapsed() < deadline => std::thread::sleep(Duration::from_micros(200)),
-            finished => break finished,
+    let ([stdout, stderr], status) = activity::with_child(child.id(), || {
+        let printed = pipes.map(|pipe| pipe.recv_timeout(deadline.saturating_sub(started.elapsed())).ok());
+        loop {
+            match child.try_wait() {
+                Ok(None) if started.elapsed() < deadline => std::thread::sleep(Duration::from_micros(200)),
+                finished => break (printed, finished),
+            }
         }
-    };
+    });
+    let status = status.map_err(cannot_start)?;
     let (Some(status), Some(stdout), Some(stderr)) = (status, stdout, stderr) else {
         let _ = child.kill().and_then(|()| child.wait());
         let message = format!("helm was ended at the time limit of {} s", deadline.as_secs());
