@@ -79,7 +79,8 @@ impl<'a> Run<'a> {
     fn load(shared: &'a Shared<'a>, choice: &'a Choice<'a>, span: Span, facts: Option<Contents>) -> Self {
         let (job, environment) = (shared.job, choice.environment);
         let member = |(position, bundle): (usize, &Bundle)| {
-            let contents = bundle.contents(job, environment);
+            let contents = shared.patience.attempt(|| bundle.contents(job, environment), |contents| &contents.problems);
+            let contents = contents.unwrap_or_else(|loss| Contents { problems: vec![loss], ..Contents::default() });
             let (is_chosen, is_broken) = (choice.has(position), contents.is_broken());
             let directory = &job.project.bundles[position];
             (Member { directory, is_chosen, is_broken, problems: contents.problems }, contents.resources)
@@ -154,6 +155,7 @@ impl<'a> Run<'a> {
             previous: &self.previous,
             has_gaps: self.facts_are_broken() || self.members.iter().any(|member| member.is_broken),
             outcomes: &self.outcomes,
+            patience: &self.shared.patience,
         }
     }
 

@@ -13,6 +13,7 @@ mod evaluate;
 mod facts;
 mod file_name;
 mod moves;
+mod patience;
 mod plan;
 mod reach;
 mod redaction;
@@ -41,6 +42,7 @@ pub(crate) use selection::{Selection, Shard};
 
 use self::bundle::Contents;
 use self::environment::EnvironmentResult;
+use self::patience::Patience;
 use self::reach::Reach;
 use self::selection::Choice;
 use self::shelf::Shelf;
@@ -102,6 +104,7 @@ struct Shared<'a> {
     templates: Templates,
     schemas: Schemas,
     tools: charts::Tools,
+    patience: Patience,
     /// Whether an environment may leave its memory behind.
     leaks: bool,
 }
@@ -126,6 +129,7 @@ impl Job<'_> {
             templates: Templates::default(),
             schemas: Schemas::default(),
             tools: charts::Tools::new(self.options),
+            patience: Patience::default(),
             leaks: self.options.is_last && chosen.len() <= at_once,
         };
         let mut attempts: Vec<_> =
@@ -156,7 +160,15 @@ impl Job<'_> {
         if self.options.is_last {
             std::mem::forget((shared.bundles, shared.templates));
         }
-        rendering::gather(self, attempts.into_iter().filter_map(|attempt| attempt.state.ok()).collect())
+        let mut rendering =
+            rendering::gather(self, attempts.into_iter().filter_map(|attempt| attempt.state.ok()).collect());
+        if let Some(loss) = shared.patience.loss() {
+            // Which units were done by then is a matter of chance.
+            rendering.units.iter_mut().for_each(|unit| unit.health = Health::Failed);
+            rendering.diagnostics.retain(|problem| problem.message() != loss.message());
+            rendering.diagnostics.push(loss);
+        }
+        rendering
     }
 }
 

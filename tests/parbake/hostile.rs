@@ -34,6 +34,22 @@ fn a_runaway_overlay_is_named() {
 }
 
 #[test]
+fn one_runaway_fails_its_unit_but_many_end_the_run() {
+    let runaway = overlay("o", "{}", "#@ while True:\n#@   x = 1\n#@ end\nv: 2");
+    let targets = |count: usize| {
+        (0..count).map(|number| app(&format!("name: a{number}, labels: {{parbake.dev/overlay: o}}"), "{v: 1}"))
+    };
+    let render = "render --keep-going --template-timeout 1 --max-template-steps 99999999999";
+    let repo = Repo::with(&[runaway.clone(), targets(2000).collect()]);
+    repo.bundle("healthy", &[core("ConfigMap", "name: a", "")]);
+    assert_mentions(&repo.run(render, 2).stderr, &["bundles/shop/all.yaml", "time limit", "given up"]);
+    assert!(repo.output().is_empty());
+    repo.shop(&[runaway, targets(1).collect()]);
+    repo.run(render, 2);
+    assert!(repo.output().contains_key("live/healthy/configmap_a.yaml"));
+}
+
+#[test]
 fn yaml_cannot_nest_or_expand_without_bound() {
     let doubling: String = (1..40).map(|level| format!("k{level}: &a{level} [*a{0}, *a{0}]\n", level - 1)).collect();
     for text in [format!("k0: &a0 x\n{doubling}"), "[".repeat(100_000)] {

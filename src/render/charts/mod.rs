@@ -111,7 +111,10 @@ pub(super) fn finish(
             policies: &all_policies,
             cluster: &cluster,
         };
-        (number, activity::in_step(release.resource.origin(), Duration::MAX, || release.finish(obstacle.as_ref())))
+        let finish =
+            || activity::in_step(release.resource.origin(), Duration::MAX, || release.finish(obstacle.as_ref()));
+        let finished = evaluation.patience.attempt(finish, |finished| &finished.outcome.diagnostics);
+        (number, finished.unwrap_or_else(|loss| release::Finished::early(Outcome::failed(loss.into(), ""))))
     };
     let (mut outputs, mut charts) = (Outputs::new(), Some(FxHashSet::default()));
     for (number, finished) in releases.par_iter().with_max_len(1).map(finish_one).collect::<Vec<_>>() {

@@ -31,23 +31,28 @@ pub(super) struct Finished {
     pub chart: Option<String>,
 }
 
+impl Finished {
+    pub fn early(outcome: Outcome) -> Self {
+        Self { outcome, objects: Vec::new(), chart: None }
+    }
+}
+
 impl Release<'_> {
     pub fn finish(&self, obstacle: Option<&Obstacle>) -> Finished {
         let evaluated = self.evaluation.outcome(self.number);
         let mut diagnostics = evaluated.map(|outcome| outcome.diagnostics.clone()).unwrap_or_default();
         let message = evaluated.map(|outcome| outcome.message.as_str()).unwrap_or_default();
-        let stopped = |outcome| Finished { outcome, objects: Vec::new(), chart: None };
         let (manifest, pending) = match (evaluated.map(|outcome| &outcome.state), obstacle) {
-            (Some(State::Busy), _) => return stopped(Outcome::new(State::Busy, message, diagnostics)),
+            (Some(State::Busy), _) => return Finished::early(Outcome::new(State::Busy, message, diagnostics)),
             (Some(State::Ready(_) | State::Deferred(_)), Some(Obstacle::Failed(reason))) => {
-                return stopped(Outcome::failed(diagnostics, reason));
+                return Finished::early(Outcome::failed(diagnostics, reason));
             }
             (Some(State::Ready(_) | State::Deferred(_)), Some(Obstacle::Waiting(reason))) => {
-                return stopped(Outcome::new(State::Busy, reason, diagnostics));
+                return Finished::early(Outcome::new(State::Busy, reason, diagnostics));
             }
             (Some(State::Ready(manifest)), None) => (manifest, None),
             (Some(State::Deferred(pending)), None) => (&pending.view, Some(&**pending)),
-            _ => return stopped(Outcome::failed(diagnostics, message)),
+            _ => return Finished::early(Outcome::failed(diagnostics, message)),
         };
         let (mut builder, mut notes) = (Builder::new(self, 0), ReleaseNotes::default());
         let objects = builder

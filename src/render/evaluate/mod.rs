@@ -14,6 +14,7 @@ use super::Job;
 use super::baseline::Previous;
 use super::catalog::Catalog;
 use super::charts::ReleaseNotes;
+use super::patience::Patience;
 use super::plan::{Lookup, Step, Work};
 use super::schedule::schedule;
 use crate::activity;
@@ -31,6 +32,7 @@ pub(super) struct Evaluation<'a> {
     /// Whether a bundle or fact failed to load, so that what is not found may exist all the same.
     pub has_gaps: bool,
     pub outcomes: &'a [OnceLock<Outcome>],
+    pub patience: &'a Patience,
 }
 
 /// How much of a plan to carry out at once.
@@ -144,13 +146,19 @@ impl Evaluation<'_> {
 
     fn evaluate(&self, number: usize, step: &Step) -> Outcome {
         self.job.progress.done.fetch_add(1, Ordering::Relaxed);
+        let outcome =
+            self.patience.attempt(|| self.as_step(number, || self.work(number, step)), |outcome| &outcome.diagnostics);
+        outcome.unwrap_or_else(|loss| Outcome::failed(loss.into(), ""))
+    }
+
+    fn work(&self, number: usize, step: &Step) -> Outcome {
         let problems = step.problems.clone();
-        self.as_step(number, || match &step.work {
+        match &step.work {
             Work::Manifest { references, link } => self.manifest(number, step, references, link.as_ref()),
             Work::Overlay(overlay) => self.overlay_values(number, step, overlay),
             Work::Verbatim if problems.iter().any(Diagnostic::is_error) => Outcome::failed(problems, ""),
             Work::Verbatim => Outcome::new(State::Ready(self.catalog.resource(number).node.clone()), "", problems),
-        })
+        }
     }
 
     fn overlay_values(&self, number: usize, step: &Step, overlay: &Overlay) -> Outcome {
