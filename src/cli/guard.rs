@@ -1,9 +1,11 @@
-//! Ends the process, with a message and an exit code, when input makes it outgrow its memory, stack or time.
+//! Ends the process, with a message and an exit code, when input makes it outgrow its memory, stack or time, or panic.
 //!
 //! Ending at any point is safe: the output is only ever changed by renames.
 
 use std::io::Write;
-use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
+use std::panic::{AssertUnwindSafe, PanicHookInfo, catch_unwind};
+use std::process::ExitCode;
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -12,12 +14,13 @@ use crate::activity::{self, Place};
 /// The engine's own check gives a better message, so it gets this long to come first.
 const GRACE: Duration = Duration::from_secs(1);
 
-static EXIT_CODE: AtomicI32 = AtomicI32::new(2);
+static EXIT_CODE: AtomicU8 = AtomicU8::new(2);
 /// When the current run began, and how long it may take.
 static RUN: Mutex<Option<(Instant, Duration)>> = Mutex::new(None);
 
-pub(super) fn arm(exit_code: i32) {
+pub(super) fn arm(exit_code: u8) {
     EXIT_CODE.store(exit_code, Relaxed);
+    std::panic::set_hook(Box::new(report_panic));
     // SAFETY: the handler neither allocates nor returns into broken state: it exits, or lets the abort go on.
     unsafe { libc::signal(libc::SIGABRT, on_abort as extern "C" fn(libc::c_int) as libc::sighandler_t) };
     // Without this thread, the engine's own limits still hold.
@@ -27,6 +30,28 @@ pub(super) fn arm(exit_code: i32) {
             stop_if_late();
         }
     });
+}
+
+/// A panic, which may be a dependency's, ends `run` with the exit code of any other failure.
+pub(super) fn contain(run: impl FnOnce() -> ExitCode) -> ExitCode {
+    catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|_| ExitCode::from(EXIT_CODE.load(Relaxed)))
+}
+
+/// Leaves out the panic's own message, which may quote a secret.
+fn report_panic(panic: &PanicHookInfo) {
+    let mut stderr = std::io::stderr().lock();
+    let code = panic.location().map(ToString::to_string).unwrap_or_default();
+    let _ = writeln!(stderr, "error[internal]: parbake failed at {code}");
+    write_place(&mut stderr, activity::of_this_thread());
+    let _ = writeln!(stderr, "  = hint: this is a fault in parbake; please report it");
+}
+
+fn write_place(stderr: &mut impl Write, place: Option<Place>) {
+    let _ = match place {
+        Some(Place { file, line: 0 }) => writeln!(stderr, " --> {file}"),
+        Some(Place { file, line }) => writeln!(stderr, " --> {file}:{line}"),
+        None => Ok(()),
+    };
 }
 
 pub(super) fn within<T>(allowed: Duration, run: impl FnOnce() -> T) -> T {
@@ -59,11 +84,7 @@ extern "C" fn on_abort(_signal: libc::c_int) {
 pub(super) fn stop(place: Option<Place>, limit: std::fmt::Arguments, flag: Option<&str>) -> ! {
     let mut stderr = std::io::stderr().lock();
     let _ = writeln!(stderr, "error[limit]: stopped at {limit}");
-    let _ = match place {
-        Some(Place { file, line: 0 }) => writeln!(stderr, " --> {file}"),
-        Some(Place { file, line }) => writeln!(stderr, " --> {file}:{line}"),
-        None => Ok(()),
-    };
+    write_place(&mut stderr, place);
     let _ = writeln!(stderr, "  = hint: look for a loop that never ends, or a value that grows or nests without bound");
     if let Some(flag) = flag {
         let _ = writeln!(stderr, "  = hint: if it is meant, raise `{flag}`");
@@ -71,5 +92,5 @@ pub(super) fn stop(place: Option<Place>, limit: std::fmt::Arguments, flag: Optio
     // SAFETY: it only sends a signal, to a process that this one started and still waits for.
     activity::children().for_each(|id| _ = unsafe { libc::kill(id as libc::pid_t, libc::SIGKILL) });
     // SAFETY: it only ends the process. An orderly exit would unmap the stack that a signal handler runs on.
-    unsafe { libc::_exit(EXIT_CODE.load(Relaxed)) }
+    unsafe { libc::_exit(EXIT_CODE.load(Relaxed).into()) }
 }

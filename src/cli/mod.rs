@@ -104,7 +104,7 @@ pub fn run_command_line() -> ExitCode {
         return on_threads(None, &Terminal::new(LogFormat::Text), || ytt::run(words.to_vec()));
     }
     let arguments = Arguments::parse_from(words);
-    guard::arm(Exit::Failed as i32);
+    guard::arm(Exit::Failed as u8);
     let terminal = Terminal::new(arguments.log_format);
     terminal.start_logging(arguments.verbose);
     on_threads(arguments.jobs, &terminal, || {
@@ -140,7 +140,7 @@ fn ytt_arguments(words: &[OsString]) -> Option<&[OsString]> {
 
 fn on_threads(jobs: Option<NonZeroUsize>, terminal: &Terminal, work: impl FnOnce() -> ExitCode + Send) -> ExitCode {
     match crate::render::thread_pool(jobs.map(NonZeroUsize::get)) {
-        Ok(pool) => pool.install(work),
+        Ok(pool) => guard::contain(|| pool.install(work)),
         Err(problem) => {
             terminal.show(&[problem], None);
             ExitCode::from(Exit::Failed as u8)

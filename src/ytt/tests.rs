@@ -156,3 +156,11 @@ fn the_errors_of_all_files_come_together() {
     let places: Vec<_> = errors.iter().map(|error| error.origin().to_string()).collect();
     assert_eq!(places, ["a.yml:1", "b.yml:2", "c.star:2", "d.yml:1"]);
 }
+
+#[test]
+fn the_ends_of_the_integer_range_are_ordinary_operands() {
+    let code = "a: #@ 'abc'[2:0:-2147483648]\nb: #@ '' * 2147483647\nc: #@ [] * 2147483647\n";
+    let output = snippet(code).evaluate(&Node::default(), &Limits::default()).unwrap();
+    assert_eq!(output.documents, [node("wanted.yaml", "{a: c, b: '', c: []}")]);
+    assert_eq!(stopped("a: #@ 'ab'[-2147483648]", Limits::default()).code(), "template-failed");
+}

@@ -50,7 +50,8 @@ impl Script {
     pub fn compile(file: FileName, plan: Plan, exports: bool) -> Checked<Arc<Self>> {
         let builtins = Builtins { is_global: globals::is_global, is_rerouted: methods::is_rerouted };
         let code = syntax::translate(file, &plan.source, builtins, exports)?;
-        let main = freeze(file, code).map_err(|fault| fault.or_at(Origin::new(file, 0, 0)).diagnostics())?;
+        let main = activity::in_file(file, || freeze(file, code))
+            .map_err(|fault| fault.or_at(Origin::new(file, 0, 0)).diagnostics())?;
         Ok(Arc::new(Self { file, main, operations: plan.operations }))
     }
 
