@@ -163,7 +163,7 @@ fn bracketed(text: &str) -> Result<(Segment, &str), &'static str> {
         return Ok((Segment::Key(key), rest.strip_prefix(']').ok_or(UNCLOSED)?));
     }
     if let Some(filter) = text.strip_prefix("?(") {
-        let (field, rest) = filter.split_once("==").ok_or(FILTER)?;
+        let (field, rest) = split_at_equals(filter).ok_or(FILTER)?;
         let field = field.trim().strip_prefix('@').filter(|field| !field.contains("?(")).ok_or(FILTER)?;
         let field = FieldPath::parse(field)?.0.iter().map(|step| step.key().map(SmolStr::from)).collect::<Option<_>>();
         let bare = || rest.find(')').map(|end| (rest[..end].trim().into(), &rest[end..]));
@@ -180,6 +180,13 @@ fn bracketed(text: &str) -> Result<(Segment, &str), &'static str> {
     }
     let index = index.trim().parse::<i32>().map_err(|_| "brackets must hold one index, a quoted key or a filter")?;
     Ok((Segment::Index(index.into()), rest))
+}
+
+/// At the first `==` that no backslash escapes.
+fn split_at_equals(filter: &str) -> Option<(&str, &str)> {
+    let is_escaped = |at: usize| filter[..at].bytes().rev().take_while(|byte| *byte == b'\\').count() % 2 == 1;
+    let (at, _) = filter.match_indices('=').find(|(at, _)| filter[*at..].starts_with("==") && !is_escaped(*at))?;
+    Some((&filter[..at], &filter[at + "==".len()..]))
 }
 
 /// What a backslash escapes inside quotes; kubectl wants dots escaped even there. Before anything else it stands for itself.
