@@ -208,7 +208,7 @@ impl fmt::Display for Diagnostic {
 
 impl std::error::Error for Diagnostic {}
 
-/// The candidate that `word` is most likely a misspelling of. Only so many are tried, since each of many errors may ask.
+/// The candidate that `word` is most likely a misspelling of.
 pub(crate) fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let word = word.chars().map(narrowed).collect::<String>().to_lowercase();
     let tolerance = (word.chars().count() / 3).clamp(1, 4);
@@ -222,6 +222,7 @@ pub(crate) fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a s
         .map(|(_, candidate)| candidate)
 }
 
+/// Each of many errors may look for the closest of many names.
 pub(crate) const MOST_CANDIDATES: usize = 500;
 
 /// The typing slips between two words. Counting them takes quadratic time, so long texts are just far apart.

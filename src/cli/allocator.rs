@@ -48,7 +48,7 @@ fn count(change: isize) {
 #[cold]
 fn report(change: isize) {
     UNREPORTED.set(0);
-    // SAFETY: it only stores a number. As a default, it gives way to the variable that the controller sets for its children.
+    // SAFETY: it only stores a number. As a default, it gives way to the variable that the controller sets.
     CONFIGURED.call_once(|| unsafe { mi_option_set_default(mi_option_arena_reserve, RESERVED_KIB) });
     let (used, limit) = (USED.fetch_add(change, Relaxed).saturating_add(change), LIMIT.load(Relaxed));
     if used > limit && change > 0 {

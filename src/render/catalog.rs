@@ -153,7 +153,7 @@ impl Catalog {
         }
     }
 
-    /// All resources, to find CRDs among. What decides a byte of the output must come from [`Self::wide`] or [`Self::kinds`].
+    /// All resources, to find CRDs among. What decides output must come from [`Self::wide`] or [`Self::kinds`].
     pub fn all(&self) -> impl Iterator<Item = &Resource> {
         self.looked_for_schemas.store(true, Ordering::Relaxed);
         (self.facts.len()..self.objects.len()).chain(self.visible_facts()).map(|number| self.resource(number))

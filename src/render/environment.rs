@@ -36,7 +36,7 @@ struct Run<'a> {
     outcomes: Vec<OnceLock<Outcome>>,
 }
 
-/// `Err` is the wider reach that the result turns out to need. `facts` are the environment's, if they are loaded already.
+/// `Err` is the wider reach that the result turns out to need. `facts` may have been loaded already.
 pub(super) fn render(
     shared: &Shared,
     choice: &Choice,

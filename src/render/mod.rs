@@ -3,6 +3,7 @@
 //! Is handed the project's files and the baseline, and returns text: it writes nothing. Results
 //! are gathered in input order, so the number of threads never changes a byte.
 
+mod attempts;
 mod baseline;
 mod bundle;
 mod catalog;
@@ -32,19 +33,13 @@ mod verdict;
 use std::sync::atomic::AtomicUsize;
 use std::time::Duration;
 
-use rayon::prelude::*;
-
 pub(crate) use baseline::{Baseline, FileRecord, Records, UnitId, parse_stored};
 pub(crate) use evaluate::trace::{Read, Trace, Traces};
 pub(crate) use rendering::{File, Health, Rendering, ResourceStatus, Status, Unit};
 pub(crate) use report::Report;
 pub(crate) use selection::{Selection, Shard};
 
-use self::bundle::Contents;
-use self::environment::EnvironmentResult;
 use self::patience::Patience;
-use self::reach::Reach;
-use self::selection::Choice;
 use self::shelf::Shelf;
 use crate::diagnostic::{Diagnostic, Origin};
 use crate::overlay::Templates;
@@ -109,20 +104,12 @@ struct Shared<'a> {
     leaks: bool,
 }
 
-/// One environment on its way to a result.
-struct Attempt<'a> {
-    choice: &'a Choice<'a>,
-    state: Result<EnvironmentResult, Reach>,
-    facts: Option<Contents>,
-}
-
 impl Job<'_> {
     pub fn run(self) -> Rendering {
         let chosen = match self.options.selection.choose(self.project) {
             Ok(chosen) => chosen,
             Err(problems) => return Rendering::failed(problems),
         };
-        let at_once = rayon::current_num_threads();
         let mut shared = Shared {
             job: self,
             bundles: Shelf::new(self),
@@ -130,38 +117,13 @@ impl Job<'_> {
             schemas: Schemas::default(),
             tools: charts::Tools::new(self.options),
             patience: Patience::default(),
-            leaks: self.options.is_last && chosen.len() <= at_once,
+            leaks: self.options.is_last && chosen.len() <= rayon::current_num_threads(),
         };
-        let mut attempts: Vec<_> =
-            chosen.iter().map(|choice| Attempt { choice, state: Err(Reach::default()), facts: None }).collect();
-        loop {
-            let open =
-                attempts.iter().filter_map(|attempt| Some((attempt.choice, attempt.state.as_ref().err()?.bundles)));
-            let open: Vec<_> = open.collect();
-            if open.is_empty() {
-                break;
-            }
-            // Facts often come as one large file, which only one thread can read. To hold those of all environments would take much memory.
-            let early = attempts.par_iter_mut().take(at_once);
-            rayon::join(
-                || {
-                    early.for_each(|attempt| {
-                        _ = attempt.facts.get_or_insert_with(|| facts::load(self, attempt.choice.environment))
-                    })
-                },
-                || shared.bundles.load(self, open.into_iter()),
-            );
-            attempts.par_iter_mut().for_each(|attempt| {
-                if let Err(reach) = attempt.state {
-                    attempt.state = environment::render(&shared, attempt.choice, reach, attempt.facts.clone());
-                }
-            });
-        }
+        let results = attempts::render_all(&mut shared, &chosen);
         if self.options.is_last {
             std::mem::forget((shared.bundles, shared.templates));
         }
-        let mut rendering =
-            rendering::gather(self, attempts.into_iter().filter_map(|attempt| attempt.state.ok()).collect());
+        let mut rendering = rendering::gather(self, results);
         if let Some(loss) = shared.patience.loss() {
             // Which units were done by then is a matter of chance.
             rendering.units.iter_mut().for_each(|unit| unit.health = Health::Failed);

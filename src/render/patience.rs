@@ -1,6 +1,6 @@
 //! Ends a render that keeps running into limits.
 //!
-//! One runaway template fails only its own unit. But it may run for every target and environment, each time to the limit.
+//! One runaway template fails only its own unit. But it may run to its limit for every target and environment.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};

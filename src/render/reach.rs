@@ -16,7 +16,7 @@ use crate::yaml::{self, Dialect};
 pub(super) enum Span {
     #[default]
     Chosen,
-    /// Also what may hold a CRD, going by its text. That is enough to find a schema, but never decides a byte of output.
+    /// Also what may hold a CRD, going by its text. That will do for a schema, but never decides output.
     Definitions,
     All,
 }

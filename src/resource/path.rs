@@ -189,7 +189,8 @@ fn split_at_equals(filter: &str) -> Option<(&str, &str)> {
     Some((&filter[..at], &filter[at + "==".len()..]))
 }
 
-/// What a backslash escapes inside quotes; kubectl wants dots escaped even there. Before anything else it stands for itself.
+/// What a backslash escapes inside quotes; kubectl wants dots escaped even there.
+/// Before anything else it stands for itself.
 const ESCAPED_IN_QUOTES: [char; 6] = ['.', '\\', '\'', '"', '=', '('];
 
 fn quoted(text: &str) -> Option<(SmolStr, &str)> {

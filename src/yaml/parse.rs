@@ -10,7 +10,7 @@ use super::{Comment, Duplicates, Node, decode_text, quick};
 use crate::activity;
 use crate::diagnostic::{Diagnostic, FileName, Origin};
 
-/// Each repair reads the text again. Past this many, or this much reading, the next place is an error for the author to correct.
+/// Each repair reads the text again. Past this many, or this much reading, the next place is an error.
 const MAX_REPAIRS: usize = 500;
 const MAX_REREAD_BYTES: usize = 128 << 20;
 
@@ -21,7 +21,7 @@ pub(crate) struct ParseOptions {
     pub comments: bool,
     /// Whether to refuse the unquoted scalars that `ytt --strict` refuses.
     pub strict: bool,
-    /// Whether to refuse a key or dash that a no-break space has turned into text. That is valid YAML, but no author means it.
+    /// Whether to refuse a key or dash that a no-break space has turned into text. It is valid, but never meant.
     pub authored: bool,
 }
 

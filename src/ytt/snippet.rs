@@ -108,7 +108,7 @@ impl Snippet {
     }
 }
 
-/// Makes the `starlark` crate build its builtins now. It parses all their documentation, which takes as long as a small render.
+/// Makes the `starlark` crate build its builtins now. Parsing their documentation takes it as long as a small render.
 pub(crate) fn warm_up() {
     let _ = Snippet::compile(FileName::new(""), "key: #@ len(data.values.text.upper())", |_| false);
 }

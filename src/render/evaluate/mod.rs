@@ -39,7 +39,7 @@ pub(super) struct Evaluation<'a> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Extent {
     All,
-    /// Only what other objects wait for. The rest is left to [`Evaluation::finish`], so that few manifests exist at a time.
+    /// Only what other objects wait for. [`Evaluation::finish`] does the rest, so few manifests exist at a time.
     Awaited,
 }
 
@@ -108,7 +108,7 @@ impl Evaluation<'_> {
         }
     }
 
-    /// Hands over an object's outcome. One that [`Self::run`] left out is evaluated now, and its manifest dropped after.
+    /// Hands over an object's outcome. One that [`Self::run`] left out is evaluated now, and not kept whole.
     pub fn finish<T>(&self, number: usize, receive: impl FnOnce(&Outcome) -> T) -> Option<T> {
         let receive = |outcome: &Outcome| self.as_step(number, || receive(outcome));
         if let Some(outcome) = self.outcome(number) {
