@@ -125,7 +125,7 @@ fn deferred(root: &Path, count: usize) {
 }
 
 fn program(root: &Path, count: usize) {
-    one_bundle(root, &format!("#@ for/end number in range({count}):\n{}", deployment("#@ 'd' + str(number)")));
+    one_bundle(root, &format!("#@ for/end number in range({count}):\n{}", deployment("#@ 'd' + str(2 * number)")));
 }
 
 fn fleet(root: &Path, count: usize, per_bundle: usize) {

@@ -76,7 +76,8 @@ fn execute(command: Command, terminal: &Terminal) -> Result<(), Diagnostic> {
 
     match command {
         Command::Run { context, listen, leader_elect, lease_namespace, template_memory, template_timeout } => {
-            super::huge_pages::withhold_for_good();
+            // A connection's buffers are mostly untouched, and huge pages would make all of them resident.
+            super::huge_pages::withhold_until(isize::MAX);
             let template_limits = TemplateLimits { mebibytes: template_memory, seconds: template_timeout };
             controller::run(&Options { context, listen, leader_elect, lease_namespace, template_limits })
         }

@@ -2,14 +2,13 @@
 //!
 //! They make a large render a sixth faster, but a small one spends longer clearing them than rendering.
 
-use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
-
-const WORTH_IT_FROM: isize = 16 << 20;
+use std::sync::atomic::{AtomicIsize, AtomicU8, Ordering::Relaxed};
 
 const UNTOUCHED: u8 = 0;
 const WITHHELD: u8 = 1;
 const SETTLED: u8 = 2;
 
+static WORTH_IT_FROM: AtomicIsize = AtomicIsize::new(4 << 20);
 static STATE: AtomicU8 = AtomicU8::new(UNTOUCHED);
 
 /// Allocates nothing.
@@ -17,7 +16,7 @@ pub(super) fn adapt_to(heap_bytes: isize) {
     let next = match STATE.load(Relaxed) {
         UNTOUCHED if withhold() => WITHHELD,
         UNTOUCHED => SETTLED,
-        WITHHELD if heap_bytes >= WORTH_IT_FROM => {
+        WITHHELD if heap_bytes >= WORTH_IT_FROM.load(Relaxed) => {
             #[cfg(target_os = "linux")]
             let _ = rustix::thread::disable_transparent_huge_pages(false);
             SETTLED
@@ -27,10 +26,9 @@ pub(super) fn adapt_to(heap_bytes: isize) {
     STATE.store(next, Relaxed);
 }
 
-/// For a process whose memory is mostly untouched buffers, all of which huge pages would make resident.
-#[cfg(feature = "cluster")]
-pub(super) fn withhold_for_good() {
-    STATE.store(SETTLED, Relaxed);
+/// For a command to which memory matters more than a few milliseconds.
+pub(super) fn withhold_until(heap_bytes: isize) {
+    WORTH_IT_FROM.store(heap_bytes, Relaxed);
 }
 
 /// Whether that changed anything: what the parent process chose must stay.

@@ -21,6 +21,8 @@ use files::{Reader, Templates};
 use flags::{Flags, Format};
 
 pub(super) fn run(args: Vec<OsString>) -> ExitCode {
+    // Many of these may run side by side.
+    super::huge_pages::withhold_until(32 << 20);
     let flags = match Flags::try_parse_from(std::iter::once("ytt".into()).chain(args)) {
         Ok(flags) => flags,
         Err(error) => {

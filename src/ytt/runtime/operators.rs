@@ -86,8 +86,9 @@ fn multiply<'v>(call: &Call<'v>, eval: &mut Evaluator<'v, '_, '_>) -> Outcome<Va
     let [left, right] = call.exactly()?;
     for (repeated, count) in [(left, right), (right, left)] {
         let count = count.unpack_i32().and_then(|count| usize::try_from(count).ok()).unwrap_or(0);
+        let is_sequence = matches!(repeated.get_type(), "string" | "list" | "tuple");
         // The `starlark` crate would append nothing that many times.
-        if count > 1 && repeated.length().is_ok_and(|length| length == 0) {
+        if count > 1 && is_sequence && repeated.length().is_ok_and(|length| length == 0) {
             return Ok(repeated.mul(eval.heap().alloc(1), eval.heap())?);
         }
         Session::reserve(footprint(repeated).saturating_mul(count), eval)?;
