@@ -6,7 +6,7 @@ use crate::resource::{FieldPath, Resource, Segment, Selector};
 use crate::yaml::{Exposure, Node};
 
 /// A search may stop at this many: two are an error already.
-pub(crate) const MOST_MATCHES: usize = 21;
+pub(crate) const MOST_MATCHES: usize = 1000;
 
 const SUPPLY_IT: &str =
     "if only the cluster has it, record it under `resources` or in a snapshot, or add `runtime: true`";
@@ -72,9 +72,9 @@ fn differences(selector: &Selector, home: Option<&str>, resource: &Resource) -> 
 }
 
 pub(crate) fn several_matches(selector: &Selector, matches: &[&Resource]) -> Diagnostic {
-    let named = listed(matches.iter().take(MOST_MATCHES - 1).map(|found| &found.identity));
+    let named = listed(matches.iter().map(|found| &found.identity));
     let message =
-        format!("more than one {selector}: {named}{}", if matches.len() < MOST_MATCHES { "" } else { " and more" });
+        format!("more than one {selector}: {named}{}", if matches.len() < MOST_MATCHES { "" } else { ", at least" });
     let problem = Diagnostic::error("ambiguous-selector", selector.origin, message)
         .with_hint("add a `name`, `namespace`, `apiVersion` or label that only one of them has");
     matches.iter().take(5).fold(problem, |problem, found| problem.with_note(found.origin(), found.identity.to_string()))

@@ -20,6 +20,7 @@ pub(crate) use memory::Memory;
 pub(crate) use recording::Recording;
 pub(crate) use walk::Walk;
 
+use crate::activity;
 use crate::diagnostic::{Diagnostic, Origin};
 use crate::limits::{self, FILE_SIZE};
 
@@ -65,7 +66,7 @@ pub(crate) trait Source: Sync {
 impl dyn Source + '_ {
     /// [`Source::read`], with a failure as a diagnostic.
     pub fn load(&self, file: &str) -> Result<Vec<u8>, Diagnostic> {
-        self.read(file).map_err(|error| unreadable(file, &error))
+        activity::in_file(file.into(), || self.read(file)).map_err(|error| unreadable(file, &error))
     }
 
     /// [`Source::list`], with a failure as a diagnostic.

@@ -123,10 +123,10 @@ fn costly_shapes_end_with_their_own_result() {
     repo.waits(&["has no `spec.x`"]);
 
     repo.facts(
-        &(0..30).map(|number| app(&format!("name: a{number}, labels: {{all: same}}"), "{}")).collect::<Vec<_>>(),
+        &(0..1100).map(|number| app(&format!("name: a{number}, labels: {{all: same}}"), "{}")).collect::<Vec<_>>(),
     );
     repo.shop(&[reading("labels: {all: same}")]);
-    repo.fails(&["App a19 and more"]);
+    repo.fails(&["App a19 and 980 more, at least"]);
 }
 
 #[test]
