@@ -1,7 +1,7 @@
 //! Catches slips in the kinds, labels and annotations that are addressed to parbake.
 
 use crate::defer::runtime_resource::RuntimeResourceSpec;
-use crate::diagnostic::{Diagnostic, closest, suggest};
+use crate::diagnostic::{Diagnostic, closest, distance, suggest};
 use crate::resource::names::{self, HANDOVER, OWN_API_VERSION, OWN_GROUP};
 use crate::resource::{Resource, read_spec};
 
@@ -37,7 +37,7 @@ pub(super) fn check(resource: &Resource, problems: &mut Vec<Diagnostic>) {
                     "move it out of `{section}`; it is {}",
                     if section == "labels" { "an annotation" } else { "a label" }
                 ),
-                _ => match closest(key, known.iter().copied()).filter(|near| strsim::osa_distance(near, key) <= 2) {
+                _ => match closest(key, known.iter().copied()).filter(|near| distance(near, key) <= 2) {
                     Some(near) => format!("did you mean `{near}`?"),
                     None => continue,
                 },

@@ -2,7 +2,7 @@
 
 use super::names::{CRD_GROUP, SELECTORS, VCF_GROUP};
 use super::{FieldPath, Identity, Selector, annotation};
-use crate::diagnostic::{Diagnostic, Severity, closest};
+use crate::diagnostic::{Diagnostic, Severity, closest, distance};
 use crate::yaml::{Map, Node};
 
 /// A selector that stands in for a field.
@@ -187,10 +187,7 @@ fn misshapen(map: &Map) -> Option<Diagnostic> {
         first.value.get("kind").is_some() && first.value.get("name").or(first.value.get("labels")).is_some();
     let key = first.key.as_str().filter(|_| is_complete)?;
     let hint = match map.keys().nth(1) {
-        None if key != "selector"
-            && first.value.get("path").is_some()
-            && strsim::osa_distance(key, "selector") <= 2 =>
-        {
+        None if key != "selector" && first.value.get("path").is_some() && distance(key, "selector") <= 2 => {
             "did you mean `selector`?".to_owned()
         }
         Some(stray)

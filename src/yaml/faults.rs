@@ -84,17 +84,17 @@ pub(super) fn syntax(text: &str, origin: Origin, message: &str, hint: &str) -> D
     }
     // A fault often shows only on the line after its cause.
     let numbered = text.lines().zip(1..).take(origin.line as usize).skip((origin.line as usize).saturating_sub(2));
+    let near: Vec<_> = numbered.collect();
     // A line that is indented further may be the end of a `|` block, which can hold anything.
     let indentation = |line: &str| line.len() - line.trim_start_matches(' ').len();
-    let own = numbered.clone().last().map_or(0, |(line, _)| indentation(line));
-    let pasted = |(line, number)| pasted::fault_in(line, Origin { line: number, column: 1, ..origin });
-    if let Some(fault) = numbered.clone().filter(|(line, _)| indentation(line) <= own).find_map(pasted) {
+    let own = near.last().map_or(0, |(line, _)| indentation(line));
+    let pasted = |&(line, number): &(&str, u32)| pasted::fault_in(line, Origin { line: number, column: 1, ..origin });
+    if let Some(fault) = near.iter().filter(|(line, _)| indentation(line) <= own).find_map(pasted) {
         return fault;
     }
-    let mut near = numbered.map(|(line, _)| line);
-    let hint = if near.clone().any(has_template_braces) {
+    let hint = if near.iter().any(|(line, _)| has_template_braces(line)) {
         TEMPLATE_BRACES
-    } else if near.any(|line| line.trim_start_matches(' ').starts_with('\t')) {
+    } else if near.iter().any(|(line, _)| line.trim_start_matches(' ').starts_with('\t')) {
         SPACES
     } else {
         hint

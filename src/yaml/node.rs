@@ -201,6 +201,12 @@ impl Node {
         Some(Origin { line: self.origin.line + u32::from(lines_below), column: column.into(), ..self.origin })
     }
 
+    /// Notes that this string is a `|` block whose text starts at its origin.
+    pub(super) fn mark_literal(&mut self) {
+        let column = u8::try_from(self.origin.column).unwrap_or(0);
+        self.notation = Notation::Literal { lines_below: 0, column }.into();
+    }
+
     /// Moves the origin to an indicator that comes before the value.
     pub(super) fn start_at(&mut self, indicator: Origin) {
         if let Notation::Literal { column, .. } = self.notation.get() {

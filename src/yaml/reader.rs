@@ -400,8 +400,7 @@ fn placed_as_block(mut node: Node, text: &str, style: ScalarStyle, indicator: Or
         node.origin.line = node.origin.line.saturating_sub(u32::try_from(blank_lines).unwrap_or(0));
     }
     if style.is_literal() && node.as_str().is_some() {
-        let column = u8::try_from(node.origin.column).unwrap_or(0);
-        node.notation = Notation::Literal { lines_below: 0, column }.into();
+        node.mark_literal();
     }
     node
 }

@@ -313,28 +313,21 @@ fn imported_values_satisfy_the_schema() {
 }
 
 /// Makes values from few keys, so that most of them come near a lock.
-struct Dice(u64);
-
 impl Dice {
     const KEYS: [&str; 3] = ["a", "b", "c"];
 
-    fn roll(&mut self, sides: usize) -> usize {
-        self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
-        (self.0 >> 33) as usize % sides
-    }
-
     fn path(&mut self) -> Vec<&'static str> {
-        (0..=self.roll(3)).map(|_| Self::KEYS[self.roll(3)]).collect()
+        (0..=self.below(3)).map(|_| Self::KEYS[self.below(3)]).collect()
     }
 
     fn map(&mut self, depth: usize) -> Value {
-        (0..self.roll(4)).map(|_| (Self::KEYS[self.roll(3)], self.value(depth))).collect()
+        (0..self.below(4)).map(|_| (Self::KEYS[self.below(3)], self.value(depth))).collect()
     }
 
     fn value(&mut self, depth: usize) -> Value {
-        match self.roll(if depth == 0 { 2 } else { 7 }) {
+        match self.below(if depth == 0 { 2 } else { 7 }) {
             0 => Value::Null,
-            1 => json!(self.roll(3)),
+            1 => json!(self.below(3)),
             2 => json!([self.value(depth - 1)]),
             _ => self.map(depth - 1),
         }

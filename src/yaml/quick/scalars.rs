@@ -4,7 +4,6 @@ use std::borrow::Cow;
 
 use super::cursor::Cursor;
 use crate::diagnostic::Origin;
-use crate::yaml::notation::Notation;
 use crate::yaml::{Node, scalar};
 
 /// YAML's own limit is 1,024 characters.
@@ -90,7 +89,7 @@ impl<'a> Cursor<'a> {
         }
         self.skip_to_content();
         let mut node = Node::new(&text[..kept - usize::from(header == "|-")], origin);
-        node.notation = Notation::Literal { lines_below: 0, column: u8::try_from(origin.column).unwrap_or(0) }.into();
+        node.mark_literal();
         Some(node)
     }
 }
