@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use rustc_hash::FxHashSet;
 
 use super::Exit;
 use super::report::{self, Conclusion, count};
@@ -66,7 +67,14 @@ fn run_once(arguments: &Arguments, terminal: &Terminal) -> Exit {
         }
         let written = write(arguments, directory, terminal)?;
         match arguments.check_staged && written.rendering.trouble().is_none() {
-            true => super::check::check_staged(&arguments.flags, directory, terminal),
+            true => {
+                let mut checked = super::check::check_staged(&arguments.flags, directory, terminal)?;
+                // The check repeats the warnings about the sources, but not those about what was written.
+                let repeated: FxHashSet<_> = checked.rendering.diagnostics.iter().cloned().collect();
+                let others = written.rendering.diagnostics.into_iter().filter(|warning| !repeated.contains(warning));
+                checked.rendering.diagnostics.extend(others);
+                Ok(checked)
+            }
             false => Ok(written),
         }
     })
@@ -94,14 +102,14 @@ fn write(arguments: &Arguments, directory: &Directory, terminal: &Terminal) -> C
     if rendering.trouble().is_some() && !(arguments.keep_going && rendering.usable_units().next().is_some()) {
         return Ok(Conclusion::new(rendering, "nothing written"));
     }
-    let effect = update_output(&workspace, &rendering, &options).unwrap_or_else(|problems| {
+    let effect = update_output(&workspace, &mut rendering, &options).unwrap_or_else(|problems| {
         rendering.diagnostics.extend(problems);
         "the output is not up to date".to_owned()
     });
     Ok(Conclusion::new(rendering, effect))
 }
 
-fn update_output(workspace: &Workspace, rendering: &Rendering, options: &Options) -> Checked<String> {
+fn update_output(workspace: &Workspace, rendering: &mut Rendering, options: &Options) -> Checked<String> {
     let (root, tree) = (workspace.output.root(), workspace.tree());
     std::fs::create_dir_all(root).map_err(|error| {
         Diagnostic::error(
@@ -113,14 +121,18 @@ fn update_output(workspace: &Workspace, rendering: &Rendering, options: &Options
     })?;
     // Another project may write to the same place, so what is there is read again under its own lock.
     let _output_lock = (root != workspace.directory.root()).then(|| Lock::for_writing(root));
-    let changes = Changes::between(tree, &tree.baseline()?, rendering)?;
+    let baseline = tree.baseline()?;
+    let changes = Changes::between(tree, &baseline, rendering)?;
+    let warnings = output::removal_warnings(&baseline, rendering);
     if let Some(text) = rendering.lock_update(workspace.directory, &options.selection)? {
         output::replace_file(workspace.directory.root(), LOCK_FILE, &text)?;
     }
     output::write(root, tree, &changes)?;
-    Ok(match (changes.count(Action::Create) + changes.count(Action::Update), changes.count(Action::Delete)) {
+    let effect = match (changes.count(Action::Create) + changes.count(Action::Update), changes.count(Action::Delete)) {
         (0, 0) => format!("no change in {}", tree.name),
         (written, 0) => format!("{} written to {}", count(written, "file"), tree.name),
         (written, deleted) => format!("{} written to {}, {deleted} deleted", count(written, "file"), tree.name),
-    })
+    };
+    rendering.diagnostics.extend(warnings);
+    Ok(effect)
 }

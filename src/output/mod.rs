@@ -5,6 +5,7 @@ mod changes;
 mod diff;
 pub(crate) mod index;
 mod lock;
+mod removals;
 mod stream;
 mod write;
 
@@ -16,6 +17,7 @@ pub(crate) use branch::{Branches, Remote, SourceCommit, refuse_dirty};
 pub(crate) use changes::{Action, Changes};
 pub(crate) use diff::Diff;
 pub(crate) use lock::Lock;
+pub(crate) use removals::removal_warnings;
 pub(crate) use stream::as_stream;
 pub(crate) use write::{replace_file, write};
 

@@ -13,6 +13,7 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 
 use self::fields::{FieldChange, Hider};
+use super::removals::Removals;
 use crate::render::{Baseline, File, FileRecord, Rendering, UnitId, parse_stored};
 use crate::resource::{FieldPath, Identity, KnownSecrets, identity_of, secret};
 use crate::yaml::{Exposure, Node};
@@ -61,11 +62,7 @@ impl Diff {
         let hider = Hider(KnownSecrets::of(old.values().chain(new.values()).chain(unchanged.values())));
         let mut keys: Vec<_> = old.keys().chain(new.keys().filter(|key| !old.contains_key(*key))).collect();
         keys.sort_unstable();
-        let arrivals: BTreeMap<_, _> = new
-            .keys()
-            .filter(|key| !old.contains_key(*key))
-            .map(|(unit, identity)| ((&unit.environment, identity), &unit.bundle))
-            .collect();
+        let removals = Removals::new(rendering);
         let compare = |key @ (unit, identity): &(UnitId, Identity)| {
             let (kind, fields, warnings) = match (old.get(key), new.get(key)) {
                 (Some(before), Some(after)) => {
@@ -74,11 +71,7 @@ impl Diff {
                     (Kind::Changed, fields, warnings)
                 }
                 (None, after) => (Kind::Added, vec![hider.addition(after?)], Vec::new()),
-                (Some(_), None) => (
-                    Kind::Removed,
-                    Vec::new(),
-                    risks::of_removal(identity, arrivals.get(&(&unit.environment, identity)).copied()),
-                ),
+                (Some(before), None) => (Kind::Removed, Vec::new(), Vec::from_iter(removals.effect(unit, before))),
             };
             Some(ResourceDiff { unit: unit.clone(), identity: identity.clone(), kind, fields, warnings })
         };

@@ -1,4 +1,4 @@
-//! Changes that lose data, or that the API server will refuse.
+//! Changes that the API server will refuse.
 
 use super::fields::FieldChange;
 use crate::resource::names::{CRD_GROUP, OWN_GROUP, RBAC_GROUP};
@@ -43,22 +43,6 @@ const IMMUTABLE: &[(&str, &str, &[&str])] = &[
     (RBAC_GROUP, "ClusterRoleBinding", &["roleRef"]),
     (RBAC_GROUP, "RoleBinding", &["roleRef"]),
 ];
-
-/// `moved_to` is the bundle that now has it.
-pub(super) fn of_removal(identity: &Identity, moved_to: Option<&String>) -> Vec<String> {
-    let loss = match (identity.group.as_str(), identity.kind.as_str()) {
-        ("", "Namespace") => "everything in it",
-        ("", "PersistentVolumeClaim" | "PersistentVolume") => "possibly its data",
-        (CRD_GROUP, "CustomResourceDefinition") => "every object of its kind",
-        _ => return Vec::new(),
-    };
-    vec![match moved_to {
-        Some(bundle) => format!(
-            "moves to the bundle {bundle}; if its old application prunes first, it is deleted, and with it {loss}"
-        ),
-        None => format!("is deleted, and with it {loss}"),
-    }]
-}
 
 pub(super) fn of_change(identity: &Identity, before: &Node, changes: &[FieldChange]) -> Vec<String> {
     let wrapped = before.at(&["spec", "resource"]).filter(|_| identity.is(OWN_GROUP, "RuntimeResource"));
