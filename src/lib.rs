@@ -24,6 +24,7 @@ mod limits;
 mod memo;
 mod output;
 mod overlay;
+mod printable;
 mod project;
 mod render;
 mod resolve;

@@ -11,6 +11,7 @@ use super::workspace::{RenderFlags, Workspace};
 use crate::diagnostic::Checked;
 use crate::helm::LOCK_FILE;
 use crate::output::{Action, Changes, Lock, Tree};
+use crate::printable;
 use crate::project::Project;
 use crate::render::Options;
 use crate::source::{Directory, Git, Source};
@@ -82,10 +83,13 @@ fn compare(
     if rendering.trouble().is_some() {
         return Ok(Conclusion::new(rendering, "not compared"));
     }
-    let describe = |(path, action): (String, Action)| match action {
-        Action::Create => format!("missing   {}\n", tree.shown(&path)),
-        Action::Update => format!("stale     {}\n", tree.shown(&path)),
-        Action::Delete => format!("obsolete  {}\n", tree.shown(&path)),
+    let describe = |(path, action): (String, Action)| {
+        let state = match action {
+            Action::Create => "missing",
+            Action::Update => "stale",
+            Action::Delete => "obsolete",
+        };
+        format!("{state:<10}{}\n", printable::line(&tree.shown(&path)))
     };
     let mut lines: Vec<_> = Changes::between(tree, &baseline, &rendering)?
         .iter()

@@ -9,6 +9,7 @@ use tracing_subscriber::prelude::*;
 
 use super::excerpt::Excerpts;
 use crate::diagnostic::{Diagnostic, Origin, Severity};
+use crate::printable;
 use crate::source::Source;
 
 /// The target of events that are shown at every verbosity.
@@ -45,7 +46,8 @@ impl Terminal {
         // Other crates' events could quote values, so only our own are let through.
         let logs = tracing_subscriber::registry()
             .with(Targets::new().with_target("parbake", level).with_target(ALWAYS, Level::INFO));
-        let lines = tracing_subscriber::fmt::layer().with_writer(io::stderr).with_target(false);
+        let format = self.format;
+        let lines = tracing_subscriber::fmt::layer().with_writer(move || LogWriter(format)).with_target(false);
         match self.format {
             LogFormat::Text => logs.with(lines.without_time()).init(),
             LogFormat::Json => logs.with(lines.json().flatten_event(true).with_span_list(false)).init(),
@@ -71,18 +73,51 @@ impl Terminal {
             return diagnostics.iter().for_each(log);
         }
         let mut excerpts = Excerpts::new(source);
-        let text: String = diagnostics.iter().map(|problem| excerpts.render(problem) + "\n\n").collect();
+        let text: String = diagnostics.iter().map(|problem| excerpts.render(&escaped(problem)) + "\n\n").collect();
         // With stderr gone there is nowhere left to complain.
-        let _ = anstream::stderr().write_all(text.as_bytes());
+        let _ = anstream::stderr().write_all(printable::without_commands(&text).as_bytes());
     }
 
     pub fn summarize(&self, summary: &str) {
         match self.format {
             _ if summary.is_empty() => {}
-            LogFormat::Text => drop(writeln!(io::stderr(), "parbake: {summary}")),
+            LogFormat::Text => drop(writeln!(io::stderr(), "parbake: {}", printable::line(summary))),
             LogFormat::Json => tracing::info!(target: ALWAYS, "{summary}"),
         }
     }
+}
+
+/// Writes events to stderr as printable lines. The logger hands over one whole event at a time.
+struct LogWriter(LogFormat);
+
+impl Write for LogWriter {
+    fn write(&mut self, event: &[u8]) -> io::Result<usize> {
+        let text = String::from_utf8_lossy(event);
+        let line = match self.0 {
+            LogFormat::Text => printable::line(text.trim_end_matches('\n')) + "\n",
+            LogFormat::Json => printable::json(&text),
+        };
+        io::stderr().write_all(line.as_bytes()).map(|()| event.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        io::stderr().flush()
+    }
+}
+
+/// A copy whose texts and file name are printable.
+fn escaped(problem: &Diagnostic) -> Diagnostic {
+    let mut copy = problem.clone();
+    let details = &mut *copy.0;
+    let escape_file = |origin: &mut Origin| origin.file = origin.file_name().map(|name| printable::line(name).into());
+    escape_file(&mut details.origin);
+    details.message = printable::lines(&details.message);
+    details.hint = details.hint.as_deref().map(printable::lines);
+    for note in &mut details.notes {
+        escape_file(&mut note.origin);
+        note.text = printable::lines(&note.text);
+    }
+    copy
 }
 
 fn log(problem: &Diagnostic) {

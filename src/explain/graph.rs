@@ -7,6 +7,7 @@ use anstyle::{AnsiColor, Style};
 use rustc_hash::FxHashMap;
 
 use super::subjects;
+use crate::printable;
 use crate::render::{Rendering, Status, Traces};
 
 /// Deeper branches of the tree start again at the margin.
@@ -16,6 +17,7 @@ pub(crate) struct Graph {
     vertices: Vec<Vertex>,
 }
 
+/// Its texts are printable.
 struct Vertex {
     environment: String,
     title: String,
@@ -77,8 +79,8 @@ impl Graph {
                     Key::Absent(wanted) => (wanted.replace('`', ""), State::Missing),
                 };
                 vertices.push(Vertex {
-                    environment: traces.environment.clone(),
-                    title,
+                    environment: printable::line(&traces.environment),
+                    title: printable::line(&title),
                     state,
                     sources: BTreeMap::new(),
                 });
@@ -106,7 +108,7 @@ impl Graph {
             for (source, name) in selected.chain(overlay.map(|key| (key, "overlay".to_owned()))) {
                 let (reader, source) =
                     (vertex(&mut self.vertices, Key::Object(number)), vertex(&mut self.vertices, source));
-                self.vertices[reader].sources.entry(source).or_default().push(name);
+                self.vertices[reader].sources.entry(source).or_default().push(printable::line(&name));
             }
         }
     }
@@ -165,9 +167,7 @@ impl Graph {
     pub fn to_mermaid(&self) -> String {
         let quoted = |text: &str| -> String {
             text.chars()
-                .map(
-                    |c| if "\"#<>&`".contains(c) || c.is_control() { format!("#{};", c as u32) } else { c.to_string() },
-                )
+                .map(|c| if "\"#<>&`".contains(c) { format!("#{};", c as u32) } else { c.to_string() })
                 .collect()
         };
         let (mut text, mut classes) = ("flowchart LR\n".to_owned(), BTreeMap::new());
@@ -188,21 +188,20 @@ impl Graph {
     }
 
     pub fn to_dot(&self) -> String {
+        let quoted = |text: &str| text.replace('\\', "\\\\").replace('"', "\\\"");
         let mut text = "digraph parbake {\n  rankdir=LR\n  node [shape=box, style=filled]\n".to_owned();
         for (position, (environment, vertices)) in self.environments().enumerate() {
-            let _ = writeln!(text, "  subgraph cluster_{position} {{\n    label={environment:?}");
+            let _ = writeln!(text, "  subgraph cluster_{position} {{\n    label=\"{}\"", quoted(environment));
             for (number, vertex) in vertices {
                 let (name, _, fill) = vertex.state.look();
-                let _ = writeln!(
-                    text,
-                    "    n{number} [label={:?}, fillcolor={fill:?}]",
-                    format!("{}\n{name}", vertex.title)
-                );
+                let _ =
+                    writeln!(text, "    n{number} [label=\"{}\\n{name}\", fillcolor={fill:?}]", quoted(&vertex.title));
             }
             text += "  }\n";
         }
-        self.edges()
-            .for_each(|(source, reader, names)| text += &format!("  n{source} -> n{reader} [label={names:?}]\n"));
+        self.edges().for_each(|(source, reader, names)| {
+            text += &format!("  n{source} -> n{reader} [label=\"{}\"]\n", quoted(&names))
+        });
         text + "}\n"
     }
 }

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use super::Tree;
 use super::index::{self, KUSTOMIZATION};
@@ -136,7 +137,7 @@ fn action_for(tree: Tree, path: &str, text: &str, is_owned: bool) -> Result<Opti
 }
 
 /// A checkout may have turned line feeds into CRLF, which Git undoes on commit.
-fn is_same_text(stored: &[u8], text: &str) -> bool {
+pub(super) fn is_same_text(stored: &[u8], text: &str) -> bool {
     stored == text.as_bytes()
         || (stored.len() > text.len() && String::from_utf8_lossy(stored).replace("\r\n", "\n") == text)
 }
@@ -154,9 +155,13 @@ fn removal<'r>(tree: Tree, id: &UnitId, owned: &Records) -> UnitChanges<'r> {
 
 /// Where a file system ignores case, pruning the old name would delete what was written under the new one.
 fn case_only_renames(tree: Tree, rendering: &Rendering) -> Vec<Diagnostic> {
+    if rendering.stale.is_empty() {
+        return Vec::new();
+    }
+    let folded = |id: &UnitId| id.to_string().to_lowercase();
+    let current: FxHashMap<_, _> = rendering.units.iter().map(|unit| (folded(&unit.id), unit)).collect();
     let renamed = rendering.stale.iter().filter_map(|old| {
-        let folded = old.to_string().to_lowercase();
-        let new = rendering.units.iter().find(|unit| unit.id.to_string().to_lowercase() == folded)?;
+        let new = current.get(&folded(old))?;
         let (old, new) = (tree.shown(&old.to_string()), tree.shown(&new.id.to_string()));
         let problem = Diagnostic::error(
             "unusable-output",
@@ -168,7 +173,7 @@ fn case_only_renames(tree: Tree, rendering: &Rendering) -> Vec<Diagnostic> {
     renamed.collect()
 }
 
-fn kustomization(records: &Records) -> String {
+pub(super) fn kustomization(records: &Records) -> String {
     let mut text = "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\nresources:".to_owned();
     text.push_str(if records.is_empty() { " []\n" } else { "\n" });
     records.keys().for_each(|name| text.extend(["- ", name, "\n"]));

@@ -164,3 +164,88 @@ fn an_edited_output_file_neither_shows_a_secret_nor_hides_a_deletion() {
     assert_mentions(&shown, &["- live/shop: file configmap_gone.yaml"]);
     assert_no_leak(&shown);
 }
+
+/// The diff, in `format`, of a change to one value.
+fn value_diff(old: &str, new: &str, format: &str) -> String {
+    let repo = Repo::with(&[app("name: a", &format!("{{v: {old}}}"))]);
+    repo.run("render", 0);
+    repo.shop(&[app("name: a", &format!("{{v: {new}}}"))]);
+    repo.run(&format!("diff --format {format}"), 1).stdout
+}
+
+#[test]
+fn values_that_differ_never_look_the_same() {
+    let cases = [
+        (r#""a\nb\n""#, r#""a\nb""#, "-   b\n+   b\n\\   no line break at the end"),
+        ("b", r#""b\n""#, "-   b\n\\   no line break at the end\n+   b"),
+        (r#""a\nb\n""#, r#""a \nb\n""#, r"+   a\u{20}"),
+        (r#""a\nb\n""#, r#""a\r\nb\n""#, r"+   a\r"),
+        (r#""a\\r\n""#, r#""a\r\n""#, "adds U+000D"),
+        (r#""a\n    b\n""#, r#""a\n\tb\n""#, r"+   \tb"),
+        ("a b", r#""a\u00a0b""#, r"+   a\u{a0}b"),
+        ("admin", r#""ad\u202emin\u200b""#, r"+   ad\u{202e}min\u{200b}"),
+        ("nginx", r#""ng\u0456nx""#, r"+   ng\u{456}nx"),
+        ("cop", r#""\u0441\u043e\u0440""#, "adds U+043E"),
+        (r#""caf\u00e9""#, r#""cafe\u0301""#, "removes U+00E9"),
+        ("{key: 1}", r#"{"k\u0435y": 1}"#, r"spec.v.k\u{435}y"),
+        ("1", "'1'", "spec.v (from number to string)\n-   1\n+   \"1\""),
+        (r#""a\n""#, r#""::error::a\n""#, r"+   \::error::a"),
+    ];
+    for (old, new, expected) in cases {
+        for format in ["text", "markdown"] {
+            assert_mentions(&value_diff(old, new, format), &[expected]);
+        }
+    }
+    assert_mentions(&value_diff("a", r#""\u0430\u202e""#, "json"), &[r#""after": "\u0430\u202e""#]);
+}
+
+#[test]
+fn markdown_shows_each_change_in_a_long_line() {
+    let filler = "größe=1,".repeat(20_000);
+    let line =
+        |one: &str, other: &str| format!("'{filler}{one},{filler}{}{other}{}'", "A".repeat(900), "B".repeat(900));
+    let page = value_diff(&line("early", "Xlate"), &line("first", "Ylast"), "markdown");
+    assert_mentions(&page, &["early", "first", "Xlate", "Ylast", "[...]"]);
+    assert!(page.len() < 2_000, "{page}");
+}
+
+#[test]
+fn markdown_cuts_only_what_does_not_fit_and_the_largest_change_first() {
+    let spec = |word: &str, count: usize| {
+        let script: String = (0..count).map(|number| format!("{word} {number}\\n")).collect();
+        format!("{{script: \"{script}\", zone: {word}-zone}}")
+    };
+    assert_mentions(&value_diff(&spec("old", 400), &spec("new", 400), "markdown"), &["old 399", "new 399"]);
+    let page = value_diff(&spec("old", 9_000), &spec("new", 9_000), "markdown");
+    assert_mentions(&page, &["-   old 0", "+   new 0", "lines not shown", "+   new-zone"]);
+    assert!(page.len() <= 60_000);
+}
+
+#[test]
+fn a_shared_change_names_every_resource() {
+    let all = |value: &str| [(10..60).map(|number| map(&format!("m{number}"), value)).collect::<String>()];
+    let repo = rendered(&all("{v: old}"));
+    repo.shop(&all("{v: new}"));
+    let shown = repo.run("diff", 1).stdout;
+    assert!((10..60).all(|number| shown.contains(&format!("ConfigMap m{number}"))), "{shown}");
+}
+
+#[test]
+fn a_file_that_check_calls_stale_is_named_even_if_no_resource_changes() {
+    let repo = rendered(&[map("a", "{v: one}")]);
+    for name in ["configmap_a.yaml", "kustomization.yaml", ".parbake-index"] {
+        let file = format!("rendered/live/shop/{name}");
+        let clean = repo.read(&file);
+        repo.write(&file, clean.replace('\n', "\r\n"));
+        repo.run("diff", 0);
+        repo.write(&file, format!("{clean}# {CANARY}\n"));
+        for format in ["text", "markdown", "json"] {
+            let shown = repo.run(&format!("diff --format {format}"), 1).stdout;
+            assert_mentions(&shown, &[name]);
+            assert_no_leak(&shown);
+        }
+        repo.write(&file, clean);
+    }
+    repo.shop(&[map("a", "{v: two}"), map("b", "{}")]);
+    assert!(!repo.run("diff", 1).stdout.contains(".yaml"));
+}

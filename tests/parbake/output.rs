@@ -255,3 +255,67 @@ fn a_partial_render_leaves_the_rest_alone_and_shards_add_up() {
     (1..=4).for_each(|number| drop(repo.run(&format!("render --shard {number}/4"), 0)));
     assert_eq!(repo.output(), tree(&repo.path("whole")));
 }
+
+fn claim(metadata: &str, class: &str) -> String {
+    let spec = "accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}";
+    core("PersistentVolumeClaim", metadata, &format!("spec: {{{spec}, storageClassName: {class}}}"))
+}
+
+#[test]
+fn removing_a_namespace_or_a_claim_gets_a_warning() {
+    let late = "{selector: {kind: ConfigMap, name: class, path: data.v, runtime: true}}";
+    let moving = core("Namespace", "name: moving", "");
+    let repo = Repo::with(&[map("a", "1"), moving.clone(), claim("name: late, namespace: store", late)]);
+    repo.bundle("gone", &[claim("name: orders", "fast"), map("harmless", "1")]);
+    assert!(!repo.run("render", 0).stderr.contains("risky-removal"));
+    fs::remove_dir_all(repo.path("bundles/gone")).unwrap();
+    repo.shop(&[map("a", "1")]);
+    repo.bundle("base", &[moving]);
+    let phrases = [
+        "live/gone: PersistentVolumeClaim orders is deleted",
+        "Namespace moving moves to the bundle base",
+        "removes PersistentVolumeClaim store/late",
+    ];
+    assert_mentions(&repo.run("diff", 1).stdout, &phrases);
+    let said = repo.run("render", 0).stderr;
+    assert_mentions(&said, &phrases);
+    assert_eq!(said.matches("risky-removal").count(), 3, "{said}");
+}
+
+#[test]
+fn only_a_removal_that_is_written_gets_a_warning() {
+    let repo = Repo::with(&[map("a", "1"), core("Namespace", "name: written", "")]);
+    repo.bundle("broken", &[map("b", "1"), core("Namespace", "name: held", "")]);
+    repo.run("render", 0);
+    repo.shop(&[map("a", "1")]);
+    repo.bundle("broken", &["data: [".to_owned()]);
+    assert!(!repo.run("render", 2).stderr.contains("risky-removal"));
+    let said = repo.run("render --keep-going", 2).stderr;
+    assert!(said.contains("Namespace written is deleted") && !said.contains("Namespace held"), "{said}");
+}
+
+#[test]
+fn an_object_that_leaves_a_sops_file_gets_a_warning() {
+    let sops = "sops: {mac: 'ENC[AES256_GCM,data:bWFj,type:str]', version: 3.9.0}";
+    let secret = core("Secret", "name: s", &format!("stringData: {{p: 'ENC[AES256_GCM,data:cA==,type:str]'}}\n{sops}"));
+    let repo = Repo::with(&[secret.clone(), core("Namespace", "name: store", sops)]);
+    repo.run("render", 0);
+    repo.shop(&[secret]);
+    assert_mentions(&repo.run("render", 0).stderr, &["Namespace store is deleted"]);
+}
+
+#[test]
+fn names_reach_no_stream_as_control_characters_or_runner_commands() {
+    let name = r#"name: "a\e[31m\n::error::x ##[error]y\u202e""#;
+    let repo = Repo::with(&[app(name, "{v: {selector: {kind: ConfigMap, name: b, path: data.v}}}"), map("b", "1")]);
+    repo.write("bundles/shop/e\u{1b}[1m\n::error::f.yaml", "");
+    repo.bundle("twin", &[app(name, "{}")]);
+    let commands = ["graph", "graph --format dot", "graph --format mermaid", "check -vv", "diff --log-format json"];
+    for command in commands {
+        let output = repo.command(command).output().unwrap();
+        let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+        assert_mentions(&text, &["::error::x"]);
+        assert!(!text.contains(['\u{1b}', '\u{202e}']) && !text.contains("##["), "{command}: {text}");
+        assert!(!text.lines().any(|line| line.trim_start().starts_with("::")), "{command}: {text}");
+    }
+}

@@ -2,15 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use similar::{ChangeTag, TextDiff};
 use smol_str::SmolStr;
 
-use super::printable;
 use crate::resource::{FieldPath, KnownSecrets, Segment, secret};
-use crate::yaml::{self, Dialect, Exposure, Node};
+use crate::yaml::{Exposure, Node};
 
-const HIDDEN: &str = "(hidden)";
-const CONTEXT_LINES: usize = 2;
+pub(super) const HIDDEN: &str = "(hidden)";
 
 /// Holds no secret.
 pub(super) struct FieldChange {
@@ -123,36 +120,3 @@ impl Hider {
 
 type Members<'n> = Vec<(SmolStr, &'n Node)>;
 type Lookup<'n> = rustc_hash::FxHashMap<SmolStr, &'n Node>;
-
-impl FieldChange {
-    /// The path, then `-` and `+` lines with a little context.
-    pub fn lines(&self) -> Vec<String> {
-        let has_lines = |side: &Option<Node>| {
-            side.as_ref().is_none_or(|node| node.as_str().is_some_and(|text| text.contains('\n')))
-        };
-        let is_text = has_lines(&self.before) && has_lines(&self.after);
-        let text = |side: &Option<Node>| match side {
-            Some(node) if is_text => node.as_str().unwrap_or_default().to_owned(),
-            Some(node) => yaml::to_string(node, Dialect::Manifest),
-            None => String::new(),
-        };
-        let (before, after) = (text(&self.before), text(&self.after));
-        let mut lines = Vec::from_iter((!self.path.is_empty()).then(|| format!("  {}", printable(&self.path))));
-        if before == after {
-            lines.extend(['-', '+'].map(|mark| format!("{mark}   {HIDDEN}")));
-        }
-        let diff = TextDiff::from_lines(&before, &after);
-        for (position, group) in diff.grouped_ops(CONTEXT_LINES).iter().enumerate() {
-            lines.extend((position > 0).then(|| "    ...".to_owned()));
-            lines.extend(group.iter().flat_map(|operation| diff.iter_changes(operation)).map(|change| {
-                let mark = match change.tag() {
-                    ChangeTag::Delete => '-',
-                    ChangeTag::Insert => '+',
-                    ChangeTag::Equal => ' ',
-                };
-                format!("{mark}   {}", printable(change.value().trim_end_matches('\n')))
-            }));
-        }
-        lines
-    }
-}

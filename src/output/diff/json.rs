@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Diff, Kind, ResourceDiff};
-use crate::yaml;
+use crate::{printable, yaml};
 
 const VERSION: u32 = 1;
 
@@ -12,10 +12,16 @@ impl Diff {
         let [added, changed, removed] =
             [Kind::Added, Kind::Changed, Kind::Removed].map(|kind| self.of_kind(kind).count());
         let resources: Vec<_> = self.resources.iter().map(describe).collect();
-        format!(
-            "{:#}\n",
-            json!({"version": VERSION, "summary": {"added": added, "changed": changed, "removed": removed}, "resources": resources})
-        )
+        let files = self.files.iter().map(|file| {
+            json!({"environment": file.unit.environment, "bundle": file.unit.bundle, "name": file.name, "change": file.kind})
+        });
+        let diff = json!({
+            "version": VERSION,
+            "summary": {"added": added, "changed": changed, "removed": removed},
+            "resources": resources,
+            "files": files.collect::<Vec<_>>(),
+        });
+        printable::json(&format!("{diff:#}\n"))
     }
 }
 

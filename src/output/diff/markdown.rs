@@ -5,15 +5,16 @@
 
 use std::collections::BTreeMap;
 
-use super::{Diff, Kind, printable};
+use super::blocks::Block;
+use super::fit::{fitted, size};
+use super::lines::{LongLines, visible};
+use super::{Diff, Kind};
 
 /// GitHub allows 65,536 characters; the rest is for whoever posts it.
 const MAX_BYTES: usize = 60_000;
 /// For the headings, fences and notes of the sections that follow one.
 const RESERVE: usize = 1_200;
 const MAX_TABLE_ROWS: usize = 100;
-const MAX_LINE_CHARS: usize = 300;
-const MAX_BLOCK_LINES: usize = 120;
 
 impl Diff {
     pub fn to_markdown(&self) -> String {
@@ -32,13 +33,16 @@ impl Diff {
     }
 
     fn table(&self) -> String {
+        if self.resources.is_empty() {
+            return String::new();
+        }
         let mut counts = BTreeMap::<&str, [usize; 3]>::new();
         self.resources
             .iter()
             .for_each(|resource| counts.entry(&resource.unit.environment).or_default()[resource.kind as usize] += 1);
         let row = |(name, [added, changed, removed]): (&&str, &[usize; 3])| {
             let name: String =
-                printable(name).chars().take(60).map(|c| if matches!(c, '`' | '|') { '?' } else { c }).collect();
+                visible(name).chars().take(60).map(|c| if matches!(c, '`' | '|') { '?' } else { c }).collect();
             format!("| `{name}` | {added} | {changed} | {removed} |\n")
         };
         let more =
@@ -65,23 +69,15 @@ impl Diff {
         groups
             .iter()
             .flat_map(|(group, names)| {
-                names.chunks(40).map(move |names| printable(&format!("- {group}: {}", names.join(" "))))
+                names.chunks(40).map(move |names| visible(&format!("- {group}: {}", names.join(" "))))
             })
             .collect()
     }
 
-    /// Each block whole while there is room, then only its title.
     fn details(&self, room: usize) -> String {
-        let blocks: Vec<_> = self.blocks().into_iter().map(shortened).collect();
-        let mut spare = room.saturating_sub(RESERVE / 2 + blocks.iter().map(|block| size(&block[..1])).sum::<usize>());
-        let mut lines = Vec::new();
-        for mut block in blocks {
-            match spare.checked_sub(size(&block[1..]) + 1) {
-                Some(rest) => (spare, _) = (rest, block.push(String::new())),
-                None => block.truncate(1),
-            }
-            lines.extend(block);
-        }
+        let mut blocks = self.blocks(LongLines::Shortened);
+        blocks.extend(self.files.iter().map(|file| Block { title: file.line(), parts: Vec::new() }));
+        let lines = fitted(blocks, room.saturating_sub(RESERVE / 2));
         let body = section("", "diff", lines, room);
         if body.is_empty() {
             body
@@ -91,23 +87,6 @@ impl Diff {
             )
         }
     }
-}
-
-fn size(lines: &[String]) -> usize {
-    lines.iter().map(|line| line.len() + 1).sum()
-}
-
-fn shortened(mut block: Vec<String>) -> Vec<String> {
-    if block.len() > MAX_BLOCK_LINES {
-        let rest = block.split_off(MAX_BLOCK_LINES);
-        block.push(format!("    ... {} more lines", rest.len()));
-    }
-    for line in block.iter_mut().skip(1) {
-        if let Some((end, _)) = line.char_indices().nth(MAX_LINE_CHARS) {
-            line.replace_range(end.., "...");
-        }
-    }
-    block
 }
 
 /// As many of the lines as fit into `room`, in a fence longer than any run of backticks among them.

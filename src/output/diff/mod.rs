@@ -2,8 +2,13 @@
 //!
 //! Secrets are taken out as the differences are found, so no format can show one.
 
+mod blocks;
 mod fields;
+mod files;
+mod fit;
 mod json;
+mod lines;
+mod long_lines;
 mod markdown;
 mod risks;
 mod text;
@@ -13,17 +18,19 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 
 use self::fields::{FieldChange, Hider};
+use self::files::FileDiff;
+use self::lines::visible;
+use super::changes::is_same_text;
 use super::removals::Removals;
 use crate::render::{Baseline, File, FileRecord, Rendering, UnitId, parse_stored};
 use crate::resource::{FieldPath, Identity, KnownSecrets, identity_of, secret};
 use crate::yaml::{Exposure, Node};
 
-/// A change that this many resources share is shown once.
-const REPEATED: usize = 3;
-
 pub(crate) struct Diff {
     /// By unit, then identity.
     resources: Vec<ResourceDiff>,
+    /// Those that differ for no reason that `resources` shows.
+    files: Vec<FileDiff>,
 }
 
 struct ResourceDiff {
@@ -52,12 +59,14 @@ impl Diff {
         let units = rendering.units.iter().map(|unit| (&unit.id, &unit.files[..]));
         let units: Vec<_> = units.chain(rendering.stale.iter().map(|id| (id, &[][..]))).collect();
         let (mut old, mut new, mut unchanged) = (Side::new(), Side::new(), Side::new());
-        for [before, after, secrets] in
+        let mut manifests = Vec::new();
+        for ([before, after, secrets], files) in
             units.par_iter().map(|(id, files)| sides(baseline, id, files)).collect::<Vec<_>>()
         {
             old.extend(before);
             new.extend(after);
             unchanged.extend(secrets);
+            manifests.extend(files);
         }
         let hider = Hider(KnownSecrets::of(old.values().chain(new.values()).chain(unchanged.values())));
         let mut keys: Vec<_> = old.keys().chain(new.keys().filter(|key| !old.contains_key(*key))).collect();
@@ -75,11 +84,12 @@ impl Diff {
             };
             Some(ResourceDiff { unit: unit.clone(), identity: identity.clone(), kind, fields, warnings })
         };
-        Self { resources: keys.into_par_iter().filter_map(compare).collect() }
+        let resources: Vec<_> = keys.into_par_iter().filter_map(compare).collect();
+        Self { files: files::unexplained(baseline, rendering, manifests, &resources), resources }
     }
 
     pub fn is_empty(&self) -> bool {
-        self.resources.is_empty()
+        self.resources.is_empty() && self.files.is_empty()
     }
 
     fn of_kind(&self, kind: Kind) -> impl Iterator<Item = &ResourceDiff> {
@@ -90,39 +100,12 @@ impl Diff {
     pub fn summary(&self) -> String {
         let [added, changed, removed] =
             [Kind::Added, Kind::Changed, Kind::Removed].map(|kind| self.of_kind(kind).count());
-        format!("{added} added, {changed} changed, {removed} removed")
-    }
-
-    /// The added and changed resources as blocks of lines, with the changes that many share first and only once.
-    fn blocks(&self) -> Vec<Vec<String>> {
-        let described: Vec<Vec<Vec<String>>> = self
-            .resources
-            .par_iter()
-            .map(|resource| resource.fields.iter().map(FieldChange::lines).collect())
-            .collect();
-        let mut sharers = BTreeMap::<&[String], Vec<&ResourceDiff>>::new();
-        for (resource, changes) in
-            self.resources.iter().zip(&described).filter(|(resource, _)| resource.kind == Kind::Changed)
-        {
-            changes.iter().for_each(|lines| sharers.entry(lines).or_default().push(resource));
-        }
-        sharers.retain(|_, resources| resources.len() >= REPEATED);
-        let shared = sharers.iter().map(|(lines, resources)| {
-            let title = format!(
-                "! {} resources: {}",
-                resources.len(),
-                crate::diagnostic::listed(resources.iter().map(|resource| resource.title()))
-            );
-            [&[title], *lines].concat()
-        });
-        let own = self.resources.iter().zip(&described).filter_map(|(resource, changes)| {
-            let mut lines =
-                changes.iter().filter(|lines| !sharers.contains_key(lines.as_slice())).flatten().cloned().peekable();
-            lines.peek()?;
-            let mark = if resource.kind == Kind::Added { '+' } else { '!' };
-            Some([format!("{mark} {}", resource.title())].into_iter().chain(lines).collect())
-        });
-        shared.chain(own).collect()
+        let files = match self.files.len() {
+            0 => String::new(),
+            1 => ", and 1 other file differs".to_owned(),
+            count => format!(", and {count} other files differ"),
+        };
+        format!("{added} added, {changed} changed, {removed} removed{files}")
     }
 
     /// Deletions come first, and of those the ones that take other objects with them.
@@ -130,42 +113,58 @@ impl Diff {
         let mut removed: Vec<_> = self.of_kind(Kind::Removed).collect();
         removed.sort_by_key(|resource| resource.identity.kind.starts_with("PersistentVolume"));
         removed.into_iter().chain(self.of_kind(Kind::Changed)).flat_map(|resource| {
-            resource.warnings.iter().map(|warning| printable(&format!("{} {warning}", resource.title())))
+            resource.warnings.iter().map(|warning| format!("{} {}", resource.title(), visible(warning)))
         })
     }
 }
 
 impl ResourceDiff {
     fn title(&self) -> String {
-        printable(&format!("{}: {}", self.unit, self.identity))
+        visible(&format!("{}: {}", self.unit, self.identity))
     }
 }
 
-/// The objects of a unit's files that differ, old and new, and those of its other files that hold secrets.
-fn sides(baseline: &Baseline, unit: &UnitId, files: &[File]) -> [Side; 3] {
+/// The objects of a unit's files that differ, old and new, and those of its other files that hold secrets;
+/// and the files that differ.
+fn sides(baseline: &Baseline, unit: &UnitId, files: &[File]) -> ([Side; 3], Vec<FileDiff>) {
     let stored = baseline.units().get(unit).into_iter().flatten();
     let mut stored: BTreeMap<_, _> =
         stored.filter_map(|(name, record)| Some((name, (baseline.read(unit, name)?, record)))).collect();
     let (mut old, mut new, mut unchanged) = (Side::new(), Side::new(), Side::new());
+    let mut differing = Vec::new();
+    let mut note = |name: &str, kind, objects: &[&[((UnitId, Identity), Node)]]| {
+        let objects = objects.iter().copied().flatten().map(|((_, identity), _)| identity.clone()).collect();
+        differing.push(FileDiff { unit: unit.clone(), name: name.to_owned(), kind, objects });
+    };
     for file in files {
         match stored.remove(&file.name) {
             Some((text, _))
                 if text == file.text && !file.name.starts_with("secret_") && file.record.secret.is_empty() => {}
             Some((text, _)) if text == file.text => unchanged.extend(objects(unit, &text, &file.record)),
             before => {
-                old.extend(before.into_iter().flat_map(|(text, record)| objects(unit, &text, record)));
-                new.extend(objects(unit, &file.text, &file.record));
+                let was: Vec<_> = before.iter().flat_map(|(text, record)| objects(unit, text, record)).collect();
+                let now = objects(unit, &file.text, &file.record);
+                match before {
+                    None => note(&file.name, Kind::Added, &[&now]),
+                    Some((text, _)) if is_same_text(text.as_bytes(), &file.text) => {}
+                    Some(_) => note(&file.name, Kind::Changed, &[&was, &now]),
+                }
+                old.extend(was);
+                new.extend(now);
             }
         }
     }
     for (name, (text, record)) in stored {
-        let found = objects(unit, &text, record);
+        let mut found = objects(unit, &text, record);
         // What it held can no longer be read, but it is deleted all the same.
         let unreadable = Identity { kind: "file".into(), name: name.into(), ..Identity::default() };
-        old.extend(found.is_empty().then(|| ((unit.clone(), unreadable), Node::default())));
+        if found.is_empty() {
+            found.push(((unit.clone(), unreadable), Node::default()));
+        }
+        note(name, Kind::Removed, &[&found]);
         old.extend(found);
     }
-    [old, new, unchanged]
+    ([old, new, unchanged], differing)
 }
 
 /// The objects of one file, with what must not be shown marked.
@@ -197,11 +196,4 @@ fn objects(unit: &UnitId, text: &str, record: &FileRecord) -> Vec<((UnitId, Iden
         ((unit.clone(), identity), object)
     };
     parse_stored(text).into_iter().filter(|object| object.as_map().is_some()).map(marked).collect()
-}
-
-/// One line that cannot move a terminal's cursor or start another line.
-fn printable(text: &str) -> String {
-    text.chars()
-        .flat_map(|c| if c.is_control() && c != '\t' { c.escape_default().collect() } else { vec![c] })
-        .collect()
 }
