@@ -68,7 +68,8 @@ fn showable_lines(text: &str) -> Vec<Option<String>> {
         |line: &str| line.strip_prefix("---").is_some_and(|rest| rest.is_empty() || rest.starts_with([' ', '\t']));
     // Text that is neither a resource nor code is values, or a piece of a Secret that a stray `---` cut off.
     let is_values = |document: &[&str]| {
-        !document.iter().any(|line| ["kind", "apiVersion", "#@"].iter().any(|word| line.contains(word)))
+        let states_type = |line: &str| line.starts_with("kind") || keys_in(line).any(|key| key == "apiVersion");
+        !document.iter().any(|line| states_type(line) || line.contains("#@"))
     };
     let is_code = lines.iter().any(|line| line.trim() == "end" || line.starts_with("load("));
     let mut shown = Vec::with_capacity(lines.len());
@@ -81,7 +82,13 @@ fn showable_lines(text: &str) -> Vec<Option<String>> {
             password_indent = password_indent
                 .filter(|outer| (indent > *outer && !line.contains("selector:")) || keys_in(line).next().is_none());
             password_indent = password_indent.or(keys_in(line).any(secret::is_password_name).then_some(indent));
-            let is_safe = password_indent.is_none() && line.len() <= LONGEST_LINE && !has_url_with_password(line);
+            // As in `- name: DB_PASSWORD`, which the `value` beside it belongs to.
+            let named = line.split_once("name:").and_then(|(_, rest)| rest.split([',', '}', '#']).next());
+            if named.is_some_and(secret::is_password_name) && line.trim_start().starts_with('-') {
+                password_indent = password_indent.or(Some(indent));
+            }
+            let is_safe =
+                password_indent.is_none() && line.len() <= LONGEST_LINE && !secret::has_url_with_password(line);
             shown.push(authored.next().filter(|_| is_safe && !is_hidden).map(str::to_owned));
         }
     }
@@ -99,13 +106,6 @@ fn keys_in(line: &str) -> impl Iterator<Item = &str> {
         piece.trim_end().trim_end_matches(QUOTES).rsplit(|c| !is_word_part(c) && c != '.' && c != '-').next()
     });
     keys.filter(|key| !key.is_empty())
-}
-
-fn has_url_with_password(line: &str) -> bool {
-    line.split("://").skip(1).any(|rest| {
-        let user = rest.split(['/', ' ']).next().and_then(|authority| authority.split_once('@'));
-        user.and_then(|(user, _)| user.split_once(':')).is_some_and(|(_, password)| !password.is_empty())
-    })
 }
 
 /// `kind: Secret` or `stringData`, however mistyped their case, quotes and colon are.

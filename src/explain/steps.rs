@@ -176,6 +176,11 @@ impl<'r> Tracer<'r> {
             }
             _ => return,
         };
+        self.overlay_step(overlay, line, text);
+    }
+
+    /// The step, and below it the values that the template's `line` may have used.
+    fn overlay_step(&mut self, overlay: &'r Trace, line: Option<Origin>, text: String) {
         self.note("overlay", line.unwrap_or(overlay.resource.origin()), text);
         let code = line.and_then(|line| template_line(overlay, line));
         let names = |read: &Read| code.is_some_and(|code| data_values_named(code).any(|name| name == read.name));
@@ -188,13 +193,21 @@ impl<'r> Tracer<'r> {
 
     /// A chart is a black box, so the values that may have made a field are those that show in it.
     fn chart_output(&mut self, object: &Trace, release: &Identity, path: &FieldPath, value: &Node) {
-        self.note(
-            "chart",
-            value.origin,
-            format!("{path} = {}, by the release {}", self.shown.inline(value, path.last_key()), release.name),
-        );
+        let release_name = &release.name;
         let release =
             self.objects.iter().find(|trace| trace.resource.identity == *release && trace.bundle == object.bundle);
+        let overlay = release.and_then(|release| release.overlay).map(|number| &self.objects[number]);
+        let overlay = overlay.filter(|overlay| overlay.shape.is_some_and(|(is_whole, _)| is_whole));
+        let shown = self.shown.inline(value, path.last_key());
+        // What a chart makes has no line, so one that has comes from the Overlay on the chart's output.
+        if let Some(overlay) = overlay.filter(|_| value.origin.line > 0 && value.children().next().is_none()) {
+            let text = format!("{} makes it {shown}, in the release {release_name}", overlay.resource.identity);
+            return self.overlay_step(overlay, Some(value.origin), text);
+        }
+        self.note("chart", value.origin, format!("{path} = {shown}, by the release {release_name}"));
+        if let Some(overlay) = overlay.filter(|_| has_a_line(value)) {
+            self.overlay_step(overlay, None, format!("{} changes a part of it", overlay.resource.identity));
+        }
         let (Some(release), Some(text)) = (release, value.scalar_text()) else { return };
         let Some((values, audit)) = &release.release else { return };
         let keys: std::collections::BTreeSet<_> = audit.iter().map(|entry| entry.key.as_str()).collect();
@@ -236,6 +249,10 @@ impl<'r> Tracer<'r> {
             self.value("default", path, &value);
         }
     }
+}
+
+fn has_a_line(node: &Node) -> bool {
+    node.origin.line > 0 || node.children().any(has_a_line)
 }
 
 /// With the restriction of whatever lies above it. Below something runtime-only, that is the answer.

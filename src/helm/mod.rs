@@ -18,4 +18,7 @@ pub(crate) use cache::Cache;
 pub(crate) use chart::{Chart, Charts, LOCK_FILE, Pin, Pins, parse_values};
 pub(crate) use policy::Policy;
 pub(crate) use run::{Cluster, Difference, Helm, Invocation, Rendered, differences, mark_secrets, values_object};
-pub(crate) use values::{Action as AuditAction, AuditEntry, Composed, Expressions, Layers, RuntimeSource, compose};
+pub(crate) use values::{
+    Action as AuditAction, AuditEntry, Composed, Expressions, Layers, RuntimeSource, ValuesFile, compose,
+    mark_credentials,
+};

@@ -1,10 +1,10 @@
 //! Runs an Overlay's template on one target.
 
-use super::secrecy::{self, Secrets};
 use super::{Link, Overlay};
 use crate::activity;
 use crate::diagnostic::{Checked, Diagnostic, Origin};
-use crate::resource::{Encoding, Placement, Resource, find_references, identity_of, merge, secret};
+use crate::resource::secret::{self, STAND_INS, TemplateInputs};
+use crate::resource::{Encoding, Placement, Resource, find_references, identity_of, merge};
 use crate::yaml::Node;
 use crate::ytt::Limits;
 
@@ -80,17 +80,19 @@ impl Overlay {
         limits: &Limits,
         warnings: &mut Vec<Diagnostic>,
     ) -> Checked<Node> {
-        let secrets = Secrets::among(base.node, values);
+        let secrets = TemplateInputs::with_secrets(values.iter().chain([base.node]));
         let mut run = self.run(base, values, limits).map_err(|problems| match secrets {
             None => problems,
-            Some(_) => {
-                secrecy::without_secrets(problems, self.run_masked(base, values, limits).err().unwrap_or_default())
-            }
+            Some(_) => secret::without_secrets(problems, |stand_in| {
+                self.run_masked(base, values, limits, stand_in).err().unwrap_or_default()
+            }),
         })?;
         match &secrets {
             Some(secrets) => {
                 secrets.mark(&mut run.result, &self.template.text);
-                if let Ok(masked) = self.run_masked(base, values, limits) {
+                if let Some(masked) =
+                    STAND_INS.into_iter().find_map(|text| self.run_masked(base, values, limits, text).ok())
+                {
                     secret::reopen_unchanged(&mut run.result, &masked.result);
                 }
             }
@@ -126,9 +128,10 @@ impl Overlay {
     }
 
     /// A run that has never seen the secrets.
-    fn run_masked(&self, base: Base, values: &[Node], limits: &Limits) -> Checked<Run> {
-        let values: Vec<_> = values.iter().map(secret::masked).collect();
-        self.run(Base { node: &secret::masked(base.node), ..base }, &values, limits)
+    fn run_masked(&self, base: Base, values: &[Node], limits: &Limits, stand_in: &str) -> Checked<Run> {
+        let (mut node, mut values) = (base.node.clone(), values.to_vec());
+        values.iter_mut().chain([&mut node]).for_each(|input| secret::mask(input, stand_in));
+        self.run(Base { node: &node, ..base }, &values, limits)
     }
 
     fn failure(&self, problems: Vec<Diagnostic>, target: &Node) -> Vec<Diagnostic> {

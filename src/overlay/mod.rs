@@ -4,7 +4,6 @@
 
 mod apply;
 mod link;
-mod secrecy;
 mod template;
 
 use std::sync::Arc;
@@ -17,10 +16,10 @@ pub(crate) use link::{Link, Mode, label_of};
 pub(crate) use template::Templates;
 
 use self::template::Template;
-use crate::diagnostic::{Checked, Diagnostic, Severity};
+use crate::diagnostic::{Checked, Diagnostic, Severity, closest};
 use crate::resource::document::{self, Document};
 use crate::resource::names::{OVERLAY_LABEL, VCF_GROUP};
-use crate::resource::{Encoding, Placement, Resource, Selector, Slot};
+use crate::resource::{Encoding, Placement, Resource, Selector, Slot, data_values_named, secret};
 use crate::yaml::{self, Map, Node};
 
 pub(crate) struct Overlay {
@@ -114,6 +113,7 @@ impl Overlay {
                 .extend(failures.into_iter().map(|failure| placement.place_problem(failure).prefixed(apply::FAILED)));
         });
         let (Ok(template), true) = (template, problems.is_empty()) else { return Err(problems) };
+        warnings.extend(unused_literals(spec.data.as_ref(), &template.text));
         inputs.extend(template.patches.iter().map(|patch| {
             let selector =
                 Selector { origin: placement.place(patch.selector.origin), encoding: None, ..patch.selector.clone() };
@@ -169,6 +169,22 @@ fn read_data(data: Option<&Node>, problems: &mut Vec<Diagnostic>) -> Vec<Input> 
     inputs.filter_map(|input| input.map_err(|failures| problems.extend(failures)).ok()).collect()
 }
 
+/// An unread selector is not reported: it still makes the target wait for its value.
+fn unused_literals(data: Option<&Node>, template: &str) -> Vec<Diagnostic> {
+    let entries = data.and_then(Node::as_map).map(Map::entries).unwrap_or_default();
+    let reads_all = || template.split("data.values").skip(1).any(|rest| !rest.starts_with('.'));
+    let unused = entries.iter().filter(|entry| entry.value.get("value").is_some()).filter_map(|entry| {
+        let name = entry.key.as_str().filter(|name| !template.contains(name) && !reads_all())?;
+        let hint = match closest(name, data_values_named(template)) {
+            Some(near) => format!("did you mean `{near}`?"),
+            None => format!("read it as `data.values.{name}`, or remove it"),
+        };
+        let message = format!("the template does not read the data entry `{name}`");
+        Some(Diagnostic::warning("unused-key", entry.key.origin, message).with_hint(hint))
+    });
+    unused.collect()
+}
+
 fn read_entry(key: &Node, authored: &Node) -> Checked<Input> {
     let name = key.scalar_text().unwrap_or_default();
     let refuse =
@@ -188,7 +204,11 @@ fn read_entry(key: &Node, authored: &Node) -> Checked<Input> {
         (Some(value), None) if value.scalar_text().is_none() => {
             return refuse("has a `value` that is not text", "for a map or list, write it as text and add `as: yaml`");
         }
-        (Some(value), None) => InputSource::Literal(entry.encoding.unwrap_or(Encoding::Text).apply(value)?),
+        (Some(value), None) => {
+            let mut value = entry.encoding.unwrap_or(Encoding::Text).apply(value)?;
+            secret::mark_credential(&name, &mut value);
+            InputSource::Literal(value)
+        }
     };
     Ok(Input { name, source })
 }

@@ -6,7 +6,11 @@ use super::bundles::{BundleDirectory, glob};
 use super::file::{DeferTo, EnvironmentFile, Paths, ProjectFile, Strictness, Unresolved};
 use super::{check_directory_name, inside_project, invalid};
 use crate::diagnostic::{Diagnostic, Origin, suggest};
+use crate::resource::secret;
 use crate::yaml::{self, Located, Map, Node, Text, Value};
+
+/// The file name in the origin of a parameter that was given by a flag.
+pub(crate) const PARAM_FLAG: &str = "--param";
 
 pub(crate) struct Environment {
     pub name: String,
@@ -30,6 +34,8 @@ pub(crate) struct Environment {
 #[derive(Clone, Debug)]
 pub(crate) struct PathTemplate {
     pub path: String,
+    /// With all of its placeholders.
+    pub pattern: String,
     pub origin: Origin,
     /// Whether it was authored with a placeholder.
     pub may_be_absent: bool,
@@ -43,11 +49,8 @@ impl PathTemplate {
             let problem = invalid(authored.origin, format!("`{{{unknown}}}` is not a placeholder of this path"));
             return Err(problem.with_hint(suggest(unknown, placeholders.iter().copied())));
         }
-        Ok(Self {
-            path: path.replace("{env}", environment),
-            origin: authored.origin,
-            may_be_absent: used().count() > 0,
-        })
+        let may_be_absent = used().count() > 0;
+        Ok(Self { path: path.replace("{env}", environment), pattern: path, origin: authored.origin, may_be_absent })
     }
 
     pub fn for_bundle(&self, bundle: &str) -> String {
@@ -65,23 +68,32 @@ impl PathTemplate {
 
 impl Environment {
     /// The paths that describe the cluster, and so are no part of a bundle.
-    pub(super) fn fact_paths(&self) -> impl Iterator<Item = String> {
-        self.resources.iter().chain(&self.inventory).chain(&self.schemas).map(|template| template.path.clone())
+    pub fn fact_paths(&self) -> impl Iterator<Item = &PathTemplate> {
+        self.resources.iter().chain(&self.inventory).chain(&self.schemas)
     }
 
-    pub(super) fn choose_bundles(&mut self, all: &[BundleDirectory], problems: &mut Vec<Diagnostic>) {
+    /// Gives each of its patterns with whether it matched a bundle.
+    fn choose_bundles(
+        &mut self,
+        all: &[BundleDirectory],
+        problems: &mut Vec<Diagnostic>,
+    ) -> Vec<(Located<String>, bool)> {
         let Some(patterns) = &self.bundle_patterns else {
             self.bundles = (0..all.len()).collect();
-            return;
+            return Vec::new();
         };
-        let mut chosen = BTreeSet::new();
+        let (mut chosen, mut outcomes) = (BTreeSet::new(), Vec::new());
         for pattern in patterns {
             match self.bundles_matching(pattern, all) {
-                Ok(positions) => chosen.extend(positions),
+                Ok(positions) => {
+                    outcomes.push((pattern.clone(), !positions.is_empty()));
+                    chosen.extend(positions);
+                }
                 Err(problem) => problems.push(problem),
             }
         }
         self.bundles = chosen.into_iter().collect();
+        outcomes
     }
 
     fn bundles_matching(&self, pattern: &Located<String>, all: &[BundleDirectory]) -> Result<Vec<usize>, Diagnostic> {
@@ -97,6 +109,24 @@ impl Environment {
             return Err(Diagnostic::error("no-bundle", pattern.origin, message).with_hint(hint));
         }
         Ok(positions)
+    }
+}
+
+/// A pattern with `{env}` may match nothing in some environments, but gets a warning if it does in all.
+pub(super) fn choose_bundles(
+    environments: &mut [Environment],
+    all: &[BundleDirectory],
+    problems: &mut Vec<Diagnostic>,
+) {
+    let outcomes: Vec<_> =
+        environments.iter_mut().flat_map(|environment| environment.choose_bundles(all, problems)).collect();
+    let mut settled: BTreeSet<_> =
+        outcomes.iter().filter(|(_, matched)| *matched).map(|(pattern, _)| &pattern.value).collect();
+    for (pattern, _) in outcomes.iter().filter(|(pattern, _)| settled.insert(&pattern.value)) {
+        let message = format!("`{}` matches no bundle in any environment", pattern.value);
+        let example = pattern.replace("{env}", environments.first().map_or("", |first| &first.name));
+        let hint = suggest(&example, all.iter().map(|bundle| bundle.path.as_str()));
+        problems.push(Diagnostic::warning("unused-pattern", pattern.origin, message).with_hint(hint));
     }
 }
 
@@ -178,10 +208,9 @@ fn layer_params(authored: [&Option<Node>; 2], flags: &[(String, String)], proble
     let mut params = Map::default();
     for layer in authored.into_iter().flatten().filter(|layer| !layer.is_null()) {
         match layer.as_map() {
-            Some(map) => map
-                .entries()
-                .iter()
-                .for_each(|entry| params.set(&entry.key.scalar_text().unwrap_or_default(), entry.value.clone())),
+            Some(map) => map.entries().iter().for_each(|entry| {
+                params.insert(entry.key.with_value(entry.key.scalar_text().unwrap_or_default()), entry.value.clone());
+            }),
             None => problems
                 .push(invalid(layer.origin, "`params` must be a map").with_hint("write `params: {name: value}`")),
         }
@@ -189,13 +218,19 @@ fn layer_params(authored: [&Option<Node>; 2], flags: &[(String, String)], proble
     for (name, text) in flags {
         let value =
             params.get(name).and_then(|declared| typed_like(declared, text)).unwrap_or_else(|| text.as_str().into());
-        params.set(name, Node::new(value, Origin::of_file("--param")));
+        let value = Node::new(value, Origin::of_file(PARAM_FLAG));
+        match params.get_mut(name) {
+            Some(declared) => *declared = value,
+            None => params.push(Node::new(name.as_str(), value.origin), value),
+        }
     }
-    params.into()
+    let mut params = params.into();
+    secret::mark_credentials(&mut params);
+    params
 }
 
 /// A flag's text as a number or boolean, where the project declares the parameter as one.
 fn typed_like(declared: &Node, text: &str) -> Option<Value> {
-    let parsed = yaml::parse_file("--param", text.as_bytes()).ok()?.pop()?;
+    let parsed = yaml::parse_file(PARAM_FLAG, text.as_bytes()).ok()?.pop()?;
     (declared.as_str().is_none() && parsed.type_name() == declared.type_name()).then_some(parsed.value)
 }

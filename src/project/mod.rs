@@ -5,8 +5,10 @@ mod environment;
 mod file;
 
 pub(crate) use bundles::BundleDirectory;
-pub(crate) use environment::{Environment, PathTemplate};
+pub(crate) use environment::{Environment, PARAM_FLAG, PathTemplate};
 pub(crate) use file::{DeferTo, ProjectFile, Strictness, Unresolved};
+
+use rustc_hash::FxHashSet;
 
 use self::file::EnvironmentFile;
 use crate::diagnostic::{Checked, Diagnostic, Origin};
@@ -29,7 +31,9 @@ pub(crate) struct Project {
     pub environments: Vec<Environment>,
     pub warnings: Vec<Diagnostic>,
     /// Paths that have another job than being part of a bundle.
-    reserved: rustc_hash::FxHashSet<String>,
+    reserved: FxHashSet<String>,
+    /// What `values` names for any bundle in any environment.
+    values_files: FxHashSet<String>,
 }
 
 /// What the command line changes about a project.
@@ -60,18 +64,17 @@ impl Project {
             environments: Vec::new(),
             warnings: Vec::new(),
             reserved,
+            values_files: FxHashSet::default(),
         };
         project.environments = environment::settle_all(&file, &overrides.params, &mut problems);
-        let facts: Vec<_> = project.environments.iter().flat_map(Environment::fact_paths).collect();
-        project.reserved.extend(facts);
+        let facts = project.environments.iter().flat_map(Environment::fact_paths);
+        project.reserved.extend(facts.map(|template| template.path.clone()));
 
         let root = [Located { value: ".".to_owned(), origin }];
         let patterns = file.bundles.as_deref().unwrap_or(&root);
         (project.bundles, project.passed_over) =
             bundles::find(&project, &Walk::new(source), patterns, overrides.allow_empty, &mut problems);
-        for environment in &mut project.environments {
-            environment.choose_bundles(&project.bundles, &mut problems);
-        }
+        environment::choose_bundles(&mut project.environments, &project.bundles, &mut problems);
         project.reserve_bundles_and_values();
         if problems.iter().any(Diagnostic::is_error) {
             return Err(problems);
@@ -84,13 +87,22 @@ impl Project {
         self.reserved.extend(self.bundles.iter().map(|bundle| bundle.path.clone()));
         for environment in &self.environments {
             for template in &environment.values {
-                self.reserved.extend(self.bundles.iter().map(|bundle| template.for_bundle(&bundle.name)));
+                self.values_files.extend(self.bundles.iter().map(|bundle| template.for_bundle(&bundle.name)));
             }
         }
     }
 
     /// Whether the walk of a bundle passes over this entry.
     pub fn keeps_out(&self, source: &dyn Source, entry: &str, kind: EntryKind) -> bool {
+        self.is_values_file(entry) || self.has_job(source, entry, kind)
+    }
+
+    pub fn is_values_file(&self, path: &str) -> bool {
+        self.values_files.contains(path)
+    }
+
+    /// Whether it is a bundle, a chart, facts, output or the project file.
+    pub fn has_job(&self, source: &dyn Source, entry: &str, kind: EntryKind) -> bool {
         let holds = |marker| matches!(source.kind(&path::join(entry, marker)), Ok(Some(_)));
         self.reserved.contains(entry) || (kind == EntryKind::Directory && (holds("Chart.yaml") || holds(INDEX_FILE)))
     }

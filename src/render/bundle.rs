@@ -1,20 +1,25 @@
 //! Reads a bundle's files once, and gives its resources for each environment.
 
-use std::cell::LazyCell;
-use std::sync::Arc;
+use std::cell::RefCell;
+use std::sync::{Arc, OnceLock};
 
 use memchr::memmem;
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
-use super::redaction::Redaction;
+use super::Job;
+use super::program::BundleProgram;
+use super::unused::{self, Usage};
+use super::values::{self, ValuesFile};
 use super::vcf_layout::VcfLayout;
-use super::{Job, values};
+use super::vocabulary::Vocabulary;
 use crate::diagnostic::{Checked, Diagnostic, FileName, Origin};
+use crate::helm;
 use crate::project::{BundleDirectory, Environment};
 use crate::resource::{Resource, is_sops_document, kustomize_unsupported, read_resources, secret};
-use crate::source::{Walk, path};
+use crate::source::{EntryKind, Walk, path};
 use crate::yaml::{self, Duplicates, Exposure, Node, ParseOptions};
-use crate::ytt::{self, FileKind, InputFile, Program};
+use crate::ytt::{FileKind, InputFile};
 
 pub(super) const MANIFEST_EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
 
@@ -22,9 +27,10 @@ pub(super) struct Bundle {
     name: String,
     /// What is the same in every environment: all of a plain bundle, or a program's SOPS files.
     fixed: Contents,
-    program: Option<Program>,
-    /// The YAML files of the program, in which to look for secrets when it has something to say.
-    sources: Vec<Arc<[u8]>>,
+    program: Option<BundleProgram>,
+    /// The program's files, and the names in their code. Only values and params need those.
+    files: Vec<InputFile>,
+    vocabulary: OnceLock<Vocabulary>,
     vcf: Option<VcfLayout>,
 }
 
@@ -32,6 +38,7 @@ pub(super) struct Bundle {
 pub(super) struct Contents {
     pub resources: Vec<Resource>,
     pub problems: Vec<Diagnostic>,
+    pub usage: Usage,
 }
 
 impl Contents {
@@ -43,15 +50,27 @@ impl Contents {
     fn add(&mut self, documents: Vec<Node>, bundle: &str) {
         for mut resource in read_resources(documents, Some(bundle), &mut self.problems) {
             secret::mark_values(&mut resource.node, &resource.identity, |_| Exposure::Secret);
+            if let (true, Some(spec)) = (resource.is_release() || resource.is_policy(), resource.node.get_mut("spec")) {
+                helm::mark_credentials(spec);
+            }
             self.resources.push(resource);
         }
     }
 
-    /// Takes back what was made of files that turn out to be no manifests.
-    fn forget_files(&mut self, files: &[String]) {
-        let is_kept = |origin: Origin| origin.file_name().is_none_or(|file| !files.iter().any(|other| other == file));
+    /// Takes back what was made of the `valuesFiles` of its releases, which may lie in the bundle.
+    fn forget_chart_values(&mut self, job: Job) {
+        let environments = job.project.environments.iter().map(|environment| environment.name.as_str());
+        let mut files: FxHashSet<String> = self.usage.chart_values_files(environments).collect();
+        if files.is_empty() {
+            return;
+        }
+        for release in self.resources.iter().filter(|resource| resource.is_release()) {
+            files.remove(release.origin().file_name().unwrap_or_default());
+        }
+        let is_kept = |origin: Origin| origin.file_name().is_none_or(|file| !files.contains(file));
         self.resources.retain(|resource| is_kept(resource.origin()));
         self.problems.retain(|problem| is_kept(problem.origin()));
+        files.into_iter().for_each(|file| self.usage.add_shared_values(file, Vec::new()));
     }
 
     fn keep<T>(&mut self, result: Result<T, impl Into<Vec<Diagnostic>>>) -> Option<T> {
@@ -71,7 +90,8 @@ impl Bundle {
             name: directory.name.clone(),
             fixed: Contents::default(),
             program: None,
-            sources: Vec::new(),
+            files: Vec::new(),
+            vocabulary: OnceLock::new(),
             vcf: None,
         };
         if let Err(problems) = bundle.read(job, root.enter(&directory.path)) {
@@ -81,7 +101,15 @@ impl Bundle {
     }
 
     fn read(&mut self, job: Job, mut top: Walk) -> Checked<()> {
-        let skips = |entry: &str, kind| job.project.keeps_out(job.source, entry, kind);
+        let charts = RefCell::new(Vec::new());
+        let skips = |entry: &str, kind| {
+            let is_skipped = job.project.keeps_out(job.source, entry, kind);
+            let is_chart = || matches!(job.source.kind(&path::join(entry, "Chart.yaml")), Ok(Some(_)));
+            if is_skipped && kind == EntryKind::Directory && is_chart() {
+                charts.borrow_mut().push(entry.to_owned());
+            }
+            is_skipped
+        };
         let mut paths = Vec::new();
         self.vcf = VcfLayout::detect(job, top.directory())?;
         if self.vcf.is_some() {
@@ -90,6 +118,7 @@ impl Bundle {
         }
         paths.extend(top.files(&skips)?);
         paths.sort_unstable();
+        self.fixed.usage.skipped_charts.extend(charts.take());
         let top = top.directory();
         let is_library = |file: &str| is_library_file(path::below(top, file).unwrap_or(file));
 
@@ -98,7 +127,10 @@ impl Bundle {
             .filter(|file| is_library(file) || self.admits(file))
             .partition(|file| path::has_extension(file, &MANIFEST_EXTENSIONS));
         let mut files = self.read_all(job, manifests);
-        self.fixed.problems.extend(files.iter().filter(|file| !is_library(&file.path)).filter_map(emptiness));
+        let rendered = files.iter().filter(|file| !is_library(&file.path));
+        self.fixed.problems.extend(rendered.filter_map(|file| values::emptiness(&file.path, &file.content)));
+        let unrendered: Vec<_> =
+            others.iter().filter(|file| !is_library(file)).filter_map(|file| unused::unrendered_file(file)).collect();
         files.retain(|file| is_library(&file.path) || !self.take_if_sealed(file));
 
         let needs_ytt = |file: &BundleFile| is_library(&file.path) || starts_a_line_with_code(file);
@@ -109,18 +141,24 @@ impl Bundle {
                 let documents = self.fixed.keep(documents).unwrap_or_default();
                 self.fixed.add(documents, &self.name);
             }
+            self.fixed.problems.extend(unrendered);
             return Ok(());
         }
         files.extend(self.read_all(job, others));
         files.sort_unstable_by(|a, b| a.path.cmp(&b.path));
-        let inputs: Vec<_> = files.into_iter().map(|file| input_file(file, top)).collect();
-        self.sources = inputs
-            .iter()
-            .filter(|input| path::has_extension(&input.path, &MANIFEST_EXTENSIONS))
-            .map(|input| input.content.clone())
-            .collect();
-        self.program = Some(Program::new(inputs, program_options(job)));
+        self.files = files.into_iter().map(|file| input_file(file, top)).collect();
+        self.program = Some(BundleProgram::new(self.files.clone(), &job.options.limits));
+        for warning in unrendered {
+            let name = path::split(warning.file().unwrap_or_default()).1;
+            if !self.vocabulary().mentions(name) && !self.vocabulary().mentions("data.list") {
+                self.fixed.problems.push(warning);
+            }
+        }
         Ok(())
+    }
+
+    fn vocabulary(&self) -> &Vocabulary {
+        self.vocabulary.get_or_init(|| Vocabulary::of(&self.files))
     }
 
     fn admits(&mut self, file: &str) -> bool {
@@ -169,7 +207,12 @@ impl Bundle {
 
     pub fn contents(&self, job: Job, environment: &Environment) -> Contents {
         let mut contents = self.evaluate(job, environment);
-        contents.forget_files(&values::named_by_releases(job.project, &contents.resources, &self.name));
+        contents.usage.add_releases(&contents.resources, &self.name);
+        contents.forget_chart_values(job);
+        self.note_params(environment, &mut contents);
+        if !contents.is_broken() {
+            contents.usage.bundles.insert(self.name.clone());
+        }
         if let Some(namespace) = &job.options.release_namespace {
             let unplaced = contents
                 .resources
@@ -182,41 +225,45 @@ impl Bundle {
 
     fn evaluate(&self, job: Job, environment: &Environment) -> Contents {
         let mut contents = self.fixed.clone();
-        let takes_values = self.program.is_some() || self.vcf.is_some();
-        let values = values::for_bundle(job.source, environment, &self.name, takes_values, &mut contents.problems);
-        let values = values.and_then(|values| match &self.vcf {
-            Some(layout) => layout.layer(job, environment, values),
-            None => Ok(values),
-        });
-        let (Some(values), Some(program)) = (contents.keep(values), &self.program) else { return contents };
-        let redaction = LazyCell::new(|| Redaction::new(&self.sources, &values));
-        match program.run(&program_inputs(environment, values.clone())) {
-            Ok(output) => {
-                output
-                    .printed
-                    .iter()
-                    .for_each(|line| tracing::info!(bundle = self.name, "print: {}", redaction.text(line)));
-                contents.problems.extend(output.warnings);
-                contents.add(output.documents, &self.name);
-            }
-            Err(mut problems) => {
-                problems.iter_mut().for_each(|problem| redaction.apply(problem));
-                contents.problems.extend(problems);
-            }
+        let files = values::for_bundle(job.source, environment, &self.name, &mut contents.problems);
+        let Some(files) = contents.keep(files) else { return contents };
+        let mut layers = Ok(files.iter().flat_map(|file| file.documents.iter().cloned()).collect::<Vec<_>>());
+        if let Some(layout) = &self.vcf {
+            layers = layers.and_then(|named| layout.layer(job, environment, named, &mut contents.problems));
         }
+        let Some(layers) = contents.keep(layers) else { return contents };
+        let mut declared = Node::default();
+        if let Some(program) = &self.program {
+            let _span = tracing::info_span!("bundle", name = self.name).entered();
+            let Some(evaluated) = contents.keep(program.run(environment, &layers)) else { return contents };
+            declared = evaluated.declared;
+            contents.problems.extend(evaluated.warnings);
+            contents.add(evaluated.documents, &self.name);
+        }
+        files.into_iter().for_each(|file| self.note_unused_values(file, &declared, &mut contents));
         contents
     }
-}
 
-pub(super) fn program_options(job: Job) -> ytt::Options {
-    let limits = job.options.limits.clone();
-    ytt::Options { ignore_unknown_comments: true, reject_duplicate_keys: true, limits, ..Default::default() }
-}
+    fn note_unused_values(&self, file: ValuesFile, declared: &Node, contents: &mut Contents) {
+        let keys = || file.documents.iter().flat_map(|values| unused::unused_keys(values, declared, self.vocabulary()));
+        match (file.is_own, &self.program) {
+            (true, None) if self.vcf.is_none() => {
+                let message = format!("these values are not used: the bundle `{}` has no ytt template", self.name);
+                let warning = Diagnostic::warning("unused-values", Origin::of_file(&file.path), message);
+                contents.problems.push(warning.with_hint("a HelmRender takes values through `valuesFiles`"));
+            }
+            (true, _) => contents.problems.extend(keys()),
+            (false, _) => contents.usage.add_shared_values(file.path.clone(), keys().collect()),
+        }
+    }
 
-pub(super) fn program_inputs(environment: &Environment, values: Vec<Node>) -> ytt::Inputs {
-    let context =
-        Node::map([("environment", environment.name.as_str().into()), ("params", environment.params.clone())]);
-    ytt::Inputs { values, modules: vec![("@parbake:context".to_owned(), context)], ..Default::default() }
+    fn note_params(&self, environment: &Environment, contents: &mut Contents) {
+        let mut names = environment.params.as_map().into_iter().flat_map(|params| params.keys()).peekable();
+        if names.peek().is_some() && self.vocabulary().mentions("@parbake:context") {
+            contents.usage.params.extend(names.filter(|name| self.vocabulary().mentions(name)).map(Into::into));
+            contents.usage.uses_all_params |= self.vocabulary().may_use_whole("params");
+        }
+    }
 }
 
 /// Whether ytt would only load the file, and never print it.
@@ -224,14 +271,6 @@ fn is_library_file(relative: &str) -> bool {
     relative.split('/').any(|name| name == "_ytt_lib")
         || relative.ends_with(".lib.yml")
         || relative.ends_with(".lib.yaml")
-}
-
-/// A command that fails after `>` leaves such a file, and what it held would be deleted.
-fn emptiness(file: &BundleFile) -> Option<Diagnostic> {
-    file.content.trim_ascii().is_empty().then(|| {
-        Diagnostic::warning("empty-file", Origin::of_file(&file.path), "this file is empty")
-            .with_hint("restore its content; if it is meant to hold nothing, delete it or put a comment in it")
-    })
 }
 
 fn is_json(file: &BundleFile) -> bool {

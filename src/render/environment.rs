@@ -11,6 +11,7 @@ use super::evaluate::{Evaluation, Extent, Outcome, State};
 use super::plan::{self, Step};
 use super::reach::{Reach, Span, has_custom_kind, may_pass_a_crd, release_may_define_kinds};
 use super::selection::Choice;
+use super::unused::Usage;
 use super::validation::Validation;
 use super::verdict::{Member, Verdict};
 use super::{Shared, Traces, Unit, UnitId, charts, facts};
@@ -22,6 +23,7 @@ pub(super) struct EnvironmentResult {
     pub units: Vec<Unit>,
     pub diagnostics: Vec<Diagnostic>,
     pub traces: Option<Traces>,
+    pub usage: Usage,
 }
 
 struct Run<'a> {
@@ -29,6 +31,7 @@ struct Run<'a> {
     choice: &'a Choice<'a>,
     members: Vec<Member<'a>>,
     facts: Vec<Diagnostic>,
+    usage: Usage,
     previous: Previous<'a>,
     catalog: Catalog,
     /// By object number.
@@ -83,12 +86,17 @@ impl<'a> Run<'a> {
             let contents = contents.unwrap_or_else(|loss| Contents { problems: vec![loss], ..Contents::default() });
             let (is_chosen, is_broken) = (choice.has(position), contents.is_broken());
             let directory = &job.project.bundles[position];
-            (Member { directory, is_chosen, is_broken, problems: contents.problems }, contents.resources)
+            (
+                Member { directory, is_chosen, is_broken, problems: contents.problems },
+                (contents.resources, contents.usage),
+            )
         };
-        let ((members, resources), facts) = rayon::join(
+        let ((members, (resources, usages)), facts): ((_, (_, Vec<_>)), _) = rayon::join(
             || shared.bundles.within(span, choice).into_par_iter().map(member).unzip(),
             || facts.unwrap_or_else(|| facts::load(job, environment)),
         );
+        let mut usage = Usage::default();
+        usages.into_iter().for_each(|other| usage.merge(other));
         let (previous, catalog) =
             rayon::join(|| Previous::new(job.baseline, &environment.name), || Catalog::new(resources, facts.resources));
         Self {
@@ -96,6 +104,7 @@ impl<'a> Run<'a> {
             choice,
             members,
             facts: facts.problems,
+            usage,
             previous,
             catalog,
             steps: Vec::new(),
@@ -210,6 +219,7 @@ impl<'a> Run<'a> {
         let traces = self.shared.job.options.keeps_traces.then(|| evaluation.traces(&self.bundle_names()));
         EnvironmentResult {
             traces,
+            usage: self.usage.clone(),
             name: environment.name.clone(),
             units: units.into_iter().map(|(_, assembled)| assembled.unit).collect(),
             diagnostics,

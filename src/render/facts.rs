@@ -3,8 +3,8 @@
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::Job;
 use super::bundle::{Contents, MANIFEST_EXTENSIONS};
+use super::{Job, values};
 use crate::diagnostic::Diagnostic;
 use crate::project::{Environment, SNAPSHOTS};
 use crate::resolve::underlay;
@@ -54,7 +54,8 @@ fn files_at(root: &Walk, place: &str) -> Result<Option<Vec<String>>, Diagnostic>
 
 fn read_file(job: Job, file: &str) -> Contents {
     let mut contents = Contents::default();
-    match job.source.load(file).and_then(|content| yaml::parse_file(file, &content)) {
+    let content = job.source.load(file).inspect(|content| contents.problems.extend(values::emptiness(file, content)));
+    match content.and_then(|content| yaml::parse_file(file, &content)) {
         Ok(documents) => documents.into_iter().for_each(|document| read_document(document, &mut contents)),
         Err(problem) => contents.problems.push(problem),
     }

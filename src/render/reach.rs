@@ -5,7 +5,8 @@
 use rustc_hash::FxHashSet;
 
 use super::bundle::MANIFEST_EXTENSIONS;
-use super::{Job, charts, values};
+use super::unused::Usage;
+use super::{Job, charts};
 use crate::project::BundleDirectory;
 use crate::resource::names::{OWN_GROUP, is_link, mentions_crd};
 use crate::resource::{BuiltIn, Resource, find_references};
@@ -59,10 +60,13 @@ pub(super) fn bundle_may_define_kinds(job: Job, root: &Walk, directory: &BundleD
 
 /// Goes by the text of its chart and values, without running helm on them.
 pub(super) fn release_may_define_kinds(job: Job, tools: &charts::Tools, release: &Resource, bundle: &str) -> bool {
-    let values_files = || values::named_by_releases(job.project, std::slice::from_ref(release), bundle);
+    let mut usage = Usage::default();
+    usage.add_releases(std::slice::from_ref(release), bundle);
+    let mut files =
+        usage.chart_values_files(job.project.environments.iter().map(|environment| environment.name.as_str()));
     tools.chart_may_define_kinds(job, release)
         || may_pass_a_crd(release)
-        || values_files().iter().any(|file| job.source.read(file).is_ok_and(|content| mentions_crd(&content)))
+        || files.any(|file| job.source.read(&file).is_ok_and(|content| mentions_crd(&content)))
 }
 
 /// Whether a release or policy names a CRD, or takes values from elsewhere.

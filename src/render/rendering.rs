@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use super::environment::EnvironmentResult;
+use super::unused::{self, Usage};
 use super::{FileRecord, Job, Records, Selection, Traces, UnitId};
 use crate::diagnostic::{Checked, Diagnostic, Origin, Severity, listed, suggest};
 use crate::helm::{AuditEntry, Pin, Pins};
@@ -107,11 +108,18 @@ impl Rendering {
 
 pub(super) fn gather(job: Job, results: Vec<EnvironmentResult>) -> Rendering {
     let mut rendering = Rendering::failed(merge_diagnostics(job.project, &results));
+    let mut usage = Usage::default();
     for result in results {
+        usage.merge(result.usage);
         rendering.units.extend(result.units);
         rendering.traces.extend(result.traces);
     }
+    let chosen =
+        job.project.environments.iter().filter(|environment| job.options.selection.has_environment(&environment.name));
+    rendering.diagnostics.extend(unused::report(job.project, job.source, &chosen.collect::<Vec<_>>(), &usage));
+    rendering.diagnostics.sort_by_key(|diagnostic| (diagnostic.origin().file_name(), diagnostic.origin().line));
     rendering.diagnostics.extend(unknown_releases(job, &rendering));
+    withhold_values_files(job.project, &usage, &mut rendering.diagnostics);
     // A bundle that failed may be the new name of one that is gone.
     if rendering.trouble().is_some() {
         return rendering;
@@ -145,9 +153,21 @@ fn merge_diagnostics(project: &Project, results: &[EnvironmentResult]) -> Vec<Di
         1 => diagnostic.clone().with_note(Origin::NONE, format!("in environment {}", environments[0])),
         _ => diagnostic.clone().with_note(Origin::NONE, format!("in environments {}", listed(environments))),
     });
-    let mut merged: Vec<_> = project.warnings.iter().cloned().chain(with_environments).collect();
-    merged.sort_by_key(|diagnostic| (diagnostic.origin().file_name(), diagnostic.origin().line));
-    merged
+    project.warnings.iter().cloned().chain(with_environments).collect()
+}
+
+/// Any line of a values file may hold a secret, whatever its key is called, so none is quoted.
+fn withhold_values_files(project: &Project, usage: &Usage, diagnostics: &mut [Diagnostic]) {
+    let environments = project.environments.iter().map(|environment| environment.name.as_str());
+    let mut files: FxHashSet<_> = usage.chart_values_files(environments).collect();
+    files.extend(
+        project.environments.iter().filter_map(|environment| Some(environment.inventory.as_ref()?.path.clone())),
+    );
+    for diagnostic in diagnostics {
+        if diagnostic.file().is_some_and(|file| project.is_values_file(file) || files.contains(file)) {
+            diagnostic.0.may_quote = false;
+        }
+    }
 }
 
 fn unknown_releases(job: Job, rendering: &Rendering) -> Vec<Diagnostic> {
@@ -168,7 +188,7 @@ fn unknown_releases(job: Job, rendering: &Rendering) -> Vec<Diagnostic> {
 
 fn stale_units(job: Job) -> Vec<UnitId> {
     let project = job.project;
-    let current: rustc_hash::FxHashSet<(&str, &str)> = project
+    let current: FxHashSet<(&str, &str)> = project
         .environments
         .iter()
         .flat_map(|environment| {

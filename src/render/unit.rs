@@ -52,7 +52,7 @@ impl Draft {
                 return Err(Diagnostic::error("runtime-only-value", manifest.origin, message)
                     .with_hint("this is a fault in parbake; please report it"));
             }
-            Exposure::Secret if !identity.is_secret() => {
+            Exposure::Credential | Exposure::Secret if !identity.is_secret() => {
                 record.secret = secret::restricted_fields(manifest).iter().map(ToString::to_string).collect();
             }
             _ => {}

@@ -1,6 +1,6 @@
 //! VCF's bundle layout: `package.yml`, templates in `config/`, and values made from an inventory.
 
-use super::bundle::{program_inputs, program_options};
+use super::program::BundleProgram;
 use super::{Job, values};
 use crate::diagnostic::{Checked, Diagnostic, FileName};
 use crate::project::Environment;
@@ -8,12 +8,12 @@ use crate::resource::merge;
 use crate::source::{EntryKind, Source, Walk, path};
 use crate::validate::ValuesSchema;
 use crate::yaml::{self, Node};
-use crate::ytt::{InputFile, Program};
+use crate::ytt::InputFile;
 
 pub(super) struct VcfLayout {
     /// The Package's `valuesSchema`.
     schema: Option<ValuesSchema>,
-    transpiler: Option<Program>,
+    transpiler: Option<BundleProgram>,
     /// The path of the values to use when there are no others.
     example: Option<String>,
 }
@@ -35,7 +35,7 @@ impl VcfLayout {
             Some(file) => {
                 let input =
                     InputFile::new("transpiler.yml".to_owned(), FileName::new(&file), source.load(&file)?.into());
-                Some(Program::new(vec![input], program_options(job)))
+                Some(BundleProgram::new(vec![input], &job.options.limits))
             }
             None => None,
         };
@@ -51,11 +51,17 @@ impl VcfLayout {
     }
 
     /// The bundle's values, lowest first, given those that the environment names.
-    pub fn layer(&self, job: Job, environment: &Environment, named: Vec<Node>) -> Checked<Vec<Node>> {
-        let mut layers = self.transpiled(job, environment)?;
+    pub fn layer(
+        &self,
+        job: Job,
+        environment: &Environment,
+        named: Vec<Node>,
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Checked<Vec<Node>> {
+        let mut layers = self.transpiled(job, environment, warnings)?;
         layers.extend(named);
         if let (true, Some(example)) = (layers.is_empty(), &self.example) {
-            layers = values::read(job.source, example)?;
+            layers = values::read(job.source, example, warnings)?;
         }
         let problems = self.check(&layers);
         if problems.is_empty() { Ok(layers) } else { Err(problems) }
@@ -68,11 +74,11 @@ impl VcfLayout {
         schema.check(&merged).into_iter().map(|problem| problem.prefixed("the Package's `valuesSchema`")).collect()
     }
 
-    fn transpiled(&self, job: Job, environment: &Environment) -> Checked<Vec<Node>> {
+    fn transpiled(&self, job: Job, environment: &Environment, warnings: &mut Vec<Diagnostic>) -> Checked<Vec<Node>> {
         let (Some(transpiler), Some(inventory)) = (&self.transpiler, &environment.inventory) else {
             return Ok(Vec::new());
         };
-        let documents = values::read_named(job.source, inventory, "")?;
+        let documents = values::read_named(job.source, inventory, "", warnings)?;
         if documents.is_empty() {
             return Ok(documents);
         }
@@ -81,8 +87,9 @@ impl VcfLayout {
             let inventory = document.get("inventory").cloned().unwrap_or_else(|| document.clone());
             [document, inventory.clone(), Node::map([("inventory", inventory)])]
         };
-        let layers = documents.into_iter().flat_map(both_ways).filter(|layer| layer.as_map().is_some()).collect();
-        Ok(transpiler.run(&program_inputs(environment, layers))?.documents)
+        let layers: Vec<_> =
+            documents.into_iter().flat_map(both_ways).filter(|layer| layer.as_map().is_some()).collect();
+        Ok(transpiler.run(environment, &layers)?.documents)
     }
 }
 

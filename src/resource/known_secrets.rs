@@ -1,4 +1,7 @@
-//! Recognises a secret by its text, where it has no mark: in a hand-edited file, or wherever a chart copied it.
+//! Finds copies of a Secret's values in other objects.
+//!
+//! Marks follow a secret forward from where it entered. But a value under a harmless name becomes a secret only by
+//! landing in a Secret, and a template or chart may have put it elsewhere too.
 
 use std::collections::BTreeSet;
 
@@ -16,8 +19,8 @@ impl KnownSecrets {
     /// Learns the strings that are marked secret in `objects`, decoded too.
     pub fn of<'n>(objects: impl Iterator<Item = &'n Node>) -> Self {
         let mut texts = BTreeSet::new();
-        objects.for_each(|object| collect(object, &mut texts));
-        Self(AhoCorasick::new(texts.iter().filter(|text| text.len() >= SHORTEST && !is_a_word(text))).ok())
+        objects.for_each(|object| collect(object, "", &mut texts));
+        Self(AhoCorasick::new(texts).ok())
     }
 
     /// Whether the node is marked, or is a string with a secret in it.
@@ -27,15 +30,26 @@ impl KnownSecrets {
     }
 }
 
-fn collect(node: &Node, texts: &mut BTreeSet<String>) {
+fn collect(node: &Node, key: &str, texts: &mut BTreeSet<String>) {
     if let Some(text) = node.as_str().filter(|_| node.exposure == Exposure::Secret) {
-        texts.extend(secret::decode(text).and_then(|bytes| String::from_utf8(bytes).ok()));
-        texts.insert(text.to_owned());
+        let decoded = secret::decode(text).and_then(|bytes| String::from_utf8(bytes).ok());
+        let forms = decoded.into_iter().chain([text.to_owned()]);
+        texts.extend(forms.filter(|form| form.len() >= SHORTEST && !is_a_name(form, key)));
     }
-    node.children().for_each(|child| collect(child, texts));
+    node.as_map().into_iter().flat_map(|map| map.iter()).for_each(|(key, value)| collect(value, key, texts));
+    node.as_list().unwrap_or_default().iter().for_each(|item| collect(item, key, texts));
 }
 
-/// Secrets also hold user and database names, which appear all over a manifest.
-fn is_a_word(text: &str) -> bool {
-    text.chars().all(|c| c.is_ascii_lowercase() || c == '-')
+/// Secrets also hold the names of hosts, users and databases, which a reviewer must see wherever else they stand.
+fn is_a_name(text: &str, key: &str) -> bool {
+    let is_a_word = text.chars().all(|c| c.is_ascii_lowercase() || c == '-');
+    let is_name_part = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || matches!(c, '-' | '.' | '_' | ':');
+    let has_form_of_a_name = text.chars().all(is_name_part) && text.contains(['-', '.', '_']);
+    let key_says_so = ["host", "name", "user", "database", "endpoint", "address", "server", "region", "bucket"]
+        .iter()
+        .any(|ending| key.to_ascii_lowercase().ends_with(ending));
+    is_a_word
+        || ((has_form_of_a_name || key_says_so)
+            && !secret::is_password_name(key)
+            && !secret::has_url_with_password(text))
 }

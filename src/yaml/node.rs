@@ -43,6 +43,8 @@ pub(crate) enum Value {
 pub(crate) enum Exposure {
     #[default]
     Open,
+    /// Named like a password, in params or values. It is hidden like a secret, but never changes what is written.
+    Credential,
     /// May be written to a manifest, but never shown in a message, log or diff.
     Secret,
     /// May be neither written nor shown: only the cluster may know it.

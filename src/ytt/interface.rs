@@ -100,6 +100,17 @@ pub(crate) struct Inputs {
     pub overrides: Vec<Override>,
     /// Host modules by name. Each key of the map can be loaded, with maps as structs.
     pub modules: Vec<(String, Node)>,
+    pub mask: Option<Mask>,
+}
+
+/// Takes out the secrets that a program's own files hold, before code can read them.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Mask {
+    /// Is given the data values of the program and of each library, and `stand_in`.
+    pub values: fn(&mut Node, &str),
+    /// Is given each document before overlays are applied, and `stand_in`.
+    pub document: fn(&mut Node, &str),
+    pub stand_in: &'static str,
 }
 
 /// Plain data values, for the program or one of its libraries.
@@ -120,6 +131,12 @@ pub(crate) struct Output {
     pub warnings: Vec<Diagnostic>,
     /// The lines from `print()`. There are none if any input is secret.
     pub printed: Vec<String>,
+    /// A program's final data values.
+    pub values: Node,
+    /// The same before [`Inputs::values`] were applied.
+    pub declared: Node,
+    /// Whether any of [`Inputs::modules`] was loaded.
+    pub loads_host_module: bool,
 }
 
 #[derive(Clone, Debug)]

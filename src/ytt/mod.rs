@@ -30,6 +30,8 @@ mod workspace;
 
 pub(crate) use formats::json::encode as encode_json;
 pub(crate) use formats::version::YTT_VERSION;
-pub(crate) use interface::{FileContent, FileKind, InputFile, Inputs, Limits, Options, Output, OutputFile, Override};
+pub(crate) use interface::{
+    FileContent, FileKind, InputFile, Inputs, Limits, Mask, Options, Output, OutputFile, Override,
+};
 pub(crate) use program::Program;
 pub(crate) use snippet::{Hole, Snippet, warm_up};

@@ -68,8 +68,13 @@ impl Program {
         let given = inputs.values.iter().chain(inputs.overrides.iter().map(|layer| &layer.values));
         let mut given = given.chain(inputs.modules.iter().map(|(_, module)| module));
         let has_secrets = given.any(|node| node.deepest_exposure() != Exposure::Open);
-        let setup =
-            Setup { limits: self.limits.clone(), modules: inputs.modules.clone(), has_secrets, ..Setup::default() };
+        let setup = Setup {
+            limits: self.limits.clone(),
+            modules: inputs.modules.clone(),
+            mask: inputs.mask,
+            has_secrets,
+            ..Setup::default()
+        };
         let output = Session::run(setup, |eval| {
             let mut library = Library::new(self.workspace.clone(), Workspace::ROOT, self.settings);
             for values in inputs.values.iter().filter(|values| !values.is_null()) {

@@ -49,7 +49,7 @@ fn values_that_nothing_reads_get_a_warning() {
     let repo = Repo::with(&[app("name: a", "{}")]);
     repo.configure("defaults: {values: ['{bundle}.yaml']}");
     repo.write("shop.yml", "size: 1");
-    assert_mentions(&repo.run("render", 0).stderr, &["the project asks for `shop.yaml`"]);
+    assert_mentions(&repo.run("render", 0).stderr, &["did you mean `shop.yaml`?"]);
     repo.write("shop.yaml", "size: 1");
     assert_mentions(&repo.run("render", 0).stderr, &["has no ytt template"]);
 }

@@ -444,3 +444,35 @@ fn the_output_is_the_same_in_any_state_of_the_cache() {
         assert_no_leak(&format!("{:?}", tree(&repo.outside("cache"))));
     }
 }
+
+#[test]
+fn a_generated_or_selected_value_under_a_disabled_map_need_not_appear() {
+    let selected = "{selector: {kind: Secret, name: s, path: data.p, runtime: true}}";
+    let spec =
+        format!("overrides: {{db.enabled: false}}, runtime: {{db.password: {{generate: {{}}}}, db.user: {selected}}}");
+    let Some(repo) = set_up(&map("a", "v: b"), &spec) else { return };
+    repo.write("charts/site/values.yaml", "db: {enabled: true, password: '', user: ''}");
+    assert_eq!(repo.render("").names(), ["ConfigMap/a"]);
+}
+
+#[test]
+fn what_helmignore_excludes_need_not_be_readable() {
+    let Some(repo) = set_up(&map("a", "v: b"), "") else { return };
+    repo.write("charts/site/.helmignore", "# tools\n.venv/\n*.sock\n");
+    repo.write("charts/site/.venv/keep", "");
+    for link in [".venv/python", "templates/agent.sock"] {
+        std::os::unix::fs::symlink("/bin/sh", repo.path(&format!("charts/site/{link}"))).unwrap();
+    }
+    assert_eq!(repo.render("").names(), ["ConfigMap/a"]);
+}
+
+#[test]
+fn explain_credits_the_overlay_for_what_it_set_in_a_charts_output() {
+    let Some(repo) = set_up(&map("a", "v: old\n  w: kept"), "") else { return };
+    let linked = release("").replace("namespace: edge", "labels: {parbake.dev/overlay: edit}");
+    let transform = overlay("edit", "{word: {value: new}}", "data:\n  v: #@ data.values.word");
+    repo.shop(&[linked, transform.replace("spec:\n", "spec:\n  scope: resource\n")]);
+    let steps = |field: &str| repo.run(&format!("explain ConfigMap/a {field}"), 0).stdout;
+    assert_mentions(&steps("data.v"), &["  overlay: Overlay edit makes it \"new\"", "literal: word"]);
+    assert!(!steps("data.v").contains("chart:") && !steps("data.w").contains("overlay:"));
+}

@@ -19,6 +19,8 @@ mod policy;
 mod pre_commit;
 mod project;
 mod properties;
+mod secrets;
 mod selectors;
 mod support;
+mod unused;
 mod validation;

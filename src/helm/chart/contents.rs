@@ -40,6 +40,8 @@ pub(super) struct Reader {
     /// The text of every template.
     pub templates: Vec<u8>,
     pub mentions_crd: bool,
+    /// Warnings for subcharts of another version than was asked for.
+    pub stale: Vec<Diagnostic>,
     pub budget: u64,
 }
 
@@ -69,6 +71,8 @@ impl Reader {
         let requirements = document("requirements.yaml")?.unwrap_or(metadata);
         let declared = requirements.get("dependencies").and_then(Node::as_list).unwrap_or_default();
         let (subcharts, missing) = pair(declared, &vendored);
+        let lock = document("Chart.lock").ok().flatten().or_else(|| document("requirements.lock").ok().flatten());
+        self.stale.extend(subcharts.iter().filter_map(|subchart| subchart.staleness(lock.as_ref(), place)));
         let values = document("values.yaml")?
             .filter(|values| values.as_map().is_some())
             .unwrap_or_else(|| Map::default().into());
@@ -232,6 +236,31 @@ fn drop_deleted(values: &mut Node, defaults: &Node) {
 }
 
 impl Subchart {
+    /// A warning if its version is not the exact one that is declared, nor for a range one that the `lock` has.
+    fn staleness(&self, lock: Option<&Node>, parent: &str) -> Option<Diagnostic> {
+        let (name, found) = (&self.contents.name, self.contents.version.as_ref()?);
+        let plain =
+            |version: &str| version.trim_start_matches(['=', 'v']).split('+').next().unwrap_or_default().to_owned();
+        let is_exact = |version: &&Node| {
+            let text = plain(&version.scalar_text().unwrap_or_default());
+            let numbers = text.split('-').next().unwrap_or_default().split('.');
+            !text.contains([' ', ',', '|']) && numbers.map(|number| number.parse::<u64>().is_ok()).eq([true; 3])
+        };
+        let wanted: Vec<&Node> = match self.declaration.get("version")? {
+            exact if is_exact(&exact) => vec![exact],
+            _ => {
+                let locked =
+                    lock?.get("dependencies")?.children().filter(|entry| entry.str_at(&["name"]) == Some(name));
+                locked.filter_map(|entry| entry.get("version")).filter(is_exact).collect()
+            }
+        };
+        let is_found = |version: &&Node| version.scalar_text().is_some_and(|text| plain(&text) == plain(found));
+        let first = wanted.first().filter(|_| !wanted.iter().any(is_found))?;
+        let message = format!("the subchart `{name}` in charts/ is version {found}, not {}", first.scalar_text()?);
+        let hint = format!("run `helm dependency update {parent}`, and commit what it changes");
+        Some(Diagnostic::warning("stale-dependency", first.origin, message).with_hint(hint))
+    }
+
     /// What its `import-values` add to the parent's `defaults`, lowest first.
     fn imports(&self, defaults: &Node) -> Vec<Node> {
         let import = |entry: &Node| {

@@ -3,6 +3,7 @@
 mod archive;
 mod contents;
 mod habits;
+mod helmignore;
 mod pins;
 mod remote;
 
@@ -18,6 +19,7 @@ pub(crate) use pins::{LOCK_FILE, Pin, Pins};
 use tempfile::TempDir;
 
 use self::contents::{Contents, Reader};
+use self::helmignore::HelmIgnore;
 use self::remote::Remote;
 use super::Helm;
 use super::cache::{self, Key};
@@ -45,6 +47,7 @@ pub(crate) struct Chart {
     defaults: Node,
     scopes: Vec<Vec<Segment>>,
     templates: Vec<u8>,
+    stale: Vec<Diagnostic>,
     stored: Stored,
     on_disk: OnceLock<io::Result<TempDir>>,
 }
@@ -60,6 +63,7 @@ impl Chart {
             habits: Habits::default(),
             templates: Vec::new(),
             mentions_crd: false,
+            stale: Vec::new(),
             budget: crate::limits::file_bytes(),
         };
         let (contents, digest) = match &stored {
@@ -73,7 +77,7 @@ impl Chart {
                 (reader.read(&place, &files, 0)?, cache::key([&bytes[..]]))
             }
         };
-        let (name, defaults, Reader { habits, templates, mentions_crd, .. }) =
+        let (name, defaults, Reader { habits, templates, mentions_crd, stale, .. }) =
             (contents.name.clone(), contents.defaults(), reader);
         Ok(Self {
             name,
@@ -86,6 +90,7 @@ impl Chart {
             contents,
             defaults,
             templates,
+            stale,
             stored,
             on_disk: OnceLock::new(),
         })
@@ -116,6 +121,17 @@ impl Chart {
             |at: Option<usize>| at.and_then(|at| self.templates.get(at)).is_some_and(u8::is_ascii_alphanumeric);
         memchr::memmem::find_iter(&self.templates, key)
             .any(|start| !is_word(start.checked_sub(1)) && !is_word(Some(start + key.len())))
+    }
+
+    /// Whether a template passes on `.Values` as a whole, and so may use any key.
+    pub(super) fn may_use_all_values(&self) -> bool {
+        let ends = memchr::memmem::find_iter(&self.templates, ".Values").map(|start| start + ".Values".len());
+        self.templates.is_empty() || ends.into_iter().any(|end| self.templates.get(end) != Some(&b'.'))
+    }
+
+    /// Warnings for the subcharts in `charts/` that are not of the version that is asked for.
+    pub fn stale_dependencies(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.stale.iter().filter(|_| self.pin.is_none())
     }
 
     /// Each values.schema.json in force, with the values that it must accept.
@@ -206,7 +222,9 @@ fn read_local(source: &dyn Source, place: &str) -> Result<Chart, Diagnostic> {
         Some(EntryKind::File) => Stored::Archive(source.load(place)?),
         Some(EntryKind::Directory) => {
             let mut files = Files::new();
-            read_directory(source, place, "", &mut files)?;
+            let rules = path::join(place, ".helmignore");
+            let rules = source.probe(&rules)?.map(|_| source.load(&rules)).transpose()?.unwrap_or_default();
+            read_directory(source, place, "", &HelmIgnore::parse(&String::from_utf8_lossy(&rules)), &mut files)?;
             Stored::Directory(files)
         }
         None => {
@@ -218,7 +236,13 @@ fn read_local(source: &dyn Source, place: &str) -> Result<Chart, Diagnostic> {
 }
 
 /// Git-ignored files count: that is where `helm dependency build` puts its archives.
-fn read_directory(source: &dyn Source, chart: &str, inside: &str, files: &mut Files) -> Result<(), Diagnostic> {
+fn read_directory(
+    source: &dyn Source,
+    chart: &str,
+    inside: &str,
+    ignore: &HelmIgnore,
+    files: &mut Files,
+) -> Result<(), Diagnostic> {
     let entries = source.entries(&path::join(chart, inside))?;
     // A chart at the project's root has the output inside it.
     if entries.iter().any(|entry| entry.name == INDEX_FILE) {
@@ -227,7 +251,8 @@ fn read_directory(source: &dyn Source, chart: &str, inside: &str, files: &mut Fi
     for entry in entries.iter().filter(|entry| entry.name != ".git") {
         let name = path::join(inside, &entry.name);
         match entry.kind {
-            EntryKind::Directory => read_directory(source, chart, &name, files)?,
+            kind if ignore.excludes(&name, kind) => {}
+            EntryKind::Directory => read_directory(source, chart, &name, ignore, files)?,
             EntryKind::File => drop(files.insert(name.clone(), source.load(&path::join(chart, &name))?)),
         }
     }

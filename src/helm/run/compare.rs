@@ -73,11 +73,11 @@ fn compare(first: &Node, second: &Node, path: &mut Vec<Segment>, found: &mut Vec
 
 /// Marks what a chart made from secret values: all that differs from `masked`, its render without them.
 /// Where there is no such render to compare with, all of an object but its identity counts.
-pub(crate) fn mark_secrets(objects: &mut [Resource], masked: Option<&[Resource]>) {
+pub(crate) fn mark_secrets(objects: &mut [Resource], masked: Option<&[Resource]>, exposure: Exposure) {
     let found = differences(objects, masked.unwrap_or_default());
     for object in objects {
         for difference in found.iter().filter(|difference| difference.object == object.identity) {
-            let hide = |field: &mut Node| secret::restrict(field, Exposure::Secret);
+            let hide = |field: &mut Node| secret::restrict(field, exposure);
             if !difference.field.0.is_empty() {
                 difference.field.get_mut(&mut object.node).map(hide);
                 continue;

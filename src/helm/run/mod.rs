@@ -12,7 +12,8 @@ pub(crate) use process::Helm;
 use super::spec::Hooks;
 use super::{Chart, cache};
 use crate::diagnostic::{Diagnostic, Origin};
-use crate::resource::{Identity, Resource, secret};
+use crate::resource::secret::{self, STAND_INS};
+use crate::resource::{Identity, Resource};
 use crate::yaml::{self, Dialect, Exposure, Node};
 
 /// What a chart learns through `.Capabilities`.
@@ -77,9 +78,15 @@ impl Invocation<'_> {
         Ok(Rendered { objects, unstable, warnings })
     }
 
-    /// The objects of a run in which each secret is a stand-in, if the chart accepts that.
-    pub fn render_masked(&self, values: &Node) -> Result<Vec<Resource>, Diagnostic> {
-        let output = self.run(&self.arguments()?, &yaml::to_string(&secret::masked(values), Dialect::Manifest))?;
+    /// The objects of a run in which each secret is a stand-in, if the chart accepts one.
+    pub fn render_masked(&self, values: &Node) -> Option<Vec<Resource>> {
+        STAND_INS.into_iter().find_map(|stand_in| self.render_with(stand_in, values).ok())
+    }
+
+    fn render_with(&self, stand_in: &str, values: &Node) -> Result<Vec<Resource>, Diagnostic> {
+        let mut masked = values.clone();
+        secret::mask(&mut masked, stand_in);
+        let output = self.run(&self.arguments()?, &yaml::to_string(&masked, Dialect::Manifest))?;
         self.objects(&output, &mut Vec::new())
     }
 
@@ -88,9 +95,11 @@ impl Invocation<'_> {
         if values.deepest_exposure() == Exposure::Open || problem.code() == "helm-timeout" {
             return problem;
         }
-        self.render_masked(values).err().unwrap_or_else(|| {
+        // If any stand-in gets through, the chart objects to the secret itself, and what it says of others misleads.
+        let failures: Option<Vec<_>> = STAND_INS.into_iter().map(|text| self.render_with(text, values).err()).collect();
+        failures.and_then(|failures| failures.into_iter().next()).unwrap_or_else(|| {
             Diagnostic::error("helm-failed", Origin::NONE, "helm failed on a secret value, so its message is hidden")
-                .with_hint("check what the chart expects of the values that come from Secrets")
+                .with_hint("check what the chart expects of passwords, and of the values that come from Secrets")
         })
     }
 

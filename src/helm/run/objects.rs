@@ -67,9 +67,9 @@ impl Invocation<'_> {
 pub(crate) fn values_object(release: &Resource, values: &Node, tokens: &[Token]) -> Vec<Resource> {
     let text = values_text(values, tokens);
     let has_secret_token = tokens.iter().any(|token| token.is_secret() && text.contains(&token.text));
-    let (kind, section) = match has_secret_token || values.deepest_exposure() != Exposure::Open {
+    let (kind, section) = match has_secret_token || values.deepest_exposure() >= Exposure::Secret {
         true => ("Secret", Node::map([("values.yaml", secret::encode(&text).into())])),
-        false => ("ConfigMap", Node::map([("values.yaml", text.into())])),
+        false => ("ConfigMap", Node::map([("values.yaml", values_entry(text, values))])),
     };
     let Identity { name, namespace, .. } = &release.identity;
     let mut metadata = Node::map([("name", format!("{name}-values").into())]);
@@ -87,6 +87,13 @@ pub(crate) fn values_object(release: &Resource, values: &Node, tokens: &[Token])
         Node::map([("apiVersion", "v1".into()), ("kind", kind.into()), ("metadata", metadata), ("data", section)]);
     set_origin(&mut object, release.origin());
     read_resources(vec![object], None, &mut Vec::new())
+}
+
+/// A credential does not make the object a Secret, whose kind a HelmRelease names, but it is still hidden.
+fn values_entry(text: String, values: &Node) -> Node {
+    let mut entry = Node::from(text);
+    entry.exposure = values.deepest_exposure();
+    entry
 }
 
 /// A string that holds a token is quoted, or the value that replaces it could be read as a number.

@@ -38,7 +38,7 @@ impl Expressions {
             (Ok(result), None) => result,
             (Ok(result), Some(Ok(masked))) if result == masked => masked,
             (Ok(mut result), Some(_)) => {
-                secret::restrict(&mut result, Exposure::Secret);
+                secret::restrict(&mut result, values.deepest_exposure().min(Exposure::Secret));
                 result
             }
             (Err(problems), None) | (Err(_), Some(Err(problems))) => return Err(first_message(problems)),

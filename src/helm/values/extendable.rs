@@ -17,8 +17,13 @@ const SECRET: &str = "secret";
 impl Composed {
     /// `<key>=<digest>` for each value of the release's own layers: enough to tell later which keys changed.
     pub fn fingerprint(&self) -> Vec<String> {
+        self.fingerprint_hiding(Exposure::Credential)
+    }
+
+    fn fingerprint_hiding(&self, least_hidden: Exposure) -> Vec<String> {
         let mut entries = Vec::new();
-        Segment::children(&self.own).for_each(|(segment, child)| describe(&mut vec![segment], child, &mut entries));
+        Segment::children(&self.own)
+            .for_each(|(segment, child)| describe(&mut vec![segment], child, least_hidden, &mut entries));
         entries.sort_unstable();
         entries
     }
@@ -37,7 +42,11 @@ impl Composed {
         let current = self.fingerprint();
         let (stored, current_keys): (BTreeSet<&str>, BTreeSet<&str>) =
             (stored.iter().copied().collect(), current.iter().map(|entry| key_of(entry)).collect());
-        let set = current.iter().filter(|entry| !stored.contains(entry.as_str())).map(|entry| key_of(entry));
+        // An index may hold the digest of a credential, which shows whether that is still the same.
+        let with_digests = self.fingerprint_hiding(Exposure::Secret);
+        let same = current.iter().chain(&with_digests).filter(|entry| stored.contains(entry.as_str()));
+        let same: BTreeSet<&str> = same.map(|entry| key_of(entry)).collect();
+        let set = current_keys.difference(&same).copied();
         let unset = stored.iter().map(|entry| key_of(entry)).filter(|key| !current_keys.contains(key));
         let changed: BTreeSet<&str> = set.chain(unset).collect();
         let refusal = |policy: &&Policy| {
@@ -62,8 +71,8 @@ impl Composed {
     }
 }
 
-fn describe(path: &mut Vec<Segment>, node: &Node, entries: &mut Vec<String>) {
-    if node.exposure != Exposure::Open {
+fn describe(path: &mut Vec<Segment>, node: &Node, least_hidden: Exposure, entries: &mut Vec<String>) {
+    if node.exposure >= least_hidden {
         entries.push(format!("{}={SECRET}", FieldPath(path.clone())));
     } else if node.children().next().is_none() {
         let digest = Sha256::digest(yaml::to_string(node, Dialect::Manifest));
@@ -71,7 +80,7 @@ fn describe(path: &mut Vec<Segment>, node: &Node, entries: &mut Vec<String>) {
     } else {
         for (segment, child) in Segment::children(node) {
             path.push(segment);
-            describe(path, child, entries);
+            describe(path, child, least_hidden, entries);
             path.pop();
         }
     }

@@ -7,6 +7,7 @@ mod locks;
 mod pattern;
 mod runtime;
 mod stack;
+mod unknown;
 
 pub(crate) use audit::{Action, AuditEntry};
 pub(crate) use computed::Expressions;
@@ -17,7 +18,7 @@ use self::stack::{Stack, Writer};
 use super::spec::HelmRenderSpec;
 use super::{Chart, Policy};
 use crate::diagnostic::{Checked, Diagnostic, Origin, listed};
-use crate::resource::FieldPath;
+use crate::resource::{FieldPath, secret};
 use crate::yaml::{Located, Node};
 use crate::ytt::Limits;
 
@@ -28,9 +29,15 @@ type RuntimeValues<'a> = dyn FnMut(&FieldPath, Located<RuntimeSource>) -> Result
 pub(crate) struct Layers<'a> {
     pub spec: &'a HelmRenderSpec,
     /// The documents of its `valuesFiles`.
-    pub files: &'a [Node],
+    pub files: &'a [ValuesFile],
     pub runtime: &'a mut RuntimeValues<'a>,
     pub origin: Origin,
+}
+
+pub(crate) struct ValuesFile {
+    pub values: Node,
+    /// Whether it is named after the release or its bundle, and so is no base that many share.
+    pub is_own: bool,
 }
 
 pub(crate) struct Composed {
@@ -40,6 +47,32 @@ pub(crate) struct Composed {
     pub merged: Node,
     own: Node,
     pub warnings: Vec<Diagnostic>,
+}
+
+impl Composed {
+    /// What is supplied, without the maps that are switched off.
+    pub fn enabled(&self) -> Node {
+        fn drop_disabled(supplied: &mut Node, merged: &Node) {
+            let Some(map) = supplied.as_map_mut() else { return };
+            map.entries_mut().retain_mut(|entry| {
+                let Some(merged) = entry.key.as_str().and_then(|key| merged.get(key)) else { return true };
+                drop_disabled(&mut entry.value, merged);
+                merged.get("enabled").and_then(Node::as_bool) != Some(false)
+            });
+        }
+        let mut enabled = self.supplied.clone();
+        drop_disabled(&mut enabled, &self.merged);
+        enabled
+    }
+}
+
+/// Marks the credentials among the values in the `spec` of a HelmRender or OverridePolicy.
+pub(crate) fn mark_credentials(spec: &mut Node) {
+    for layer in ["values", "overrides", "runtime"] {
+        if let Some(values) = spec.get_mut(layer) {
+            secret::mark_credentials(values);
+        }
+    }
 }
 
 /// `policies` are those that bind the chart, in name order. `audit` is filled even on failure.
@@ -59,7 +92,12 @@ pub(crate) fn compose(
             .iter()
             .for_each(|values| stack.add_layer(values, Writer { layer: "policy", policy: Some(policy) }));
     }
-    layers.files.iter().for_each(|document| stack.add_layer(document, own("valuesFiles")));
+    for file in layers.files {
+        stack.add_layer(&file.values, own("valuesFiles"));
+        if file.is_own {
+            stack.expect_to_keep(&file.values);
+        }
+    }
     if let Some(values) = map_or_null(layers.spec.values.as_ref(), "values", &mut stack.problems) {
         stack.add_layer(values, own("values"));
     }
@@ -71,6 +109,8 @@ pub(crate) fn compose(
     if !stack.problems.iter().any(Diagnostic::is_error) {
         policies.iter().for_each(|policy| add_computed(&mut stack, policy, expressions, limits));
     }
+    let slips = policies.iter().flat_map(|policy| unknown::misspelt_patterns(chart, policy));
+    stack.problems.extend(slips);
     *audit = stack.audit;
     if stack.problems.iter().any(Diagnostic::is_error) {
         return Err(stack.problems);
@@ -89,7 +129,14 @@ fn add_runtime(stack: &mut Stack, policies: &[&Policy], layers: Layers) {
         if required().any(|(_, key)| key.value == path.value) && stack.is_disabled(&path, false) {
             continue;
         }
-        let value = RuntimeSource::of(&authored).and_then(|source| match source {
+        let source = RuntimeSource::of(&authored);
+        if matches!(&source, Ok(Some(Located { value: RuntimeSource::Generate { .. }, .. })))
+            && stack.is_disabled(&path, false)
+        {
+            stack.record(&path.0, Action::Skipped, writer, path.origin);
+            continue;
+        }
+        let value = source.and_then(|source| match source {
             Some(source) => Ok((layers.runtime)(&path, source)?),
             None => Ok(authored.clone()),
         });
@@ -144,7 +191,18 @@ fn add_computed(stack: &mut Stack, policy: &Policy, expressions: &Expressions, l
             continue;
         }
         match expressions.evaluate(expression, &stack.merged, limits) {
-            Ok(value) => stack.assign(path, &value, writer),
+            Ok(value) => {
+                // An expression may build on what the release set there.
+                let is_read = || {
+                    let without =
+                        stack.without_own(path).map(|values| expressions.evaluate(expression, &values, limits));
+                    without.is_some_and(|result| result.as_ref() != Ok(&value))
+                };
+                if !is_read() {
+                    stack.report_discarded(&path.0, &value, writer, path.origin);
+                }
+                stack.assign(path, &value, writer);
+            }
             Err(problem) => stack.problems.push(problem.prefixed(&format!("cannot compute `{}`", path.value))),
         }
     }

@@ -72,6 +72,10 @@ impl Pattern {
         Ok(Located { value: Self(path.value), origin: text.origin })
     }
 
+    pub(super) fn steps(&self) -> &[Segment] {
+        &self.0.0
+    }
+
     pub(super) fn reach(&self, path: &[Segment]) -> Reach {
         // The lengths of the pattern's prefixes that match the path so far.
         let mut matched = vec![0];
@@ -102,7 +106,7 @@ impl Pattern {
     }
 }
 
-fn fits(pattern: &Segment, step: &Segment) -> bool {
+pub(super) fn fits(pattern: &Segment, step: &Segment) -> bool {
     let text = |segment: &Segment| match segment {
         Segment::Key(key) => key.to_string(),
         Segment::Index(index) => index.to_string(),

@@ -2,7 +2,8 @@
 
 use super::audit::{Action, AuditEntry};
 use super::locks::Locks;
-use crate::diagnostic::{Diagnostic, Origin, closest};
+use super::unknown;
+use crate::diagnostic::{Diagnostic, Origin};
 use crate::helm::chart::with_text_keys;
 use crate::helm::{Chart, Policy};
 use crate::resource::{FieldPath, Segment, merge, secret};
@@ -25,6 +26,8 @@ pub(super) struct Stack<'a> {
     pub merged: Node,
     /// Only the release's own layers.
     pub own: Node,
+    /// Of those, what was written for this release alone, so that replacing it is a mistake.
+    specific: Node,
     pub audit: Vec<AuditEntry>,
     pub problems: Vec<Diagnostic>,
 }
@@ -33,7 +36,16 @@ impl<'a> Stack<'a> {
     pub fn new(chart: &'a Chart, policies: &'a [&'a Policy]) -> Self {
         let empty = Node::from(Map::default());
         let merged = chart.defaults().clone();
-        Self { chart, policies, supplied: empty.clone(), merged, own: empty, audit: Vec::new(), problems: Vec::new() }
+        Self {
+            chart,
+            policies,
+            supplied: empty.clone(),
+            merged,
+            own: empty.clone(),
+            specific: empty,
+            audit: Vec::new(),
+            problems: Vec::new(),
+        }
     }
 
     pub fn record(&mut self, path: &[Segment], action: Action, writer: Writer, origin: Origin) {
@@ -52,10 +64,46 @@ impl<'a> Stack<'a> {
         self.write(&mut Vec::new(), &with_text_keys(layer), layer.origin, writer);
     }
 
+    /// Makes it a warning if a layer other than a file replaces one of these values.
+    pub fn expect_to_keep(&mut self, layer: &Node) {
+        merge(&mut self.specific, &with_text_keys(layer));
+    }
+
+    /// Warns if writing `value` at `path` throws away what the release wrote there.
+    pub fn report_discarded(&mut self, path: &[Segment], value: &Node, writer: Writer, origin: Origin) {
+        let key = FieldPath(path.to_vec());
+        let earlier = key.get(if writer.policy.is_some() { &self.own } else { &self.specific });
+        let is_merged = |earlier: &Node| earlier.as_map().is_some() && value.as_map().is_some();
+        let Some(earlier) = earlier.filter(|earlier| *earlier != value && !is_merged(earlier)) else { return };
+        let (by, hint) = match writer.policy {
+            Some(policy) => {
+                (format!("the policy `{}` computes it", policy.name), "remove it, or change what it is computed from")
+            }
+            None => (format!("`{}` sets it too", writer.layer), "keep one of the two; the later layer wins"),
+        };
+        let warning =
+            Diagnostic::warning("unused-key", earlier.origin, format!("this value for `{key}` is discarded: {by}"));
+        self.problems.push(warning.with_note(origin, "the one that is used").with_hint(hint).without_excerpt());
+    }
+
+    /// The merged values with the chart's default at `path`, if the release set something there.
+    pub fn without_own(&self, path: &FieldPath) -> Option<Node> {
+        path.get(&self.own)?;
+        let mut values = self.merged.clone();
+        *path.get_mut(&mut values)? = path.get(self.chart.defaults()).cloned().unwrap_or_default();
+        Some(values)
+    }
+
     /// Merges `value` at `path`. An index edits a copy of the list, which then replaces it.
     pub fn assign(&mut self, path: &Located<FieldPath>, value: &Node, writer: Writer) {
         match self.rooted_at_a_key(path, &with_text_keys(value)) {
-            Ok((mut keys, value)) => self.write(&mut keys, &value, path.origin, writer),
+            Ok((mut keys, value)) => {
+                // An edit of one item keeps the rest of its list.
+                if let Some(list) = FieldPath(keys.clone()).get_mut(&mut self.specific).filter(|_| keys != path.0) {
+                    list.clone_from(&value);
+                }
+                self.write(&mut keys, &value, path.origin, writer);
+            }
             Err(cause) => {
                 let problem =
                     Diagnostic::error("invalid-path", path.origin, format!("cannot set `{}`: {cause}", path.value));
@@ -130,10 +178,16 @@ impl<'a> Stack<'a> {
         };
         self.record(path, action, writer, origin);
         if is_new && writer.layer != "computed" {
-            self.problems.extend(self.misspelling(path, origin));
+            let is_inline = writer.policy.is_none() && writer.layer != "valuesFiles";
+            let policies = is_inline.then_some(self.policies);
+            self.problems.extend(unknown::unknown_key(self.chart, policies, &self.supplied, path, origin));
         }
         let mut value = value.clone();
         value.origin = value.origin.or(origin);
+        if writer.policy.is_none() && writer.layer != "valuesFiles" {
+            self.report_discarded(path, &value, writer, origin);
+            merge(keyed_slot(&mut self.specific, path, origin), &value);
+        }
         let (root, after) = self.outcome(path, &value);
         *keyed_slot(&mut self.merged, &root.0, origin) = after;
         merge(keyed_slot(&mut self.supplied, path, origin), &value);
@@ -167,25 +221,6 @@ impl<'a> Stack<'a> {
             let is_invented = switch(self.chart.defaults()).is_none() && switch(&self.own).is_some();
             switch(&self.merged) == Some(false) && !(is_invented && (depth == 0 || is_set))
         })
-    }
-
-    /// A warning for a key that the chart neither declares nor mentions, beside one that is nearly the same.
-    fn misspelling(&self, path: &[Segment], origin: Origin) -> Option<Diagnostic> {
-        let known_depth =
-            (0..path.len()).rfind(|depth| FieldPath(path[..*depth].to_vec()).get(self.chart.defaults()).is_some())?;
-        let siblings = FieldPath(path[..known_depth].to_vec()).get(self.chart.defaults())?.as_map()?;
-        let key = path[known_depth].key()?;
-        let without_digits = |text: &str| text.replace(|c: char| c.is_ascii_digit(), "");
-        let near = closest(key, siblings.keys())
-            .filter(|near| without_digits(near) != without_digits(key) && !self.chart.mentions(key))?;
-        let mut meant = FieldPath(path.to_vec());
-        meant.0[known_depth] = Segment::Key(near.into());
-        let message = format!("the chart `{}` has no value `{}`", self.chart.name, FieldPath(path.to_vec()));
-        Some(
-            Diagnostic::warning("unknown-value", origin, message)
-                .with_hint(format!("did you mean `{meant}`?"))
-                .without_excerpt(),
-        )
     }
 }
 

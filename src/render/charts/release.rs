@@ -4,11 +4,11 @@ use std::sync::{Arc, OnceLock};
 
 use super::variant::{Builder, Variant};
 use super::{Obstacle, ReleaseNotes, Tools, cluster_of};
-use crate::diagnostic::{Checked, Diagnostic};
+use crate::diagnostic::{Checked, Diagnostic, listed};
 use crate::helm::spec::OutputKind;
 use crate::helm::{self, Cluster, Invocation, Policy, Rendered};
 use crate::render::evaluate::{Evaluation, Outcome, Pending, State};
-use crate::resource::names::OVERLAY_APPLIED;
+use crate::resource::names::{OVERLAY_APPLIED, OWN_GROUP, VCF_GROUP};
 use crate::resource::{Provenance, Resource, annotation, mark_tokens, read_resources, secret, without_nulls};
 use crate::validate::ValuesSchema;
 use crate::yaml::{Exposure, Node};
@@ -124,6 +124,8 @@ impl Release<'_> {
         let mut problems = self.check_extension(variant);
         problems.extend(self.evaluation.as_step(self.number, || self.check_schemas(variant)));
         problems.extend(self.check_output_overlay(variant));
+        problems.extend(self.unused_metadata(variant, manifest));
+        problems.extend(variant.chart.stale_dependencies().cloned());
         match (variant.chart.missing_dependencies(), variant.spec.output.unwrap_or_default()) {
             (Some(problem), OutputKind::Manifests) => problems.push(problem),
             (problem, _) => warnings.extend(problem.map(|problem| problem.with_severity(crate::Severity::Warning))),
@@ -169,11 +171,10 @@ impl Release<'_> {
                     hooks,
                 };
                 let mut rendered = invocation.render(&variant.values.supplied)?;
-                if variant.values.supplied.deepest_exposure() != Exposure::Open {
-                    helm::mark_secrets(
-                        &mut rendered.objects,
-                        invocation.render_masked(&variant.values.supplied).ok().as_deref(),
-                    );
+                let exposure = variant.values.supplied.deepest_exposure().min(Exposure::Secret);
+                if exposure != Exposure::Open {
+                    let masked = invocation.render_masked(&variant.values.supplied);
+                    helm::mark_secrets(&mut rendered.objects, masked.as_deref(), exposure);
                 }
                 rendered
             }
@@ -242,6 +243,20 @@ impl Release<'_> {
             }
         }
         problems
+    }
+
+    /// A HelmRender is not written, and a chart's objects do not inherit its labels and annotations.
+    fn unused_metadata(&self, variant: &Variant, manifest: &Node) -> Option<Diagnostic> {
+        let sections =
+            ["labels", "annotations"].into_iter().filter_map(|name| manifest.at(&["metadata", name])?.as_map());
+        let is_ours = |key: &str| key == "name" || [OWN_GROUP, VCF_GROUP].iter().any(|group| key.starts_with(group));
+        let keys = sections.flat_map(|section| section.entries()).map(|entry| &entry.key);
+        let unused: Vec<_> = keys.filter(|key| !key.as_str().is_some_and(is_ours)).collect();
+        let first = unused.first().filter(|_| variant.spec.output.unwrap_or_default() == OutputKind::Manifests)?;
+        let names = listed(unused.iter().map(|key| format!("`{}`", key.scalar_text().unwrap_or_default())));
+        let message = format!("the labels and annotations of a HelmRender do not reach its chart's objects: {names}");
+        let hint = "set them through the chart's values, or with an Overlay of `scope: resource`";
+        Some(Diagnostic::warning("unused-key", first.origin.or(manifest.origin), message).with_hint(hint))
     }
 
     fn check_output_overlay(&self, variant: &Variant) -> Option<Diagnostic> {

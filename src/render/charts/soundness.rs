@@ -41,7 +41,7 @@ impl Release<'_> {
                 .with_note(first.origin, "made here");
             problems.push(problem.with_hint("the chart sees only a stand-in, which it may copy or put into Secret data; create the Secret yourself and give the chart its name"));
         }
-        let mut given = variant.values.supplied.clone();
+        let mut given = variant.values.enabled();
         let lost = mark_tokens(&mut given, &Identity::default(), &variant.tokens)
             .into_iter()
             .filter(|token| !appeared.contains(&token.text));

@@ -5,13 +5,14 @@ use std::sync::Arc;
 use super::release::Release;
 use crate::diagnostic::{Checked, Diagnostic, Origin};
 use crate::helm::spec::HelmRenderSpec;
-use crate::helm::{self, AuditEntry, Chart, Composed, Layers, Policy, RuntimeSource};
+use crate::helm::{self, AuditEntry, Chart, Composed, Layers, Policy, RuntimeSource, ValuesFile};
 use crate::overlay::{InputSource, Overlay, Scope};
 use crate::project::{PathTemplate, inside_project};
 use crate::render::evaluate::Pending;
 use crate::render::plan::{Lookup, Work};
+use crate::render::values;
 use crate::resolve;
-use crate::resource::{FieldPath, Selector, Token, TokenSource, is_sops_document, read_spec};
+use crate::resource::{FieldPath, Selector, Token, TokenSource, is_sops_document, read_spec, secret};
 use crate::yaml::{Located, Node};
 
 pub(super) struct Variant<'a> {
@@ -138,29 +139,37 @@ impl<'a> Builder<'a> {
         node
     }
 
-    fn read_values_files(&self, spec: &HelmRenderSpec) -> Checked<Vec<Node>> {
-        let (evaluation, mut documents) = (self.release.evaluation, Vec::new());
+    fn read_values_files(&mut self, spec: &HelmRenderSpec) -> Checked<Vec<ValuesFile>> {
+        let (release, source, mut files) = (self.release, self.release.evaluation.job.source, Vec::new());
         for authored in &spec.values_files {
-            let template = PathTemplate::new(authored, &evaluation.environment.name, &["env", "bundle"])?;
-            let path = template.for_bundle(self.release.bundle);
-            if evaluation.job.source.probe(&path)?.is_none() {
-                template.absent(&path).map_or(Ok(()), Err)?;
-                continue;
-            }
-            match helm::parse_values(&path, &evaluation.job.source.load(&path)?, true)? {
-                empty if empty.is_null() => {}
-                values if values.as_map().is_some() && !is_sops_document(&values) => documents.push(values),
-                other => {
-                    let problem = Diagnostic::error(
-                        "invalid-values",
-                        other.origin,
-                        "a values file must be a map, and not encrypted",
-                    );
-                    return Err(problem.with_hint("write `name: value`; select secret values from a Secret").into());
+            let template = PathTemplate::new(authored, &release.evaluation.environment.name, &["env", "bundle"])?;
+            let path = template.for_bundle(release.bundle);
+            if source.probe(&path)?.is_none() {
+                match template.absent(&path) {
+                    Some(problem) => return Err(problem.into()),
+                    None => continue,
                 }
             }
+            let content = source.load(&path)?;
+            self.warnings.extend(values::emptiness(&path, &content));
+            let mut values = helm::parse_values(&path, &content, true)?;
+            if values.is_null() {
+                continue;
+            }
+            if values.as_map().is_none() || is_sops_document(&values) {
+                let problem = Diagnostic::error(
+                    "invalid-values",
+                    values.origin,
+                    "a values file must be a map, and not encrypted",
+                );
+                return Err(problem.with_hint("write `name: value`; select secret values from a Secret").into());
+            }
+            secret::mark_credentials(&mut values);
+            let names = [release.bundle, release.resource.identity.name.as_str()];
+            let is_own = path.split(['/', '.']).any(|word| names.contains(&word));
+            files.push(ValuesFile { values, is_own });
         }
-        Ok(documents)
+        Ok(files)
     }
 
     fn runtime_value(
@@ -176,7 +185,13 @@ impl<'a> Builder<'a> {
             RuntimeSource::Git(inside) => self.last_commit(Located { value: inside, origin }),
             RuntimeSource::Param(name) => {
                 let params = &self.release.evaluation.environment.params;
-                params.get(&name).map(|value| Node::new(value.value.clone(), origin)).ok_or_else(|| {
+                let value = params.get(&name).map(|declared| {
+                    let mut value = declared.with_value(declared.value.clone());
+                    value.origin = origin;
+                    secret::mark_credential(path.last_key().unwrap_or_default(), &mut value);
+                    value
+                });
+                value.ok_or_else(|| {
                     let known =
                         crate::diagnostic::closest(&name, params.as_map().into_iter().flat_map(|params| params.keys()));
                     let hint = known.map_or(

@@ -6,8 +6,8 @@ use starlark::values::{UnpackValue, Value, ValueLike};
 
 use super::globals::{entries, is_mapping};
 use super::native::Body;
-use super::{Call, Evaluator, Session, formatting};
-use crate::ytt::fault::Outcome;
+use super::{Call, Evaluator, Session, Struct, formatting};
+use crate::ytt::fault::{Fault, Outcome};
 
 const LONGEST_SHIFT: i64 = 511;
 /// About how many bytes it takes to make a small value and list it.
@@ -39,7 +39,13 @@ pub(super) const OPERATORS: &[(&str, &str, Body)] = &[
     ("shift", "<<", shift),
     ("attribute", ".", |call, eval| {
         let [object, name] = call.exactly()?;
-        Ok(object.get_attr_error(call.text(name)?, eval.heap())?)
+        let name = call.text(name)?;
+        object.get_attr_error(name, eval.heap()).map_err(Fault::from).map_err(|fault| {
+            match Struct::of(object).and_then(|fields| fields.quoting_hint(name)) {
+                Some(hint) => Fault::hinted(fault.message(), hint),
+                None => fault,
+            }
+        })
     }),
     ("keywords", "**", |call, eval| {
         let [mapping] = call.exactly()?;

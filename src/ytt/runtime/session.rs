@@ -16,7 +16,7 @@ use crate::yaml::Node;
 use crate::ytt::annotation::{Annotation, Arguments, Kind, Mark};
 use crate::ytt::fault::{Fault, LIMIT, Outcome, origin_of};
 use crate::ytt::tree::Tree;
-use crate::ytt::{Limits, Output};
+use crate::ytt::{Limits, Mask, Output};
 
 /// Smaller allocations are left to the evaluator's own periodic check.
 const LARGE: usize = 64 << 10;
@@ -27,6 +27,7 @@ pub(in crate::ytt) struct Setup {
     pub limits: Limits,
     pub modules: Vec<(String, Node)>,
     pub fills: Vec<Node>,
+    pub mask: Option<Mask>,
     /// Whether any input is secret. Code can put any value in a message, so none of its messages is shown then.
     pub has_secrets: bool,
 }
@@ -48,6 +49,7 @@ pub(in crate::ytt) struct Session<'v> {
     warnings: RefCell<Vec<Diagnostic>>,
     /// The size of the YAML that was built, which is not on the Starlark heap.
     spent: Cell<usize>,
+    pub loads_host_module: Cell<bool>,
 }
 
 /// An annotation's arguments on the heap, where they can be borrowed for the whole evaluation.
@@ -92,6 +94,7 @@ impl Session<'_> {
                 .and_then(|mut output| {
                     let session = Session::of(&eval)?;
                     output.warnings = session.warnings.take();
+                    output.loads_host_module = session.loads_host_module.get();
                     output.printed = if has_secrets { Vec::new() } else { session.printed.take() };
                     Ok(output)
                 });

@@ -10,7 +10,7 @@ use starlark::values::{Heap, NoSerialize, ProvidesStaticType, StarlarkValue, Tra
 use super::convert::to_structs;
 use super::repr;
 use crate::diagnostic::suggest;
-use crate::yaml::{Map, Node};
+use crate::yaml::{self, Map, Node};
 use crate::ytt::fault::Fault;
 
 /// A field becomes a Starlark value when it is first read, so large data values cost a template nothing.
@@ -43,6 +43,19 @@ impl<'v> Struct<'v> {
 
     pub fn is_module(&self) -> bool {
         self.module.is_some()
+    }
+
+    /// For a field that is missing because YAML read its key as a boolean or number.
+    pub(super) fn quoting_hint(&self, name: &str) -> Option<String> {
+        let mut keys = self.source.entries().iter().map(|entry| &entry.key);
+        let read_as = yaml::parse_file("", name.as_bytes()).ok()?.pop().filter(|node| node.as_str().is_none())?;
+        let key = keys.find(|key| **key == read_as)?;
+        Some(format!(
+            "YAML reads the key `{name}` as the {} {}; put it in quotes at {}",
+            key.type_name(),
+            yaml::to_json(key),
+            key.origin
+        ))
     }
 
     /// Each key, its value as given, and its Starlark value if it has one, which may have changed since.
@@ -87,7 +100,9 @@ impl<'v> StarlarkValue<'v> for Struct<'v> {
 
     fn at(&self, key: Value<'v>, heap: Heap<'v>) -> starlark::Result<Value<'v>> {
         let missing = || {
-            Fault::hinted(format!("this struct has no field {}", repr(key)), suggest(&key.to_str(), self.source.keys()))
+            let name = key.to_str();
+            let hint = self.quoting_hint(&name).unwrap_or_else(|| suggest(&name, self.source.keys()));
+            Fault::hinted(format!("this struct has no field {}", repr(key)), hint)
         };
         Ok(key.unpack_str().and_then(|name| self.get_attr(name, heap)).ok_or_else(missing)?)
     }

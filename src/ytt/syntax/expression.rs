@@ -252,7 +252,10 @@ impl Parser<'_> {
         if (self.builtins.is_rerouted)(name) && self.eat("(") {
             return Ok(builtin_call(&format!("method_{name}"), object, &self.bracketed(Self::arguments)?));
         }
-        if escape(name) == name {
+        // YAML reads these as booleans, so a miss needs a hint that only our own lookup can give.
+        let may_be_boolean =
+            ["y", "n", "yes", "no", "on", "off", "true", "false"].iter().any(|word| name.eq_ignore_ascii_case(word));
+        if escape(name) == name && !may_be_boolean {
             // The space keeps the dot from joining a number.
             return Ok(format!("{object} .{name}"));
         }

@@ -34,8 +34,18 @@ pub(in crate::ytt) struct Rendering<'v> {
     /// The files that gave documents, even if overlays then removed them.
     yaml_files: Vec<usize>,
     texts: Vec<(usize, String)>,
+    values: Node,
+    declared: Node,
     /// Each module by its path in the library.
     pub modules: Vec<(String, Product<'v>)>,
+}
+
+struct DataValues {
+    tree: Tree,
+    /// What the library's own files give.
+    declared: Node,
+    /// The documents of values for libraries inside this one.
+    inner: Vec<Layer>,
 }
 
 impl Library {
@@ -56,27 +66,32 @@ impl Library {
 
     pub fn data_values(&self, eval: &mut Evaluator) -> Outcome<Tree> {
         let (schema, _) = self.schema(eval)?;
-        Ok(self.settle_values(schema.as_ref(), eval)?.0)
+        Ok(self.settle_values(schema.as_ref(), eval)?.tree)
     }
 
-    /// The final data values, and the documents of values for libraries inside this one.
-    fn settle_values<'v>(
-        &self,
-        schema: Option<&Type<'v>>,
-        eval: &mut Evaluator<'v, '_, '_>,
-    ) -> Outcome<(Tree, Vec<Layer>)> {
+    fn settle_values<'v>(&self, schema: Option<&Type<'v>>, eval: &mut Evaluator<'v, '_, '_>) -> Outcome<DataValues> {
         let (own, inner) = self.layers(Kind::Values, &self.values, eval)?;
         let mut merged = schema.map(|schema| schema.default.clone());
-        for layer in own {
+        let mut declared = Node::default();
+        let first_supplied = own.len().saturating_sub(self.values.len());
+        for (position, layer) in own.into_iter().enumerate() {
+            if position == first_supplied {
+                declared = merged.as_ref().map(|tree| tree.node.clone()).unwrap_or_default();
+            }
             let mut values = stack(merged, layer, eval)?;
-            schema.map_or(Ok(()), |schema| schema.conform(&mut values))?;
+            if let Some(schema) = schema {
+                schema.conform(&mut values)?;
+            }
             merged = Some(values);
         }
-        let values = merged.unwrap_or_else(|| Tree::map(0, Origin::NONE));
-        if !self.settings.skip_validation {
-            schema::validate(&values, schema, eval)?;
+        let mut tree = merged.unwrap_or_else(|| Tree::map(0, Origin::NONE));
+        if let Some(mask) = Session::of(eval)?.setup.mask {
+            (mask.values)(&mut tree.node, mask.stand_in);
         }
-        Ok((values, inner))
+        if !self.settings.skip_validation {
+            schema::validate(&tree, schema, eval)?;
+        }
+        Ok(DataValues { tree, declared, inner })
     }
 
     /// The layers of this kind in its files and then in `supplied`: those for itself, and those for inner libraries.
@@ -120,9 +135,10 @@ impl Library {
 
     pub fn render<'v>(&self, eval: &mut Evaluator<'v, '_, '_>) -> Outcome<Rendering<'v>> {
         let (schema, inner_schemas) = self.schema(eval)?;
-        let (values, inner_values) = self.settle_values(schema.as_ref(), eval)?;
+        let DataValues { tree: values, declared, inner: inner_values } = self.settle_values(schema.as_ref(), eval)?;
         let scope = self.scope(values.node.clone(), inner_values.clone(), inner_schemas.clone());
-        let mut rendering = Rendering { documents: Tree::list(0, Origin::NONE), ..Rendering::default() };
+        let mut rendering =
+            Rendering { documents: Tree::list(0, Origin::NONE), values: values.node, declared, ..Rendering::default() };
         let documents = self.run_files(&scope, &mut rendering, eval)?;
 
         let unused: Vec<_> = inner_values.iter().chain(&inner_schemas).filter_map(Layer::undelivered).collect();
@@ -131,7 +147,11 @@ impl Library {
         }
         let (overlays, documents): (Vec<_>, Vec<_>) =
             documents.into_iter().partition(|(_, document)| document.has(Kind::Match));
-        for (file, document) in documents.into_iter().filter(|(_, document)| !document.is_blank()) {
+        let mask = Session::of(eval)?.setup.mask;
+        for (file, mut document) in documents.into_iter().filter(|(_, document)| !document.is_blank()) {
+            if let Some(mask) = mask {
+                (mask.document)(&mut document.node, mask.stand_in);
+            }
             rendering.owners.push(file);
             rendering.documents.push(None, document);
         }
@@ -190,7 +210,8 @@ impl Rendering<'_> {
             path: path(*file),
             content: FileContent::Text(binary::to_bytes(text).into_owned()),
         };
-        let mut output = Output { files: self.texts.iter().map(text_file).collect(), ..Output::default() };
+        let files = self.texts.iter().map(text_file).collect();
+        let mut output = Output { files, values: self.values, declared: self.declared, ..Output::default() };
         self.yaml_files.extend(&self.owners);
         self.yaml_files.sort_unstable();
         self.yaml_files.dedup();

@@ -126,6 +126,7 @@ impl Scope {
                 .map(|name| if name == builtin { Ok(loaded) } else { Err(lacks(name, suggest(name, [builtin]))) })
                 .collect()
         } else if let Some((_, members)) = hosted {
+            Session::of(eval)?.loads_host_module.set(true);
             let known = || members.as_map().into_iter().flat_map(|map| map.keys());
             names
                 .map(|name| Ok(to_structs(members.get(name).ok_or_else(|| lacks(name, suggest(name, known())))?, heap)))

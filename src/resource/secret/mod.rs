@@ -1,0 +1,18 @@
+//! Which values are secret. That is decided once, where a value enters, and travels with it as its
+//! [`Exposure`](crate::yaml::Exposure).
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `marks` | setting and finding marks; the values of a Secret |
+//! | `credentials` | values that are secret by their name or form |
+//! | `masking` | following secrets through a template, by running it again without them |
+
+mod credentials;
+mod marks;
+mod masking;
+
+pub(crate) use credentials::{has_url_with_password, is_password_name, mark_credential, mark_credentials};
+pub(crate) use marks::{decode, encode, for_each_child, mark_ciphertexts, mark_values, restrict, restricted_fields};
+pub(crate) use masking::{
+    STAND_INS, TemplateInputs, mark_differences, mask, masked, reopen_unchanged, without_secrets,
+};
