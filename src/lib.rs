@@ -10,6 +10,7 @@
 
 mod activity;
 mod api;
+mod assemble;
 mod cli;
 #[cfg(feature = "cluster")]
 mod cluster;

@@ -11,9 +11,10 @@ use super::Exit;
 use super::report::{self, Conclusion};
 use super::terminal::Terminal;
 use super::workspace::RenderFlags;
-use crate::diagnostic::{Checked, Diagnostic, Origin, listed, suggest};
+use crate::diagnostic::{Checked, Diagnostic, Origin, Severity, listed, suggest};
 use crate::project::{Environment, FILE_NAMES, Project};
-use crate::render::{Options, Selection};
+use crate::render::{Options, Rendering, Selection, parse_stored};
+use crate::resource::{BuiltIn, Identity, identity_of, is_sops_document};
 use crate::source::{Directory, path};
 
 const PARAMETERS: [&str; 2] = ["environment", "params"];
@@ -106,6 +107,13 @@ fn generate(flags: &RenderFlags, directory: &Directory, inside: &str, terminal: 
     };
     let mut rendering = flags.render(&project, directory, None, &options, terminal);
     rendering.diagnostics.extend(warnings);
+    let encrypted = encrypted_objects(&rendering);
+    if !encrypted.is_empty() {
+        // Only a render with traces knows where each object was authored.
+        let traced =
+            flags.render(&project, directory, None, &Options { keeps_traces: true, ..options.clone() }, terminal);
+        rendering.diagnostics.extend(encrypted.iter().map(|identity| undecrypted(identity, &traced)));
+    }
     if rendering.trouble().is_none() && !options.allow_empty && rendering.units.iter().all(|unit| unit.files.is_empty())
     {
         let problem = Diagnostic::error("empty-output", Origin::NONE, "this application would have no resources");
@@ -114,6 +122,24 @@ fn generate(flags: &RenderFlags, directory: &Directory, inside: &str, terminal: 
             .push(problem.with_hint("point it at a bundle that has some; `--allow-empty` in plugin.yaml accepts none"));
     }
     super::render::print(rendering, directory, terminal)
+}
+
+/// A SopsSecret is meant to be applied encrypted: its operator decrypts it.
+fn encrypted_objects(rendering: &Rendering) -> Vec<Identity> {
+    let files = rendering.units.iter().flat_map(|unit| &unit.files).filter(|file| file.text.contains("sops"));
+    let objects = files.flat_map(|file| parse_stored(&file.text)).filter(is_sops_document);
+    objects.map(|object| identity_of(&object)).filter(|identity| identity.kind != "SopsSecret").collect()
+}
+
+/// Only a warning for a custom kind, whose controller may decrypt it.
+fn undecrypted(identity: &Identity, traced: &Rendering) -> Diagnostic {
+    let mut authored = traced.traces.iter().flat_map(|traces| &traces.objects).filter(|trace| trace.bundle.is_some());
+    let origin = authored.find(|trace| trace.resource.identity == *identity).map(|trace| trace.resource.origin());
+    let is_built_in = BuiltIn::all().iter().any(|known| identity.is(known.kind.group(), &known.kind.kind));
+    let severity = if is_built_in { Severity::Error } else { Severity::Warning };
+    let message = format!("{identity} is encrypted with SOPS, and Argo CD would apply the ciphertext");
+    Diagnostic::new(severity, "undecrypted-sops", origin.unwrap_or(Origin::NONE), message)
+        .with_hint("deploy it from an Application that decrypts, and list it under `resources` if selectors read it")
 }
 
 fn application_parameters() -> Result<Vec<Parameter>, Diagnostic> {

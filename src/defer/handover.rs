@@ -2,11 +2,8 @@
 
 use crate::diagnostic::Diagnostic;
 use crate::resource::names::HANDOVER;
-use crate::resource::{Resource, annotation};
+use crate::resource::{Resource, annotation, steering};
 use crate::yaml::Node;
-
-pub(super) const ARGO_SYNC_OPTIONS: &str = "argocd.argoproj.io/sync-options";
-pub(super) const FLUX_PRUNE: &str = "kustomize.toolkit.fluxcd.io/prune";
 
 pub(crate) fn is_offered(manifest: &Node) -> bool {
     annotation(manifest, HANDOVER).is_some_and(|value| value == "true")
@@ -14,15 +11,9 @@ pub(crate) fn is_offered(manifest: &Node) -> bool {
 
 /// Keeps both tools from pruning a plain object that is about to leave their manifests.
 pub(crate) fn protect_if_offered(manifest: &mut Node) {
-    if !is_offered(manifest) {
-        return;
+    if is_offered(manifest) {
+        steering::forbid_pruning(manifest);
     }
-    let authored = annotation(manifest, ARGO_SYNC_OPTIONS).unwrap_or_default();
-    let others =
-        authored.split(',').map(str::trim).filter(|option| !option.is_empty() && !option.starts_with("Prune="));
-    let options = others.chain(["Prune=false"]).collect::<Vec<_>>().join(",");
-    manifest.set_at(&["metadata", "annotations", ARGO_SYNC_OPTIONS], options.into());
-    manifest.set_at(&["metadata", "annotations", FLUX_PRUNE], "disabled".into());
 }
 
 pub(crate) fn refusal(resource: &Resource, becomes_deferred: bool) -> Diagnostic {

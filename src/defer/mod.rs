@@ -14,15 +14,11 @@ use self::access::Access;
 use crate::diagnostic::{Checked, Diagnostic, suggest};
 use crate::resource::names::{OVERLAY_LABEL, OWN_API_VERSION, OWN_GROUP, RBAC_GROUP, VCF_GROUP};
 use crate::resource::{
-    Identity, Kind, Kinds, Reference, Resource, Selector, Slot, Token, TokenSource, annotation, data_values_named,
-    find_references, valid_name,
+    Identity, Kind, Kinds, Reference, Resource, Selector, Slot, Token, TokenSource, data_values_named, find_references,
+    hooks, steering, valid_name,
 };
 use crate::yaml::{self, Dialect, Node};
 
-/// They tell Argo CD and Flux when to apply an object and whether to prune it, so they go on what those tools see.
-const INHERITED_ANNOTATIONS: [&str; 3] =
-    ["argocd.argoproj.io/sync-wave", handover::ARGO_SYNC_OPTIONS, handover::FLUX_PRUNE];
-const HOOK_ANNOTATIONS: [&str; 2] = ["helm.sh/hook", "argocd.argoproj.io/hook"];
 const WORKLOADS: [&str; 7] = ["Pod", "Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "Job", "CronJob"];
 
 /// A resource that the cluster must finish.
@@ -111,11 +107,7 @@ pub(crate) fn defer(deferral: &Deferral, kinds: &Kinds, warnings: &mut Vec<Diagn
     for object in &mut objects {
         object.origin = target.origin();
         // The companions too: a wrapper in an earlier wave than its ServiceAccount would never become healthy.
-        for (key, value) in
-            INHERITED_ANNOTATIONS.into_iter().filter_map(|key| Some((key, annotation(deferral.manifest, key)?)))
-        {
-            object.set_at(&["metadata", "annotations", key], value.into());
-        }
+        steering::inherit(deferral.manifest, object);
     }
     Ok(objects)
 }
@@ -133,11 +125,11 @@ fn check_target(deferral: &Deferral, kind: &Kind) -> Result<(), Diagnostic> {
     if !kind.namespaced {
         return refuse(target.origin(), "a cluster-scoped kind cannot be deferred", make_it_known);
     }
-    if HOOK_ANNOTATIONS.iter().any(|key| annotation(deferral.manifest, key).is_some()) {
+    if hooks::is_hook(deferral.manifest) {
         return refuse(
             target.origin(),
             "a hook cannot be deferred",
-            "put the value in a Secret, and have the hook read that",
+            "put the value in a Secret that the hook reads; for a hook that runs before the sync, in a bundle that is synced first",
         );
     }
     // The controller would resolve it with this resource's permissions.
@@ -224,6 +216,7 @@ fn overlay_copy(overlay: &DeferredOverlay, target: &Resource, account: &str, acc
     let mut copy = object(OWN_API_VERSION, "Overlay", target.identity.namespace.as_deref(), &overlay.name);
     copy.set_at(&["metadata", "labels", OVERLAY_LABEL[0]], overlay.label.clone().into());
     copy.set_at(&["spec"], spec);
+    steering::inherit_substitution(&overlay.authored.node, &mut copy);
     copy
 }
 

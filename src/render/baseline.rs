@@ -39,11 +39,29 @@ pub(crate) struct FileRecord {
     /// On one file of a Helm release: a digest of each value that the release set.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub values: Option<Vec<String>>,
+    /// The same by owner, for releases that share all of their files with others.
+    #[serde(default, rename = "valuesOf", skip_serializing_if = "BTreeMap::is_empty")]
+    pub values_of: BTreeMap<String, Vec<String>>,
 }
 
 impl FileRecord {
+    /// Takes over what `stored`, the baseline's record of the same file, says of one owner.
+    pub fn keep_owner(&mut self, owner: &String, stored: &Self) {
+        let only_its = |owners: &[String]| owners.iter().filter(|other| *other == owner).cloned().collect();
+        let values = stored.values_of.get(owner).or(stored.values.as_ref().filter(|_| stored.owners.contains(owner)));
+        self.absorb(&Self {
+            owners: only_its(&stored.owners),
+            overlaid: only_its(&stored.overlaid),
+            values_of: values.map(|values| (owner.clone(), values.clone())).into_iter().collect(),
+            ..Self::default()
+        });
+    }
+
     /// Adds what only `other` says.
     pub fn absorb(&mut self, other: &Self) {
+        for (owner, values) in &other.values_of {
+            self.values_of.entry(owner.clone()).or_insert_with(|| values.clone());
+        }
         let values = other.values.as_ref().map(|theirs| (self.values.get_or_insert_default(), theirs));
         let lists = [
             (&mut self.owners, &other.owners),

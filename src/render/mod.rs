@@ -9,6 +9,7 @@ mod bundle;
 mod catalog;
 mod charts;
 mod deferral;
+mod draft;
 mod environment;
 mod evaluate;
 mod facts;

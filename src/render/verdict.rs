@@ -2,12 +2,14 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Health;
 use super::evaluate::{Evaluation, State};
 use super::selection::Choice;
 use super::unit::Assembled;
+use super::{Health, Unit};
 use crate::diagnostic::{Diagnostic, Origin, Severity, listed};
+use crate::overlay;
 use crate::project::BundleDirectory;
+use crate::resource::copies;
 
 /// A bundle in the catalog.
 pub(super) struct Member<'a> {
@@ -36,6 +38,7 @@ impl Verdict<'_> {
         .concat();
         units.iter_mut().for_each(|(position, assembled)| self.check_emptiness(*position, assembled));
         diagnostics.extend(self.hold_back(units));
+        units.iter_mut().for_each(|(_, assembled)| self.withhold_if_nothing_to_deploy(&mut assembled.unit));
         diagnostics.extend(units.iter_mut().flat_map(|(_, assembled)| std::mem::take(&mut assembled.problems)));
         diagnostics
     }
@@ -86,8 +89,17 @@ impl Verdict<'_> {
         }
         let links = evaluation.steps.iter().flatten().filter_map(|step| step.link());
         let taken: FxHashSet<usize> = links.flat_map(|(_, found)| found.matches.iter().copied()).collect();
-        let unused = (0..evaluation.steps.len())
-            .filter(|number| evaluation.overlay(*number).is_some() && !taken.contains(number));
+        let is_copy_of_taken = |number: usize| {
+            let overlay = evaluation.catalog.resource(number);
+            let label = overlay::label_of(overlay).ok().flatten();
+            let namesakes = label.map(|label| evaluation.catalog.overlays_labelled(&label)).unwrap_or_default();
+            namesakes
+                .iter()
+                .any(|other| taken.contains(other) && evaluation.catalog.resource(*other).node == overlay.node)
+        };
+        let unused = (0..evaluation.steps.len()).filter(|number| {
+            evaluation.overlay(*number).is_some() && !taken.contains(number) && !is_copy_of_taken(*number)
+        });
         let warn = |number| {
             let overlay = evaluation.catalog.resource(number);
             Diagnostic::warning(
@@ -122,6 +134,17 @@ impl Verdict<'_> {
             );
         }
         if loses_resources {
+            unit.health = Health::Failed;
+        }
+    }
+
+    /// A bundle of only Overlays and policies gets no directory, unless the baseline has one.
+    fn withhold_if_nothing_to_deploy(&self, unit: &mut Unit) {
+        let is_stored = self.evaluation.job.baseline.is_some_and(|baseline| baseline.units().contains_key(&unit.id));
+        let only_serves_others =
+            unit.statuses.iter().all(|status| matches!(&*status.identity.kind, "Overlay" | "OverridePolicy"));
+        if unit.files.is_empty() && !unit.statuses.is_empty() && only_serves_others && !is_stored {
+            // The one health under which a unit is reported and not written.
             unit.health = Health::Failed;
         }
     }
@@ -203,7 +226,7 @@ fn shared_identities(units: &[(usize, Assembled)]) -> Vec<Diagnostic> {
     for (_, assembled) in units {
         let id = &assembled.unit.id;
         for (identity, origin) in &assembled.written {
-            let (first_id, first_origin) = *seen.entry(identity).or_insert((id, *origin));
+            let (first_id, first_origin) = *seen.entry(copies::in_cluster(identity)).or_insert((id, *origin));
             if first_id != id {
                 let message = format!("{identity} is rendered by both `{}` and `{}`", first_id.bundle, id.bundle);
                 let warning = Diagnostic::warning("duplicate-resource", *origin, message)

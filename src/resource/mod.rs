@@ -1,17 +1,21 @@
 //! Kubernetes objects: their identity and kinds, paths into them, selectors, and the index that answers those.
 
+pub(crate) mod copies;
 pub(crate) mod document;
 mod embedded;
+pub(crate) mod hooks;
 mod identity;
 mod index;
 mod kinds;
 mod known_secrets;
 pub(crate) mod names;
+mod naming;
 mod path;
 mod read;
 mod reference;
 pub(crate) mod secret;
 mod selector;
+pub(crate) mod steering;
 mod token;
 mod tree;
 
@@ -25,6 +29,7 @@ pub(crate) use identity::{Identity, group_of, short_digest, valid_name};
 pub(crate) use index::Index;
 pub(crate) use kinds::{BuiltIn, ClusterFacts, Kind, Kinds, minor_of};
 pub(crate) use known_secrets::KnownSecrets;
+pub(crate) use naming::settle_names;
 pub(crate) use path::{FieldPath, Segment};
 pub(crate) use read::{is_sops_document, read_resources};
 pub(crate) use reference::{Reference, Slot, find_references};

@@ -1,9 +1,6 @@
 //! Turns documents into resources: flattens lists, checks identity, and names what has no name.
 
-use smol_str::SmolStr;
-
-use super::names::{Label, NAME_LABEL, OVERLAY_LABEL, REGION_LABEL, VCF_GROUP};
-use super::{Resource, identity_of, valid_name};
+use super::{Resource, identity_of, naming};
 use crate::diagnostic::{Diagnostic, closest};
 use crate::yaml::Node;
 
@@ -12,7 +9,7 @@ const SERVER_FIELDS: [&str; 6] =
     ["uid", "resourceVersion", "generation", "creationTimestamp", "managedFields", "selfLink"];
 
 /// `bundle` goes into the name of a resource that offers nothing better. Outside a bundle its place in the file does,
-/// so that two such resources are not taken for one.
+/// so that two such resources are not taken for one. A bundle's resources then need [`settle_names`](naming::settle_names).
 pub(crate) fn read_resources(
     documents: Vec<Node>,
     bundle: Option<&str>,
@@ -128,64 +125,7 @@ fn into_resource(mut node: Node, bundle: Option<&str>, warnings: &mut Vec<Diagno
     let mut resource =
         Resource { identity: identity_of(&node), api_version, node, status, sealed: None, made_by: None };
     if resource.identity.name.is_empty() {
-        let stem = authored_stem(&resource);
-        let is_suspect = bundle.is_some() && lost_its_name(&resource, stem.is_some());
-        resource.identity.name = made_up_name(&resource, stem, bundle).into();
-        warnings.extend(is_suspect.then(|| {
-            let origin = resource.node.at(&["metadata", "name"]).map_or(resource.origin(), |name| name.origin);
-            let message =
-                format!("this {} has no name, so it is called `{}`", resource.identity.kind, resource.identity.name);
-            Diagnostic::warning("made-up-name", origin, message)
-                .with_hint("give it a `metadata.name`; an object under another name is deleted")
-        }));
-        put_name(&mut resource);
+        naming::give_name(&mut resource, bundle, warnings);
     }
     resource
-}
-
-/// Only VCF's kinds are meant to go without any name. An empty one is a value that failed to arrive.
-fn lost_its_name(resource: &Resource, has_stem: bool) -> bool {
-    let is_left_empty =
-        resource.node.at(&["metadata", "name"]).is_some() && resource.node.at(&["metadata", "generateName"]).is_none();
-    is_left_empty || (!has_stem && resource.identity.group != VCF_GROUP)
-}
-
-fn label_among(resource: &Resource, keys: Label) -> Option<SmolStr> {
-    keys.iter().find_map(|key| resource.label(key)).filter(|value| !value.is_empty())
-}
-
-fn authored_stem(resource: &Resource) -> Option<SmolStr> {
-    let generated =
-        || resource.node.str_at(&["metadata", "generateName"]).map(|stem| stem.trim_end_matches(['-', '.']));
-    label_among(resource, NAME_LABEL)
-        .or_else(|| label_among(resource, OVERLAY_LABEL).filter(|_| resource.is_overlay()))
-        .or_else(|| resource.label("name"))
-        .or_else(|| generated().filter(|stem| !stem.is_empty()).map(Into::into))
-}
-
-fn made_up_name(resource: &Resource, stem: Option<SmolStr>, bundle: Option<&str>) -> String {
-    let stem = stem.unwrap_or_else(|| {
-        let place = bundle.map_or_else(|| resource.origin().to_string(), str::to_owned);
-        format!("{place}-{}", resource.identity.kind.to_lowercase()).into()
-    });
-    valid_name(&match label_among(resource, REGION_LABEL) {
-        Some(region) => format!("{stem}-{region}"),
-        None => stem.into(),
-    })
-}
-
-/// Writes the name where a reader expects it: first in `metadata`, which follows `kind`.
-fn put_name(resource: &mut Resource) {
-    let name = Node::new(resource.identity.name.clone(), resource.origin());
-    let top = resource.node.make_map();
-    if top.get("metadata").is_none() {
-        let after_kind = top.position("kind").map_or(0, |position| position + 1);
-        top.slot("metadata");
-        top.entries_mut()[after_kind..].rotate_right(1);
-    }
-    let metadata = top.slot("metadata").make_map();
-    metadata.remove("generateName");
-    metadata.remove("name");
-    metadata.set("name", name);
-    metadata.entries_mut().rotate_right(1);
 }

@@ -63,3 +63,14 @@ fn a_chart_sees_the_destination_cluster() {
     ]);
     assert_eq!(generated(&mut command).get("ConfigMap", "seen")["data"]["v"], "target 32 true");
 }
+
+#[test]
+fn ciphertext_is_handed_over_only_where_an_operator_may_decrypt_it() {
+    let sealed = "stringData: {a: 'ENC[a]'}\nsops: {mac: 'ENC[b]'}";
+    let repo = Repo::with(&[core("Secret", "name: s", sealed)]);
+    let refusal = Run::of(&mut plugin(&repo, "generate", Value::Null), 2);
+    assert_eq!(refusal.stdout, "");
+    assert_mentions(&refusal.stderr, &["undecrypted-sops", "all.yaml:2"]);
+    repo.shop(&[object("isindir.github.com/v1alpha3", "SopsSecret", "name: s", sealed)]);
+    assert_eq!(generated(&mut plugin(&repo, "generate", Value::Null)).names(), ["SopsSecret/s"]);
+}

@@ -4,7 +4,9 @@ use super::Invocation;
 use crate::diagnostic::{Diagnostic, FileName, Origin, Severity};
 use crate::helm::spec::Hooks;
 use crate::resource::names::is_link;
-use crate::resource::{Identity, Resource, Token, annotation, read_resources, secret, set_origin};
+use crate::resource::{
+    Identity, Resource, Token, annotation, copies, hooks, read_resources, secret, set_origin, settle_names,
+};
 use crate::source::path;
 use crate::yaml::{self, Dialect, Duplicates, Exposure, Node, ParseOptions};
 
@@ -37,16 +39,18 @@ impl Invocation<'_> {
             documents.iter_mut().for_each(|document| set_origin(document, origin));
             objects.extend(read_resources(documents, Some(&self.release.name), &mut problems));
         }
+        objects.retain(|object| self.keeps(object, &mut problems));
+        settle_names(&mut objects, &mut problems);
         if let Some(error) = problems.iter().find(|problem| problem.severity() == Severity::Error) {
             return Err(error.clone());
         }
         warnings.extend(problems);
-        objects.retain(|object| self.keeps(object, warnings));
-        Ok(objects)
+        // Two renders are compared object by object, so each must be there once.
+        Ok(copies::merge(objects, warnings))
     }
 
     fn keeps(&self, object: &Resource, warnings: &mut Vec<Diagnostic>) -> bool {
-        let Some(events) = annotation(&object.node, "helm.sh/hook") else { return true };
+        let Some(events) = annotation(&object.node, hooks::HELM_HOOK) else { return true };
         let runs_on = |endings: [&str; 2]| {
             events.split(',').any(|event| endings.iter().any(|ending| event.trim().to_lowercase().ends_with(ending)))
         };

@@ -1,5 +1,7 @@
 //! Every object that an environment's selectors can see, and the indexes that find them.
 
+mod same_object;
+
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -8,10 +10,10 @@ use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
 use super::reach::Span;
-use crate::diagnostic::MOST_CANDIDATES;
+use crate::diagnostic::{Diagnostic, MOST_CANDIDATES};
 use crate::overlay;
 use crate::resolve::{MOST_MATCHES, underlay};
-use crate::resource::{Identity, Index, Kinds, Resource, Selector};
+use crate::resource::{Identity, Index, Kinds, Resource, Selector, copies, settle_names};
 use crate::yaml::Node;
 
 pub(super) struct Object {
@@ -20,6 +22,8 @@ pub(super) struct Object {
     pub bundle: Option<usize>,
     /// What the cluster knows of a bundle's object.
     pub observed: Option<Node>,
+    /// The releases that made it, or a copy that it stands for.
+    pub releases: Vec<Identity>,
     /// A fact whose object a bundle has too. It is seen only through that one.
     is_shadowed: bool,
 }
@@ -28,6 +32,8 @@ pub(super) struct Object {
 pub(super) struct Catalog {
     pub objects: Vec<Object>,
     pub bundles: Vec<Vec<usize>>,
+    /// For each bundle, what came up as its objects were named and their copies merged.
+    pub problems: Vec<Vec<Diagnostic>>,
     facts: FxHashMap<Identity, usize>,
     /// One for each bundle, then one for the facts.
     own: Vec<Directory>,
@@ -90,12 +96,14 @@ impl Catalog {
             resource,
             bundle: None,
             observed: None,
+            releases: Vec::new(),
             is_shadowed: false,
         }));
         let mut catalog = Self {
             facts: objects.iter().map(|fact| fact.resource.identity.clone()).zip(0..).collect(),
             objects,
             bundles: vec![Vec::new(); bundles.len()],
+            problems: vec![Vec::new(); bundles.len()],
             own: Vec::new(),
             wide: OnceLock::new(),
             overlay_labels: OnceLock::new(),
@@ -116,16 +124,18 @@ impl Catalog {
     }
 
     fn add(&mut self, additions: impl Iterator<Item = (usize, Vec<Resource>)>) {
-        for (bundle, resources) in additions {
+        let mut known = FxHashMap::<usize, FxHashMap<Identity, usize>>::default();
+        for (bundle, mut resources) in additions {
+            settle_names(&mut resources, &mut self.problems[bundle]);
+            copies::drop_twins(&mut resources, &mut self.problems[bundle]);
+            let numbers = known.entry(bundle).or_insert_with(|| {
+                let entry = |number: &usize| (copies::in_cluster(&self.resource(*number).identity), *number);
+                self.bundles[bundle].iter().map(entry).collect()
+            });
+            numbers.reserve(resources.len());
             for resource in resources {
-                let fact = self.facts.get(&resource.identity).map(|number| &mut self.objects[*number]);
-                let fact = fact.map(|fact| {
-                    fact.is_shadowed = true;
-                    &fact.resource.node
-                });
-                let observed = observed(&resource, fact);
-                self.bundles[bundle].push(self.objects.len());
-                self.objects.push(Object { resource, bundle: Some(bundle), observed, is_shadowed: false });
+                let first = *numbers.entry(copies::in_cluster(&resource.identity)).or_insert(self.objects.len());
+                self.add_one(bundle, resource, first);
             }
         }
         let facts: Vec<_> = self.visible_facts().collect();
@@ -133,6 +143,28 @@ impl Catalog {
         self.own = parts.map(|numbers| Directory::new(&self.objects, numbers.iter().copied())).collect();
         self.overlay_labels.take();
         (self.wide, self.kinds, self.looked_for_schemas) = (OnceLock::new(), OnceLock::new(), AtomicBool::new(false));
+    }
+
+    /// `first` is the number of the bundle's first object of this identity, which may be the one being added.
+    fn add_one(&mut self, bundle: usize, mut resource: Resource, first: usize) {
+        let fact = self.facts.get(&resource.identity).map(|number| &mut self.objects[*number]);
+        let fact = fact.map(|fact| {
+            fact.is_shadowed = true;
+            &fact.resource.node
+        });
+        let observed = observed(&resource, fact);
+        let releases: Vec<_> = resource.made_by.iter().map(|made_by| made_by.release.clone()).collect();
+        if let Some(held) = self.objects.get_mut(first) {
+            let Some(conflicting) = copies::absorb(&mut held.resource, resource, &mut self.problems[bundle]) else {
+                held.releases.extend(releases);
+                held.releases.dedup();
+                held.observed = held.observed.take().or(observed);
+                return;
+            };
+            resource = conflicting;
+        }
+        self.bundles[bundle].push(self.objects.len());
+        self.objects.push(Object { resource, bundle: Some(bundle), observed, releases, is_shadowed: false });
     }
 
     pub fn resource(&self, number: usize) -> &Resource {
@@ -174,7 +206,7 @@ impl Catalog {
     fn own_first(&self, asker: usize, search: impl Fn(&Directory) -> Vec<usize>) -> Found {
         match self.objects[asker].bundle.map(|bundle| search(&self.own[bundle])) {
             Some(matches) if !matches.is_empty() => Found { matches, outward: false },
-            _ => Found { matches: search(self.wide()), outward: true },
+            _ => Found { matches: self.one_of_each(search(self.wide())), outward: true },
         }
     }
 
@@ -193,6 +225,11 @@ impl Catalog {
 
     pub fn find_overlay(&self, label: &str, asker: usize) -> Found {
         self.own_first(asker, |directory| directory.overlays_by_label.get(label).cloned().unwrap_or_default())
+    }
+
+    /// Those of all bundles, once any search has gone beyond its own.
+    pub fn overlays_labelled(&self, label: &str) -> &[usize] {
+        self.wide.get().and_then(|wide| wide.overlays_by_label.get(label)).map_or(&[], Vec::as_slice)
     }
 
     /// The objects of one kind and name, in any bundle or among the facts, that a resource in `home` can see.

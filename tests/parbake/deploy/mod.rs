@@ -1,4 +1,8 @@
-//! The files in deploy/argocd and deploy/flux, against the platform example and the real kustomize and flux.
+//! That the output deploys as meant. Here: the files in deploy/, against the platform example, kustomize and flux.
+
+mod copies;
+mod kustomize;
+mod steering;
 
 use std::path::{Path, PathBuf};
 
