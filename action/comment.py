@@ -8,9 +8,11 @@ import json
 import os
 import urllib.error
 import urllib.request
+from collections.abc import Iterator
 from http.client import HTTPException
-from typing import Any, Iterator
+from typing import Any
 
+import rate_limit
 import runner
 
 PAGE_SIZE = 100
@@ -21,14 +23,18 @@ def keep(number: int, subject: str, body: str, *, is_news: bool) -> None:
     marker = f"<!-- parbake {hashlib.sha256(subject.encode()).hexdigest()[:16]} -->"
     issues = f"/repos/{os.environ['GITHUB_REPOSITORY']}/issues"
     thread, content = f"{issues}/{number}/comments", {"body": f"{marker}\n{body}"}
+    client = rate_limit.Client()
     try:
-        login = own_login()
-        ours = (each for each in comments(thread) if (each["body"] or "").startswith(marker) and is_by(each, login))
+        login = own_login(client)
+        marked = (each for each in comments(client, thread) if (each["body"] or "").startswith(marker))
+        ours = (each for each in marked if is_by(each, login))
         earlier = next(ours, None)
         if earlier and earlier["body"] != content["body"]:
-            call("PATCH", f"{issues}/comments/{earlier['id']}", content)
+            call(client, "PATCH", f"{issues}/comments/{earlier['id']}", content)
         elif not earlier and is_news:
-            call("POST", thread, content)
+            call(client, "POST", thread, content)
+    except rate_limit.RateLimited as error:
+        runner.annotate("warning", f"the diff is only in the job summary: {error}; run the job again later")
     except (OSError, HTTPException, ValueError) as error:
         if is_refusal(error):
             advice = "a fork's token is read-only, and any other needs `pull-requests: write`"
@@ -37,10 +43,10 @@ def keep(number: int, subject: str, body: str, *, is_news: bool) -> None:
             runner.annotate("warning", f"the diff is only in the job summary: the comment failed ({error})")
 
 
-def own_login() -> str | None:
+def own_login(client: rate_limit.Client) -> str | None:
     """None for a workflow's or an app's token, which is no user."""
     try:
-        return call("GET", "/user")["login"]
+        return str(call(client, "GET", "/user")["login"])
     except urllib.error.HTTPError as error:
         if is_refusal(error):
             return None
@@ -57,15 +63,15 @@ def is_refusal(error: Exception) -> bool:
     return isinstance(error, urllib.error.HTTPError) and error.code in (403, 404)
 
 
-def comments(thread: str) -> Iterator[dict[str, Any]]:
+def comments(client: rate_limit.Client, thread: str) -> Iterator[dict[str, Any]]:
     for page in itertools.count(1):
-        batch = call("GET", f"{thread}?per_page={PAGE_SIZE}&page={page}")
+        batch = call(client, "GET", f"{thread}?per_page={PAGE_SIZE}&page={page}")
         yield from batch
         if len(batch) < PAGE_SIZE:
             return
 
 
-def call(method: str, path: str, content: dict[str, str] | None = None) -> Any:
+def call(client: rate_limit.Client, method: str, path: str, content: dict[str, str] | None = None) -> Any:
     request = urllib.request.Request(
         os.environ["GITHUB_API_URL"] + path,
         data=json.dumps(content).encode() if content else None,
@@ -73,5 +79,4 @@ def call(method: str, path: str, content: dict[str, str] | None = None) -> Any:
         method=method,
     )
     request.add_unredirected_header("Authorization", f"Bearer {runner.text('token')}")
-    with urllib.request.urlopen(request, timeout=30) as response:
-        return json.load(response)
+    return json.loads(client.read(request, timeout=30))

@@ -14,6 +14,7 @@ import urllib.request
 from http.client import HTTPException
 from pathlib import Path
 
+import rate_limit
 import runner
 
 # The release workflow builds these.
@@ -40,8 +41,9 @@ def released(repository: str, ref: str) -> Path | None:
         return None
     release = f"{os.environ['GITHUB_SERVER_URL']}/{repository}/releases/download/{urllib.parse.quote(ref)}"
     asset = f"parbake-{target}.tar.gz"
+    client = rate_limit.Client()
     try:
-        checksums, archive = download(f"{release}/{CHECKSUMS}"), download(f"{release}/{asset}")
+        checksums, archive = download(client, f"{release}/{CHECKSUMS}"), download(client, f"{release}/{asset}")
     except (OSError, HTTPException) as error:
         runner.annotate("notice", f"no release binary for {repository}@{ref} ({error}); using a build of its source")
         return None
@@ -51,9 +53,8 @@ def released(repository: str, ref: str) -> Path | None:
     return unpack(archive)
 
 
-def download(url: str) -> bytes:
-    with urllib.request.urlopen(url, timeout=60) as response:
-        return response.read()
+def download(client: rate_limit.Client, url: str) -> bytes:
+    return client.read(urllib.request.Request(url), timeout=60)
 
 
 def unpack(archive: bytes) -> Path:

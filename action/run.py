@@ -67,7 +67,7 @@ class Job:
             runner.annotate(problem["severity"], message, file=file, line=problem["line"], title=problem["code"])
 
     def page(self, mode: str, result: Result) -> str:
-        subject = re.sub(r"[`\s]+", " ", self.subject)[:200]
+        subject = re.sub(r"[`\s]+", " ", runner.printable(self.subject))[:200]
         return f"## parbake {mode}: `{subject}`\n\n{result.markdown}"
 
 
@@ -81,7 +81,7 @@ def further_flags() -> list[str]:
 
 def quoted(text: str) -> str:
     """An indented code block, which has no fence for the text to close."""
-    block = "".join(f"    {line}\n" for line in text.splitlines()).encode()
+    block = "".join(f"    {line}\n" for line in runner.printable(text).splitlines()).encode()
     if len(block) <= MAX_QUOTED_BYTES:
         return block.decode()
     return block[:MAX_QUOTED_BYTES].decode(errors="ignore") + "\n\nThe job's log has the rest.\n"

@@ -42,7 +42,8 @@ def environment_without_inputs() -> dict[str, str]:
 
 def pull_request() -> dict[str, Any] | None:
     event = os.environ.get("GITHUB_EVENT_PATH")
-    return json.loads(Path(event).read_bytes()).get("pull_request") if event else None
+    fields: dict[str, Any] = json.loads(Path(event).read_bytes()) if event else {}
+    return fields.get("pull_request")
 
 
 def set_outputs(outputs: dict[str, str]) -> None:
@@ -57,7 +58,7 @@ def summarize(markdown: str) -> None:
 def log(output: str) -> None:
     """Prints text that may quote a manifest, so that none of its lines counts as a workflow command."""
     resume = uuid.uuid4().hex
-    print(f"::stop-commands::{resume}\n{output.rstrip()}\n::{resume}::", flush=True)
+    print(f"::stop-commands::{resume}\n{printable(output.rstrip())}\n::{resume}::", flush=True)
 
 
 def annotate(level: str, message: str, **place: object) -> None:
@@ -69,8 +70,13 @@ def annotate(level: str, message: str, **place: object) -> None:
     print(f"::{level}{' ' if properties else ''}{properties}::{_escape(message)}", flush=True)
 
 
+def printable(text: str) -> str:
+    """Control and invisible characters, other than line feeds and tabs, as escapes."""
+    return "".join(c if c.isprintable() or c in "\n\t" else f"\\u{{{ord(c):x}}}" for c in text)
+
+
 def _escape(value: str) -> str:
-    return value.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A")
+    return printable(value).replace("%", "%25").replace("\n", "%0A")
 
 
 def _append(variable: str, content: str) -> None:

@@ -195,6 +195,36 @@ fn a_read_only_token_leaves_the_diff_in_the_summary() {
 }
 
 #[test]
+fn a_rate_limit_is_waited_out_within_a_bound_and_never_blamed_on_the_token() {
+    let Some(mut hub) = Hub::new() else { return };
+    let used_up = |reset: &str| json!([403, {"x-ratelimit-remaining": "0", "x-ratelimit-reset": reset}, "exceeded"]);
+    hub.propose(&[settings("blue")]);
+    hub.set_state(json!({"limits": [used_up("99999999999")]}));
+    let log = hub.job(json!({"mode": "diff"}), 0);
+    assert_mentions(&log, &["only in the job summary: GitHub's rate limit lasts"]);
+    assert!(!log.contains("read-only"), "{log}");
+
+    hub.set_state(json!({"limits": [used_up("1"), [429, {"retry-after": "1"}, "slow down"]]}));
+    assert_eq!(hub.job(json!({"mode": "diff"}), 0).matches("trying again in 1 s").count(), 2);
+    assert_mentions(&hub.comment(0), &["blue"]);
+}
+
+#[test]
+fn a_secondary_rate_limit_that_names_no_time_is_waited_out_for_longer_each_time() {
+    let script = "
+import email.message, io, urllib.error, rate_limit
+for retries, text in [(0, b'over a secondary rate limit'), (1, b'over a secondary rate limit'), (0, b'no access')]:
+    error = urllib.error.HTTPError('', 403, '', email.message.Message(), io.BytesIO(text))
+    print(rate_limit.seconds_to_wait(error, retries))
+";
+    let mut python = std::process::Command::new("python3");
+    assert_eq!(
+        Run::of(python.current_dir(format!("{ROOT}/action")).args(["-Bc", script]), 0).stdout,
+        "60\n120\nNone\n"
+    );
+}
+
+#[test]
 fn commit_pushes_once_with_inputs_taken_literally() {
     let Some(hub) = Hub::new() else { return };
     let load = "#@ load(\"@parbake:context\", \"params\")\n".to_owned();

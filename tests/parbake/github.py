@@ -2,7 +2,8 @@
 
 Usage: unshare -n python3 github.py DIRECTORY COMMAND...
 
-DIRECTORY holds the files to serve, and state.json: `comments`, `read_only`, and the `writes` that were asked for.
+DIRECTORY holds the files to serve, and state.json: `comments`, `read_only`, the `writes` that were asked for, and
+`limits`: the status, headers and message with which to turn down each of the next requests to the API.
 """
 
 from __future__ import annotations
@@ -25,13 +26,15 @@ MAX_COMMENT = 65_536
 ISSUES = "/repos/shop/platform/issues"
 THREAD = f"{ISSUES}/7/comments"
 
-state: dict[str, Any] = {"comments": [], "read_only": False, "writes": []}
+state: dict[str, Any] = {"comments": [], "read_only": False, "writes": [], "limits": []}
 
 
 class GitHub(SimpleHTTPRequestHandler):
     def do_GET(self) -> None:
         url = urlsplit(self.path)
-        if url.path == "/user":
+        if state["limits"]:
+            self.turn_down()
+        elif url.path == "/user":
             self.answer(403, {})
         elif url.path == THREAD:
             query = {name: int(values[0]) for name, values in parse_qs(url.query).items()}
@@ -59,8 +62,14 @@ class GitHub(SimpleHTTPRequestHandler):
 
     do_POST = do_PATCH = write_comment
 
-    def answer(self, status: int, content: object) -> None:
+    def turn_down(self) -> None:
+        status, headers, message = state["limits"].pop(0)
+        self.answer(status, {"message": message}, headers)
+
+    def answer(self, status: int, content: object, headers: dict[str, str] | None = None) -> None:
         self.send_response(status)
+        for name, value in (headers or {}).items():
+            self.send_header(name, value)
         self.end_headers()
         self.wfile.write(json.dumps(content).encode())
 
