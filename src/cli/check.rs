@@ -1,6 +1,6 @@
 //! `parbake check`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 
@@ -10,7 +10,7 @@ use super::terminal::Terminal;
 use super::workspace::{RenderFlags, Workspace};
 use crate::diagnostic::Checked;
 use crate::helm::LOCK_FILE;
-use crate::output::{Action, Changes, Lock, Tree};
+use crate::output::{self, Action, Changes, Lock, STAGED_FILE, Tree};
 use crate::printable;
 use crate::project::Project;
 use crate::render::Options;
@@ -38,15 +38,22 @@ pub(super) fn run(arguments: &Arguments, terminal: &Terminal) -> Exit {
         }
         let _lock = Lock::for_reading(directory.root());
         let workspace = Workspace::open(directory, flags, arguments.out.as_deref())?;
-        compare(
+        let conclusion = compare(
             flags,
             &workspace.project,
             directory,
             workspace.tree(),
             &format!("run `{}`", flags.render_command()),
             terminal,
-        )
+        )?;
+        Ok(with_ignored_files(conclusion, directory, workspace.output.root(), workspace.tree().name))
     })
+}
+
+fn with_ignored_files(mut conclusion: Conclusion, project: &Directory, output: &Path, name: &str) -> Conclusion {
+    let warnings = output::ignored_warnings(project.root(), output, name, &conclusion.rendering);
+    conclusion.rendering.diagnostics.extend(warnings);
+    conclusion
 }
 
 pub(super) fn check_staged(flags: &RenderFlags, directory: &Directory, terminal: &Terminal) -> Checked<Conclusion> {
@@ -58,14 +65,15 @@ pub(super) fn check_staged(flags: &RenderFlags, directory: &Directory, terminal:
             flags.render_command(),
             flags.beside_project(&project.output).display()
         );
-        compare(
+        let conclusion = compare(
             flags,
             &project,
             &staged,
             Tree { source: &staged.output(&project.output), name: &project.output },
             &remedy,
             terminal,
-        )
+        )?;
+        Ok(with_ignored_files(conclusion, directory, &directory.root().join(&project.output), &project.output))
     });
     Ok(Conclusion { source: Some(Box::new(staged)), ..conclusion.unwrap_or_else(Conclusion::of_diagnostics) })
 }
@@ -95,6 +103,10 @@ fn compare(
         .iter()
         .map(|(path, change)| describe((path, change.action)))
         .collect();
+    lines.extend(tree.leftovers(&baseline, &rendering).into_iter().map(|path| describe((path, Action::Delete))));
+    if matches!(source.kind(STAGED_FILE), Ok(Some(_))) {
+        lines.push(format!("obsolete  {STAGED_FILE}\n"));
+    }
     lines.extend(rendering.lock_update(source, &options.selection)?.map(|_| format!("stale     {LOCK_FILE}\n")));
     terminal.print(&lines.concat())?;
     if lines.is_empty() {

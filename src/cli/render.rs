@@ -1,5 +1,6 @@
 //! `parbake render`.
 
+use std::fs;
 use std::path::PathBuf;
 
 use clap::Args;
@@ -11,7 +12,7 @@ use super::terminal::Terminal;
 use super::workspace::{RenderFlags, Workspace, unpinned_charts};
 use crate::diagnostic::{Checked, Diagnostic, Origin};
 use crate::helm::LOCK_FILE;
-use crate::output::{self, Action, Changes, Lock};
+use crate::output::{self, Action, Changes, Lock, ProjectFile, STAGED_FILE};
 use crate::render::{Options, Rendering};
 use crate::source::Directory;
 
@@ -102,8 +103,10 @@ fn write(arguments: &Arguments, directory: &Directory, terminal: &Terminal) -> C
     if rendering.trouble().is_some() && !(arguments.keep_going && rendering.usable_units().next().is_some()) {
         return Ok(Conclusion::new(rendering, "nothing written"));
     }
+    let missing: Vec<_> = workspace.output.root().ancestors().take_while(|directory| !directory.exists()).collect();
     let effect = update_output(&workspace, &mut rendering, &options).unwrap_or_else(|problems| {
         rendering.diagnostics.extend(problems);
+        missing.iter().for_each(|directory| _ = fs::remove_dir(directory));
         "the output is not up to date".to_owned()
     });
     Ok(Conclusion::new(rendering, effect))
@@ -111,7 +114,7 @@ fn write(arguments: &Arguments, directory: &Directory, terminal: &Terminal) -> C
 
 fn update_output(workspace: &Workspace, rendering: &mut Rendering, options: &Options) -> Checked<String> {
     let (root, tree) = (workspace.output.root(), workspace.tree());
-    std::fs::create_dir_all(root).map_err(|error| {
+    fs::create_dir_all(root).map_err(|error| {
         Diagnostic::error(
             "unusable-output",
             Origin::of_file(tree.name),
@@ -122,13 +125,18 @@ fn update_output(workspace: &Workspace, rendering: &mut Rendering, options: &Opt
     // Another project may write to the same place, so what is there is read again under its own lock.
     let _output_lock = (root != workspace.directory.root()).then(|| Lock::for_writing(root));
     let baseline = tree.baseline()?;
+    let project = workspace.directory.root();
+    let leftovers = tree.leftovers(&baseline, rendering);
+    output::remove_leftovers(root, tree, &leftovers)?;
+    let _ = fs::remove_file(project.join(STAGED_FILE));
     let changes = Changes::between(tree, &baseline, rendering)?;
-    let warnings = output::removal_warnings(&baseline, rendering);
-    if let Some(text) = rendering.lock_update(workspace.directory, &options.selection)? {
-        output::replace_file(workspace.directory.root(), LOCK_FILE, &text)?;
-    }
-    output::write(root, tree, &changes)?;
-    let effect = match (changes.count(Action::Create) + changes.count(Action::Update), changes.count(Action::Delete)) {
+    let mut warnings = output::removal_warnings(&baseline, rendering);
+    let pins = rendering.lock_update(workspace.directory, &options.selection)?;
+    let lock_file = pins.as_deref().map(|text| ProjectFile { directory: project, name: LOCK_FILE, text });
+    output::write(root, tree, &changes, lock_file)?;
+    warnings.extend(output::ignored_warnings(project, root, tree.name, rendering));
+    let written = changes.count(Action::Create) + changes.count(Action::Update);
+    let effect = match (written, changes.count(Action::Delete) + leftovers.len()) {
         (0, 0) => format!("no change in {}", tree.name),
         (written, 0) => format!("{} written to {}", count(written, "file"), tree.name),
         (written, deleted) => format!("{} written to {}, {deleted} deleted", count(written, "file"), tree.name),

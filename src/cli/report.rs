@@ -1,5 +1,7 @@
 //! Ends a command that rendered: diagnostics, the summary, `--report`, and the exit code.
 
+use std::fs;
+use std::io;
 use std::path::Path;
 
 use super::Exit;
@@ -34,6 +36,11 @@ pub(super) fn conclude(
     terminal: &Terminal,
     command: impl FnOnce(&Directory) -> Checked<Conclusion>,
 ) -> Exit {
+    // Found out first, so that a run which fails for it has not written or pushed anything.
+    if let Some(problem) = flags.report.as_deref().and_then(|file| check_writable(file).err()) {
+        terminal.show(&[problem], None);
+        return Exit::Failed;
+    }
     let directory = Directory::open(&flags.project.directory);
     let result = flags.project.limits.enforce(|| command(directory.as_ref().map_err(Clone::clone)?));
     let mut conclusion = result.unwrap_or_else(Conclusion::of_diagnostics);
@@ -82,8 +89,26 @@ fn summary(conclusion: &Conclusion) -> String {
 
 /// Writes a file that the user asked for by a flag.
 pub(super) fn write_file(file: &Path, text: &str) -> Result<(), Diagnostic> {
-    file.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::fs::write(file, text)).map_err(|error| {
-        Diagnostic::error("unusable-output", Origin::NONE, format!("cannot write `{}`: {error}", file.display()))
-            .with_hint("name a path that this user can write")
-    })
+    create_parent(file).and_then(|()| fs::write(file, text)).map_err(|error| unwritable(file, &error))
+}
+
+fn check_writable(file: &Path) -> Result<(), Diagnostic> {
+    let trial = if file.is_file() || file.is_dir() {
+        fs::File::options().append(true).open(file).map(drop)
+    } else if file.symlink_metadata().is_err() {
+        create_parent(file).and_then(|()| fs::File::create(file)).map(|_| _ = fs::remove_file(file))
+    } else {
+        // Opening and closing a pipe would end its reader.
+        Ok(())
+    };
+    trial.map_err(|error| unwritable(file, &error))
+}
+
+fn create_parent(file: &Path) -> io::Result<()> {
+    file.parent().map_or(Ok(()), fs::create_dir_all)
+}
+
+fn unwritable(file: &Path, error: &io::Error) -> Diagnostic {
+    Diagnostic::error("unusable-output", Origin::NONE, format!("cannot write `{}`: {error}", file.display()))
+        .with_hint("name a path that this user can write")
 }

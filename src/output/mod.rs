@@ -3,7 +3,9 @@
 mod branch;
 mod changes;
 mod diff;
+mod ignored;
 pub(crate) mod index;
+mod leftovers;
 mod lock;
 mod removals;
 mod stream;
@@ -16,10 +18,12 @@ use rayon::prelude::*;
 pub(crate) use branch::{Branches, Remote, SourceCommit, refuse_dirty};
 pub(crate) use changes::{Action, Changes};
 pub(crate) use diff::Diff;
+pub(crate) use ignored::ignored_warnings;
+pub(crate) use leftovers::{STAGED_FILE, remove_leftovers};
 pub(crate) use lock::Lock;
 pub(crate) use removals::removal_warnings;
 pub(crate) use stream::as_stream;
-pub(crate) use write::{replace_file, write};
+pub(crate) use write::{ProjectFile, replace_file, write};
 
 use crate::diagnostic::{Checked, Diagnostic, Origin};
 use crate::project::INDEX_FILE;

@@ -319,3 +319,145 @@ fn names_reach_no_stream_as_control_characters_or_runner_commands() {
         assert!(!text.lines().any(|line| line.trim_start().starts_with("::")), "{command}: {text}");
     }
 }
+
+/// Runs parbake without root's right to write anywhere.
+#[cfg(target_os = "linux")]
+fn unprivileged(repo: &Repo, arguments: &str) -> std::process::Command {
+    if fs::metadata(repo.path("")).unwrap().uid() != 0 {
+        return repo.command(arguments);
+    }
+    let mut command = repo.program("setpriv");
+    command.args(["--bounding-set=-all", "--inh-caps=-all", env!("CARGO_BIN_EXE_parbake")]);
+    command.args(arguments.split_whitespace());
+    command
+}
+
+/// A project whose next render updates, creates and deletes files, and adds and removes a unit.
+fn with_pending_changes() -> Repo {
+    let repo = Repo::with(&[map("changed", "1"), map("dropped", "1")]);
+    repo.bundle("gone", &[map("old", "1")]);
+    repo.run("render", 0);
+    fs::remove_dir_all(repo.path("bundles/gone")).unwrap();
+    repo.shop(&[map("changed", "2"), map("added", &"x".repeat(5_000))]);
+    repo.bundle("fresh", &[map("new", "1")]);
+    repo
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_read_only_directory_anywhere_leaves_all_as_it_was() {
+    use std::os::unix::fs::PermissionsExt;
+    let repo = with_pending_changes();
+    let before = repo.output();
+    for directory in ["rendered/live", "rendered/live/gone", "rendered/live/shop"] {
+        let set_mode = |mode| fs::set_permissions(repo.path(directory), fs::Permissions::from_mode(mode)).unwrap();
+        set_mode(0o555);
+        assert_mentions(&Run::of(&mut unprivileged(&repo, "render"), 2).stderr, &["Permission denied"]);
+        assert_eq!(repo.output(), before, "{directory}");
+        set_mode(0o755);
+    }
+    Run::of(&mut unprivileged(&repo, "render"), 0);
+    repo.run("check", 0);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_failure_after_files_were_replaced_is_undone() {
+    use std::os::unix::fs::{PermissionsExt, chown};
+    let repo = with_pending_changes();
+    let before = repo.output();
+    // In a sticky directory anyone may create files, but not delete another user's. Only root can set that up.
+    if ["", "/configmap_old.yaml"]
+        .iter()
+        .any(|name| chown(repo.path(&format!("rendered/live/gone{name}")), Some(1), None).is_err())
+    {
+        return;
+    }
+    fs::set_permissions(repo.path("rendered/live/gone"), fs::Permissions::from_mode(0o1777)).unwrap();
+    assert_mentions(&Run::of(&mut unprivileged(&repo, "render"), 2).stderr, &["rendered/live/gone"]);
+    assert_eq!(repo.output(), before);
+    assert!(!repo.path("rendered/live/fresh").exists());
+}
+
+#[test]
+fn a_file_that_does_not_fit_or_an_unwritable_report_leaves_all_as_it_was() {
+    let repo = with_pending_changes();
+    let before = repo.output();
+    for flags in ["", "--out new/place"] {
+        let script = format!("trap '' XFSZ; ulimit -f 2; exec \"$0\" render {flags}");
+        Run::of(repo.program("sh").args(["-c", &script, env!("CARGO_BIN_EXE_parbake")]), 2);
+    }
+    assert_mentions(&repo.run("render --report bundles", 2).stderr, &["cannot write `bundles`"]);
+    assert_eq!(repo.output(), before);
+    assert!(!repo.path("new").exists());
+}
+
+#[test]
+fn check_reports_and_render_removes_what_a_killed_render_left() {
+    let repo = Repo::with(&[map("a", "1")]);
+    repo.run("render", 0);
+    let leftovers = [
+        "rendered/live/shop/.parbake-tmp-0",
+        "rendered/old/removed/.parbake-tmp-old-1",
+        "rendered/first/.parbake-tmp-2/configmap_b.yaml",
+        ".parbake-tmp-file",
+    ];
+    for leftover in leftovers {
+        repo.write(leftover, "partial");
+        assert_mentions(&repo.run("check", 1).stdout, &[leftover.trim_end_matches("/configmap_b.yaml")]);
+        repo.run("render", 0);
+        repo.run("check", 0);
+        assert_eq!(fs::read_dir(repo.path("rendered")).unwrap().count(), 1);
+    }
+}
+
+#[test]
+fn output_that_git_ignores_gets_a_warning() {
+    let repo = Repo::with(&[map("a", "1"), map("local", "1")]);
+    let warns = |command: &str| {
+        let said = Run::of(repo.command(command).env("PATH", "").env_remove("XDG_CONFIG_HOME"), 0).stderr;
+        said.contains("ignored-output") && said.contains("rendered/live/shop/configmap_local.yaml")
+    };
+    repo.write(".gitignore", "*_local.yaml\n");
+    assert!(!warns("render"), "there is no repository");
+    repo.write(".gitignore", "");
+    repo.git("status");
+    for file in [".gitignore", "rendered/live/shop/.gitignore", ".git/info/exclude", "../.config/git/ignore"] {
+        repo.write(file, "*_local.yaml\n");
+        assert!(warns("render") && warns("check"), "{file}");
+        repo.write(file, "");
+    }
+    repo.write("../my patterns", "*_LOCAL.yaml\n");
+    repo.write("../more", "[core]\n\texcludesFile = \"~/my patterns\" # mine\n");
+    repo.write("../.gitconfig", "[includeIf \"gitdir:project/\"]\n\tpath = more\n");
+    repo.git("config core.ignoreCase true");
+    assert!(warns("check") && !repo.git("check-ignore rendered/live/shop/configmap_local.yaml").is_empty());
+    repo.write("../.gitconfig", "");
+    let cases = [
+        ("rendered/", false),
+        ("/rendered/*", false),
+        ("rendered/**", false),
+        ("*_local.yaml\n!configmap_*", false),
+        ("live/\n!*.yaml", true),
+        ("rendered/*\n!rendered/live\n*_local.*", true),
+    ];
+    for (patterns, expected) in cases {
+        repo.write(".gitignore", patterns);
+        assert_eq!(warns("check"), expected, "{patterns}");
+    }
+}
+
+#[test]
+fn a_tracked_file_is_not_ignored_whatever_the_form_of_the_index() {
+    for format in ["sha1", "sha256"] {
+        let repo = Repo::with(&[map("a", "1"), map("local", "1")]);
+        Run::of(repo.program("git").args(["init", "--quiet", "--object-format", format]), 0);
+        repo.write(".gitignore", "*_local.yaml\n");
+        assert_mentions(&repo.run("render", 0).stderr, &["`*_local.yaml`", ".gitignore:1"]);
+        repo.git("add --force .");
+        for option in ["--index-version=2", "--skip-worktree .gitignore", "--index-version=4", "--split-index"] {
+            repo.git(&format!("update-index {option}"));
+            assert!(!repo.run("check", 0).stderr.contains("ignored-output"), "{format} {option}");
+        }
+    }
+}
