@@ -4,21 +4,16 @@ use std::fmt::Write;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
+use super::binary;
+use super::dialect::Dialect;
+use super::map::Entry;
+use super::node::{Node, Value};
 use super::quoting::{self, BREAKS, SEPARATORS, Style};
-use super::{Entry, Node, Value, binary};
 
 const INDENT: usize = 2;
 const BASE64_LINE: usize = 70;
 /// A key of more bytes than this is written after a `?`.
 const LONGEST_INLINE_KEY: usize = 128;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Dialect {
-    /// The bytes that ytt prints.
-    Ytt,
-    /// The same layout, written so that any YAML 1.1 or 1.2 reader gets the same value back.
-    Manifest,
-}
 
 /// Appends one document, without `---` and ending in a line break.
 pub(crate) fn emit(out: &mut String, node: &Node, dialect: Dialect) {

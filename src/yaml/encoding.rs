@@ -6,29 +6,14 @@ use crate::diagnostic::{Diagnostic, FileName, Origin};
 
 /// Reads UTF-8, or UTF-16 that starts with a byte order mark. The mark is not part of the text.
 pub(crate) fn decode_text(file: FileName, bytes: &[u8]) -> Result<Cow<'_, str>, Diagnostic> {
-    match bytes {
-        [0xFF, 0xFE, rest @ ..] => decode_utf16(file, rest, u16::from_le_bytes).map(Cow::Owned),
-        [0xFE, 0xFF, rest @ ..] => decode_utf16(file, rest, u16::from_be_bytes).map(Cow::Owned),
-        [0xEF, 0xBB, 0xBF, rest @ ..] | rest => match str::from_utf8(rest) {
-            Ok(text) => Ok(Cow::Borrowed(text)),
-            Err(error) => Err(invalid(file, "UTF-8", &rest[..error.valid_up_to()])),
-        },
+    let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    if !is_malformed {
+        return Ok(text);
     }
-}
-
-fn decode_utf16(file: FileName, bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, Diagnostic> {
-    let (pairs, odd_byte) = bytes.as_chunks::<2>();
-    let mut text = String::with_capacity(pairs.len());
-    for character in char::decode_utf16(pairs.iter().copied().map(unit)) {
-        text.push(character.map_err(|_| invalid(file, "UTF-16", text.as_bytes()))?);
-    }
-    if odd_byte.is_empty() { Ok(text) } else { Err(invalid(file, "UTF-16", text.as_bytes())) }
-}
-
-fn invalid(file: FileName, encoding: &str, before: &[u8]) -> Diagnostic {
-    let line = u32::try_from(memchr::memchr_iter(b'\n', before).count() + 1).unwrap_or(0);
-    Diagnostic::error("invalid-encoding", Origin::new(file, line, 0), format!("this line is not valid {encoding}"))
-        .with_hint("save the file as UTF-8")
+    let line = text.lines().zip(1..).find(|(line, _)| line.contains(char::REPLACEMENT_CHARACTER));
+    let origin = Origin::new(file, line.map_or(0, |(_, number)| number), 0);
+    Err(Diagnostic::error("invalid-encoding", origin, format!("this line is not valid {}", encoding.name()))
+        .with_hint("save the file as UTF-8"))
 }
 
 #[cfg(test)]

@@ -1,7 +1,5 @@
 //! Words for syntax errors. They describe the source and never quote it, since it may hold a password.
 
-use granit_parser::ErrorKind;
-
 use super::pasted;
 use crate::diagnostic::{Diagnostic, Origin};
 use crate::limits::{EXPANSION, NESTING};
@@ -10,7 +8,7 @@ pub(super) const ALIGN: &str = "start the keys of one map, and the dashes of one
 pub(super) const TEMPLATE_BRACES: &str =
     "`{{ }}` is Helm's syntax: keep it in a chart (a directory with Chart.yaml), or quote the value to keep the braces";
 const SPACES: &str = "indent with spaces, not tabs";
-pub(super) const QUOTE: &str = "put the value in quotes";
+const QUOTE: &str = "put the value in quotes";
 
 pub(super) fn too_deep(origin: Origin) -> Diagnostic {
     Diagnostic::error(
@@ -21,56 +19,67 @@ pub(super) fn too_deep(origin: Origin) -> Diagnostic {
     .with_hint(NESTING.hint("flatten the value, or keep it as a string"))
 }
 
+/// What the scanner can find wrong.
+#[derive(Clone, Copy)]
+pub(super) enum Syntax {
+    Tab,
+    MisplacedColon,
+    MissingColon,
+    MisplacedDash,
+    MisplacedCharacter,
+    ReservedCharacter,
+    ControlCharacter,
+    ByteOrderMark,
+    UnclosedQuote,
+    TextAfterQuote,
+    InvalidEscape,
+    UnpairedBracket,
+    TextAfterBlockHeader,
+    TextAfterDocumentEnd,
+    NamelessAnchor,
+    InvalidTag,
+    InvalidDirective,
+}
+
 /// An error from the scanner.
-pub(super) fn scan(text: &str, origin: Origin, kind: &ErrorKind) -> Diagnostic {
-    use ErrorKind as Kind;
-    let (message, hint) = match kind {
-        Kind::RecursionLimitExceeded => return too_deep(origin),
-        Kind::TabNotAllowed
-        | Kind::TabInBlockIndentation
-        | Kind::TabInIndentation
-        | Kind::TabInPlainScalar
-        | Kind::TabAtBlockScalarStart => ("a tab is used as indentation", SPACES),
-        Kind::MappingValueNotAllowed | Kind::InvalidColonPlacement => (
+pub(super) fn scan(text: &str, origin: Origin, fault: Syntax) -> Diagnostic {
+    let (message, hint) = match fault {
+        Syntax::Tab => ("a tab is used as indentation", SPACES),
+        Syntax::MisplacedColon => (
             "a `:` appears where no key can end",
             "quote a value that holds `: ` or ends in `:`; if this is a key, line it up with the keys beside it",
         ),
-        Kind::SimpleKeyExpected | Kind::InvalidSimpleKey => (
+        Syntax::MissingColon => (
             "a key has no `:` after it",
             "write `key: value`, with a space after the colon, or indent the line further",
         ),
-        Kind::UnexpectedCharacter { character: '@' | '`' | '%' } => {
-            ("an unquoted value cannot start with `@`, `%` or a backtick", QUOTE)
+        Syntax::MisplacedDash => {
+            ("a list item cannot start here", "start each `- ` on a line of its own, or put the value in quotes")
         }
-        Kind::UnexpectedCharacter { character } if character.is_control() => {
+        Syntax::MisplacedCharacter => ("this character cannot appear here", QUOTE),
+        Syntax::ReservedCharacter => ("an unquoted value cannot start with `@`, `%` or a backtick", QUOTE),
+        Syntax::ControlCharacter => {
             ("the text holds a control character", "remove it, or write it as an escape inside double quotes")
         }
-        Kind::UnexpectedCharacter { .. } => ("this character cannot appear here", QUOTE),
-        Kind::UnclosedQuotedScalar | Kind::DocumentIndicatorInQuotedScalar => {
-            ("a quoted string is never closed", "add the closing quote")
-        }
-        Kind::InvalidTrailingSingleQuotedScalar | Kind::InvalidTrailingDoubleQuotedScalar => (
+        Syntax::ByteOrderMark => ("a byte order mark appears inside a document", "remove the invisible character"),
+        Syntax::UnclosedQuote => ("a quoted string is never closed", "add the closing quote"),
+        Syntax::TextAfterQuote => (
             "text follows a closing quote",
             "quote the whole value; a quote inside it is written `''` in single quotes and `\\\"` in double quotes",
         ),
-        Kind::UnknownQuotedScalarEscape | Kind::InvalidQuotedScalarHexEscape => {
+        Syntax::InvalidEscape => {
             ("a double-quoted string has an invalid `\\` escape", "double the backslash, or use single quotes")
         }
-        Kind::UnclosedFlowCollection { .. }
-        | Kind::MismatchedFlowCollectionEnd { .. }
-        | Kind::MisplacedFlowCollectionEnd => {
+        Syntax::UnpairedBracket => {
             ("brackets do not pair up", "close each `[` with `]` and each `{` with `}`, or put the value in quotes")
         }
-        Kind::BlockSequenceEntryNotAllowed => {
-            ("a list item cannot start here", "start each `- ` on a line of its own, or put the value in quotes")
-        }
-        Kind::InvalidBlockScalarHeader => {
+        Syntax::TextAfterBlockHeader => {
             ("text follows the `|` or `>` that starts a block", "begin the text on the next line, or quote the value")
         }
-        Kind::MissingAnchorOrAliasName => ("an unquoted `*` or `&` has no name after it", QUOTE),
-        Kind::BomInsideDocument => ("a byte order mark appears inside a document", "remove the invisible character"),
-        // The remaining kinds carry no text from the source.
-        other => return syntax(text, origin, &other.to_string(), "check the indentation and quoting around here"),
+        Syntax::TextAfterDocumentEnd => ("text follows the `...` that ends a document", QUOTE),
+        Syntax::NamelessAnchor => ("an unquoted `*` or `&` has no name after it", QUOTE),
+        Syntax::InvalidTag => ("an unquoted value starts with `!` but is no tag", QUOTE),
+        Syntax::InvalidDirective => ("a line starts with `%` but is no directive", "put the text in quotes"),
     };
     syntax(text, origin, message, hint)
 }

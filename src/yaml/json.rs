@@ -1,4 +1,4 @@
-//! Converts between the tree and `serde_json`'s, and describes the tree's field types in JSON Schema.
+//! Converts between the tree and `serde_json`'s, and describes a node in JSON Schema.
 //!
 //! It is done by hand because starlark turns on `arbitrary_precision`, under which a number that
 //! goes through serde turns into a map.
@@ -8,7 +8,10 @@ use std::borrow::Cow;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde_json::Value as Json;
 
-use super::{Dialect, Entry, Located, Map, Node, Text, Value, to_string};
+use super::dialect::Dialect;
+use super::emit::to_string;
+use super::map::{Entry, Map};
+use super::node::{Node, Value};
 
 /// A key that is not a string becomes the text that a manifest has for it. An infinity or NaN becomes null.
 pub(crate) fn to_json(node: &Node) -> Json {
@@ -59,38 +62,10 @@ impl JsonSchema for Node {
     }
 }
 
-impl JsonSchema for Text {
-    fn inline_schema() -> bool {
-        true
-    }
-
-    fn schema_name() -> Cow<'static, str> {
-        "Text".into()
-    }
-
-    fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        json_schema!({"type": ["string", "number", "boolean"]})
-    }
-}
-
-impl<T: JsonSchema> JsonSchema for Located<T> {
-    fn inline_schema() -> bool {
-        true
-    }
-
-    fn schema_name() -> Cow<'static, str> {
-        format!("Located{}", T::schema_name()).into()
-    }
-
-    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
-        generator.subschema_for::<T>()
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::yaml::parse_file;
+    use crate::yaml::parse::parse_file;
 
     #[test]
     fn numbers_and_order_survive_both_ways() {

@@ -10,6 +10,7 @@
 //! block from any other string, and says where its text starts, in a list too.
 
 pub(crate) mod binary;
+mod dialect;
 mod emit;
 mod encoding;
 mod faults;
@@ -23,14 +24,15 @@ mod pasted;
 mod quick;
 mod quoting;
 mod reader;
-mod repair;
 mod scalar;
+mod scanner;
+mod stream;
 #[cfg(test)]
 mod tests;
-mod tokens;
 mod typed;
 
-pub(crate) use emit::{Dialect, emit, to_string};
+pub(crate) use dialect::Dialect;
+pub(crate) use emit::{emit, to_string};
 pub(crate) use encoding::decode_text;
 pub(crate) use json::{from_json, to_json};
 pub(crate) use keys::Duplicates;
@@ -38,7 +40,7 @@ pub(crate) use map::{Entry, Map};
 pub(crate) use node::{Exposure, Node, Value};
 #[cfg(any(test, feature = "fuzzing"))]
 pub(crate) use parse::assert_readers_agree;
-pub(crate) use parse::{Document, ParseOptions, Stream, parse, parse_file};
+pub(crate) use parse::{parse, parse_file};
 pub(crate) use pasted::retyped;
-pub(crate) use tokens::Comment;
+pub(crate) use stream::{Comment, ParseOptions, Stream};
 pub(crate) use typed::{Located, Text, from_node};

@@ -2,7 +2,7 @@
 
 use crate::diagnostic::{Diagnostic, Origin};
 
-/// The fault of a line that holds such a slip.
+/// The fault of a line that holds a code fence, a full-width colon or a look-alike of a space.
 pub(super) fn fault_in(line: &str, origin: Origin) -> Option<Diagnostic> {
     if line.trim_start().starts_with("```") {
         Some(fault(origin, "this line is a Markdown code fence", "remove both fences"))

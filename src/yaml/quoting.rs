@@ -1,6 +1,7 @@
 //! Chooses how a string is written, so that it reads back as that string.
 
-use super::{Dialect, scalar};
+use super::dialect::Dialect;
+use super::scalar;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Style {

@@ -1,16 +1,17 @@
 //! The grammar of YAML: builds trees from tokens.
-//!
-//! It reads the scanner's tokens rather than the parser's events, since only they locate each `-`.
 
 use std::borrow::Cow;
 
-use granit_parser::{ScalarStyle, TokenType as Token};
 use rustc_hash::FxHashMap;
 
+use super::keys::{self, Duplicates};
+use super::map::{Entry, Map};
+use super::node::{Node, Value};
 use super::notation::Notation;
-use super::tokens::Tokens;
-use super::{Document, Duplicates, Entry, Map, Node, ParseOptions, Value, faults, keys, pasted, scalar};
-use crate::diagnostic::{Diagnostic, Origin, closest};
+use super::scanner::{Scanner, Style, Token};
+use super::stream::{Document, ParseOptions, Stream};
+use super::{faults, pasted, scalar};
+use crate::diagnostic::{Diagnostic, FileName, Origin, closest};
 use crate::limits::{EXPANSION, NESTING};
 
 /// A long string counts as one more node for each run of this many bytes.
@@ -26,7 +27,7 @@ struct Anchored {
 /// What may stand before a value.
 #[derive(Default)]
 struct Properties<'a> {
-    anchor: Option<Cow<'a, str>>,
+    anchor: Option<&'a str>,
     tag: Option<String>,
 }
 
@@ -34,19 +35,17 @@ struct Properties<'a> {
 #[derive(Clone, Copy)]
 enum Place {
     /// In a block map, where the dashes of a list need no indentation of their own.
-    BlockMap {
-        column: u32,
-    },
+    BlockMap,
     Elsewhere,
 }
 
-pub(super) struct Reader<'a> {
-    tokens: Tokens<'a>,
+struct Reader<'a> {
+    tokens: Scanner<'a>,
     options: ParseOptions,
     may_have_false_spaces: bool,
     /// An anchor whose value is still being read is `None`.
-    anchors: FxHashMap<Cow<'a, str>, Option<Anchored>>,
-    tag_prefixes: FxHashMap<Cow<'a, str>, Cow<'a, str>>,
+    anchors: FxHashMap<&'a str, Option<Anchored>>,
+    tag_prefixes: FxHashMap<&'a str, Cow<'a, str>>,
     /// The children of all open collections, so that each is allocated once, at its final size.
     items: Vec<Node>,
     entries: Vec<Entry>,
@@ -55,69 +54,55 @@ pub(super) struct Reader<'a> {
     deepest: usize,
     nodes: usize,
     aliased_nodes: usize,
-    pub separator_lines: FxHashMap<Origin, u32>,
+    separator_lines: FxHashMap<Origin, u32>,
+}
+
+pub(super) fn parse(file: FileName, text: &str, options: ParseOptions) -> Result<Stream, Diagnostic> {
+    let mut reader = Reader {
+        tokens: Scanner::new(file, text, options.comments),
+        options,
+        may_have_false_spaces: options.authored && !text.is_ascii(),
+        anchors: FxHashMap::default(),
+        tag_prefixes: FxHashMap::default(),
+        items: Vec::new(),
+        entries: Vec::new(),
+        depth: 0,
+        deepest: 0,
+        nodes: 0,
+        aliased_nodes: 0,
+        separator_lines: FxHashMap::default(),
+    };
+    let documents = reader.documents()?;
+    Ok(Stream { documents, comments: reader.tokens.into_comments(), separator_lines: reader.separator_lines })
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(tokens: Tokens<'a>, options: ParseOptions) -> Self {
-        Self {
-            may_have_false_spaces: options.authored && !tokens.text.is_ascii(),
-            tokens,
-            options,
-            anchors: FxHashMap::default(),
-            tag_prefixes: FxHashMap::default(),
-            items: Vec::new(),
-            entries: Vec::new(),
-            depth: 0,
-            deepest: 0,
-            nodes: 0,
-            aliased_nodes: 0,
-            separator_lines: FxHashMap::default(),
-        }
-    }
-
-    pub fn into_tokens(self) -> Tokens<'a> {
-        self.tokens
-    }
-
-    pub fn documents(&mut self) -> Result<Vec<Document>, Diagnostic> {
+    fn documents(&mut self) -> Result<Vec<Document>, Diagnostic> {
         let mut documents = Vec::new();
         loop {
             match &self.tokens.next {
-                Token::StreamEnd { .. } => return Ok(documents),
-                Token::StreamStart { .. } | Token::DocumentEnd { .. } => drop(self.tokens.take()?),
-                Token::VersionDirective { .. } | Token::TagDirective { .. } | Token::ReservedDirective { .. } => {
-                    self.directive()?;
+                Token::StreamEnd => return Ok(documents),
+                Token::StreamStart | Token::DocumentEnd | Token::VersionDirective => drop(self.tokens.take()?),
+                Token::TagDirective { handle, prefix } => {
+                    self.tag_prefixes.insert(*handle, prefix.clone());
+                    self.tokens.take()?;
                 }
                 _ => documents.push(self.document()?),
             }
         }
     }
 
-    fn directive(&mut self) -> Result<(), Diagnostic> {
-        let origin = self.tokens.origin();
-        match self.tokens.take()? {
-            Token::TagDirective { handle, prefix, .. } => drop(self.tag_prefixes.insert(handle, prefix)),
-            Token::VersionDirective { .. } => {}
-            _ => {
-                let (message, hint) = ("a line starts with `%` but is no directive", "put the text in quotes");
-                return Err(faults::syntax(self.tokens.text, origin, message, hint));
-            }
-        }
-        Ok(())
-    }
-
     fn document(&mut self) -> Result<Document, Diagnostic> {
-        let explicit = matches!(self.tokens.next, Token::DocumentStart { .. });
+        let explicit = matches!(self.tokens.next, Token::DocumentStart);
         let origin = if explicit { self.tokens.skip()? } else { self.tokens.origin() };
         let root = self.node(Place::Elsewhere, origin)?;
-        self.anchors.clear();
-        self.tag_prefixes.clear();
+        // Clearing them instead would cost each document the time of the largest before it.
+        (self.anchors, self.tag_prefixes) = Default::default();
         match self.tokens.next {
-            Token::StreamEnd { .. }
-            | Token::DocumentStart { .. }
-            | Token::DocumentEnd { .. }
-            | Token::VersionDirective { .. }
+            Token::StreamEnd
+            | Token::DocumentStart
+            | Token::DocumentEnd
+            | Token::VersionDirective
             | Token::TagDirective { .. } => Ok(Document { root, origin, explicit }),
             _ => Err(self.tokens.unexpected(
                 "text follows the end of the document",
@@ -129,8 +114,8 @@ impl<'a> Reader<'a> {
     /// Reads one value. An omitted one is a null at `indicator`.
     fn node(&mut self, place: Place, indicator: Origin) -> Result<Node, Diagnostic> {
         match self.tokens.next {
-            Token::Alias { .. } => self.alias(),
-            Token::Anchor { .. } | Token::Tag { .. } => self.node_with_properties(place),
+            Token::Alias(..) => self.alias(),
+            Token::Anchor(..) | Token::Tag { .. } => self.node_with_properties(place),
             _ => self.content(place, indicator, None),
         }
     }
@@ -139,7 +124,7 @@ impl<'a> Reader<'a> {
         let origin = self.tokens.origin();
         let Properties { anchor, tag } = self.properties()?;
         let Some(name) = anchor else { return self.content(place, origin, tag.as_deref()) };
-        self.anchors.insert(name.clone(), None);
+        self.anchors.insert(name, None);
         let (nodes_before, deepest_before) = (self.nodes, std::mem::replace(&mut self.deepest, self.depth));
         let node = self.content(place, origin, tag.as_deref())?;
         let anchored =
@@ -154,12 +139,12 @@ impl<'a> Reader<'a> {
         let mut properties = Properties::default();
         loop {
             match &self.tokens.next {
-                Token::Anchor { name, .. } if properties.anchor.is_none() => properties.anchor = Some(name.clone()),
-                Token::Tag { handle, suffix, .. } if properties.tag.is_none() => {
-                    let prefix = match (self.tag_prefixes.get(handle), &**handle) {
-                        (Some(prefix), _) => prefix,
+                Token::Anchor(name) if properties.anchor.is_none() => properties.anchor = Some(*name),
+                Token::Tag { handle, suffix } if properties.tag.is_none() => {
+                    let prefix = match (self.tag_prefixes.get(handle), *handle) {
+                        (Some(prefix), _) => &**prefix,
                         (None, "!!") => CORE_TAGS,
-                        (None, "" | "!") => handle,
+                        (None, "" | "!") => *handle,
                         (None, _) => {
                             let hint = "put a value that starts with `!` in quotes";
                             return Err(self.tokens.unexpected("a tag uses a handle that no %TAG declares", hint));
@@ -175,11 +160,11 @@ impl<'a> Reader<'a> {
 
     fn alias(&mut self) -> Result<Node, Diagnostic> {
         let origin = self.tokens.origin();
-        let Token::Alias { name, .. } = self.tokens.take()? else { return Ok(Node::new(Value::Null, origin)) };
-        let anchored = match self.anchors.get(&name) {
+        let Token::Alias(name) = self.tokens.take()? else { return Ok(Node::new(Value::Null, origin)) };
+        let anchored = match self.anchors.get(name) {
             Some(Some(anchored)) => anchored,
-            Some(None) => return Err(faults::circular_alias(origin, &name)),
-            None => return Err(faults::unknown_alias(origin, closest(&name, self.anchors.keys().map(|name| &**name)))),
+            Some(None) => return Err(faults::circular_alias(origin, name)),
+            None => return Err(faults::unknown_alias(origin, closest(name, self.anchors.keys().copied()))),
         };
         self.nodes += anchored.size;
         self.aliased_nodes += anchored.size;
@@ -199,47 +184,49 @@ impl<'a> Reader<'a> {
     }
 
     fn content(&mut self, place: Place, indicator: Origin, tag: Option<&str>) -> Result<Node, Diagnostic> {
-        let mut origin = self.tokens.origin();
+        let origin = self.tokens.origin();
         self.nodes += 1;
         let read = match (&self.tokens.next, place) {
-            (Token::Scalar { .. }, _) => {
-                let Token::Scalar { style, value, .. } = self.tokens.take()? else { return Ok(Node::default()) };
+            (Token::Scalar(..), _) => {
+                let Token::Scalar(value, style) = self.tokens.take()? else { return Ok(Node::default()) };
                 self.nodes += value.len() / BYTES_PER_NODE;
-                if self.may_have_false_spaces && style.is_plain() {
+                if self.may_have_false_spaces && style == Style::Plain {
                     let is_after_key =
-                        matches!(place, Place::BlockMap { .. }) && indicator.line == origin.line && indicator != origin;
-                    pasted::fault_in_scalar(&value, matches!(self.tokens.next, Token::Value { .. }), origin)
-                        .filter(|_| !is_after_key)
-                        .map_or(Ok(()), Err)?;
+                        matches!(place, Place::BlockMap) && indicator.line == origin.line && indicator != origin;
+                    if !is_after_key
+                        && let Some(fault) = pasted::fault_in_scalar(&value, self.tokens.next == Token::Colon, origin)
+                    {
+                        return Err(fault);
+                    }
                 }
                 let node = self.scalar(&value, style, tag, origin)?;
-                let is_block = style.is_literal() || style.is_folded();
+                let is_block = matches!(style, Style::Literal | Style::Folded);
                 return Ok(if is_block { placed_as_block(node, &value, style, indicator) } else { node });
             }
-            (Token::BlockMappingStart { .. }, _) => Self::block_map,
-            (Token::BlockSequenceStart { .. }, _) => Self::indented_list,
-            (Token::BlockEntry { .. }, Place::BlockMap { column }) => {
-                origin.column = column;
-                Self::block_items
-            }
-            (Token::FlowMappingStart { .. }, _) => Self::flow_map,
-            (Token::FlowSequenceStart { .. }, _) => Self::flow_list,
-            _ => return self.scalar("", ScalarStyle::plain(), tag, indicator),
+            (Token::BlockMapStart, _) => Self::block_map,
+            (Token::BlockListStart, _) => Self::indented_list,
+            (Token::Dash, Place::BlockMap) => Self::block_items,
+            (Token::FlowMapStart, _) => Self::flow_map,
+            (Token::FlowListStart, _) => Self::flow_list,
+            _ => return self.scalar("", Style::Plain, tag, indicator),
         };
-        self.depth += 1;
-        self.deepest = self.deepest.max(self.depth);
-        if self.depth > NESTING.get() {
-            return Err(faults::too_deep(origin));
-        }
+        self.descend(origin)?;
         let value = read(self, origin)?;
         self.depth -= 1;
         Ok(Node::new(value, origin))
     }
 
-    fn scalar(&self, text: &str, style: ScalarStyle, tag: Option<&str>, origin: Origin) -> Result<Node, Diagnostic> {
+    /// Enters the list or map that starts at `origin`.
+    fn descend(&mut self, origin: Origin) -> Result<(), Diagnostic> {
+        self.depth += 1;
+        self.deepest = self.deepest.max(self.depth);
+        if self.depth > NESTING.get() { Err(faults::too_deep(origin)) } else { Ok(()) }
+    }
+
+    fn scalar(&self, text: &str, style: Style, tag: Option<&str>, origin: Origin) -> Result<Node, Diagnostic> {
         let resolved = match tag.map(|tag| tag.strip_prefix(CORE_TAGS)) {
             Some(Some(tag)) => Some(scalar::resolve_tagged(tag, text).ok_or_else(|| faults::wrong_tag(origin, tag))?),
-            None if style.is_plain() => {
+            None if style == Style::Plain => {
                 if let Some(objection) = self.options.strict.then(|| scalar::strict_objection(text)).flatten() {
                     return Err(faults::not_strict(origin, objection));
                 }
@@ -260,11 +247,10 @@ impl<'a> Reader<'a> {
         Ok(list)
     }
 
-    fn block_items(&mut self, opening: Origin) -> Result<Value, Diagnostic> {
+    fn block_items(&mut self, _opening: Origin) -> Result<Value, Diagnostic> {
         let start = self.items.len();
-        while matches!(self.tokens.next, Token::BlockEntry { .. }) {
-            // The scanner places this token after the dash.
-            let dash = Origin { column: opening.column, ..self.tokens.skip()? };
+        while matches!(self.tokens.next, Token::Dash) {
+            let dash = self.tokens.skip()?;
             let mut item = self.node(Place::Elsewhere, dash)?;
             item.start_at(dash);
             self.items.push(item);
@@ -272,11 +258,11 @@ impl<'a> Reader<'a> {
         Ok(self.items.drain(start..).collect::<Vec<_>>().into())
     }
 
-    fn block_map(&mut self, opening: Origin) -> Result<Value, Diagnostic> {
+    fn block_map(&mut self, _opening: Origin) -> Result<Value, Diagnostic> {
         self.tokens.take()?;
         let (start, mut merged) = (self.entries.len(), Vec::new());
-        while matches!(self.tokens.next, Token::Key { .. } | Token::Value { .. }) {
-            self.entry(Place::BlockMap { column: opening.column }, start, &mut merged)?;
+        while matches!(self.tokens.next, Token::Key | Token::Colon) {
+            self.entry(Place::BlockMap, start, &mut merged)?;
         }
         self.end_block("expected the next key of the map")?;
         self.finish_map(start, &merged)
@@ -284,7 +270,7 @@ impl<'a> Reader<'a> {
 
     fn end_block(&mut self, expectation: &str) -> Result<(), Diagnostic> {
         match self.tokens.next {
-            Token::BlockEnd { .. } => self.tokens.take().map(drop),
+            Token::BlockEnd => self.tokens.take().map(drop),
             _ => Err(self.tokens.unexpected(expectation, faults::ALIGN)),
         }
     }
@@ -293,7 +279,7 @@ impl<'a> Reader<'a> {
         let start = self.items.len();
         self.flow(
             opening,
-            |token| matches!(token, Token::FlowSequenceEnd { .. }),
+            |token| matches!(token, Token::FlowListEnd),
             |reader| {
                 let separator = reader.tokens.previous_line;
                 let item = reader.flow_item()?;
@@ -308,13 +294,18 @@ impl<'a> Reader<'a> {
     }
 
     fn flow_item(&mut self) -> Result<Node, Diagnostic> {
-        let origin = self.tokens.origin();
-        if !matches!(self.tokens.next, Token::Key { .. }) {
-            return self.node(Place::Elsewhere, origin);
+        let (origin, is_explicit_key) = (self.tokens.origin(), self.tokens.next == Token::Key);
+        let (first, merges) = self.key(Place::Elsewhere)?;
+        let has_colon = self.tokens.next == Token::Colon && self.tokens.origin().line == origin.line;
+        if !is_explicit_key && !has_colon {
+            return Ok(first);
         }
         // A single pair is a map without braces.
         let (start, mut merged) = (self.entries.len(), Vec::new());
-        self.entry(Place::Elsewhere, start, &mut merged)?;
+        self.nodes += 1;
+        self.descend(origin)?;
+        self.finish_entry(Place::Elsewhere, first, merges.then_some((start, &mut merged)))?;
+        self.depth -= 1;
         Ok(Node::new(self.finish_map(start, &merged)?, origin))
     }
 
@@ -322,7 +313,7 @@ impl<'a> Reader<'a> {
         let (start, mut merged) = (self.entries.len(), Vec::new());
         self.flow(
             opening,
-            |token| matches!(token, Token::FlowMappingEnd { .. }),
+            |token| matches!(token, Token::FlowMapEnd),
             |reader| reader.entry(Place::Elsewhere, start, &mut merged),
         )?;
         self.finish_map(start, &merged)
@@ -337,11 +328,11 @@ impl<'a> Reader<'a> {
     ) -> Result<(), Diagnostic> {
         self.tokens.take()?;
         while !is_end(&self.tokens.next) {
-            if matches!(self.tokens.next, Token::FlowEntry { .. }) {
+            if matches!(self.tokens.next, Token::Comma) {
                 return Err(self.tokens.unexpected("a comma has no value before it", "remove the comma"));
             }
             element(self)?;
-            if matches!(self.tokens.next, Token::FlowEntry { .. }) {
+            if matches!(self.tokens.next, Token::Comma) {
                 self.tokens.take()?;
             } else if !is_end(&self.tokens.next) {
                 let hint = "add what is missing, or quote a value that holds brackets or commas";
@@ -354,28 +345,43 @@ impl<'a> Reader<'a> {
 
     /// Reads a key and its value into the map whose entries begin at `start`.
     fn entry(&mut self, place: Place, start: usize, merged: &mut Vec<usize>) -> Result<(), Diagnostic> {
+        let (key, merges) = self.key(place)?;
+        self.finish_entry(place, key, merges.then_some((start, merged)))
+    }
+
+    /// Reads a key, and tells whether it is the `<<` that merges maps.
+    fn key(&mut self, place: Place) -> Result<(Node, bool), Diagnostic> {
         let origin = self.tokens.origin();
-        if matches!(self.tokens.next, Token::Key { .. }) {
+        if self.tokens.next == Token::Key {
             self.tokens.take()?;
-        } else if matches!(self.tokens.next, Token::Value { .. }) {
+        } else if self.tokens.next == Token::Colon {
             return Err(self.tokens.unexpected("a `:` has no key before it", "put the key on the line of its colon"));
         }
         let merges = match &self.tokens.next {
-            Token::Scalar { style, value, .. } => value == "<<" && style.is_plain(),
-            Token::Tag { handle, suffix, .. } => handle == "!!" && suffix == "merge",
+            Token::Scalar(value, Style::Plain) => value == "<<",
+            Token::Tag { handle: "!!", suffix } => suffix == "merge",
             _ => false,
         };
-        let key = self.node(place, origin)?;
+        Ok((self.node(place, origin)?, merges))
+    }
+
+    /// Reads the value of `key`. For a `<<`, `merge` has the start of the map's entries, and the merged positions.
+    fn finish_entry(
+        &mut self,
+        place: Place,
+        key: Node,
+        merge: Option<(usize, &mut Vec<usize>)>,
+    ) -> Result<(), Diagnostic> {
         if self.options.duplicates == Duplicates::Reject {
             keys::require_scalar(&key)?;
         }
-        let value = if matches!(self.tokens.next, Token::Value { .. }) {
+        let value = if matches!(self.tokens.next, Token::Colon) {
             let colon = self.tokens.skip()?;
             self.node(place, colon)?
         } else {
             Node::new(Value::Null, key.origin)
         };
-        if merges {
+        if let Some((start, merged)) = merge {
             let first = self.entries.len() - start;
             self.entries.extend(keys::merged_entries(&value)?);
             merged.extend(first..self.entries.len() - start);
@@ -392,14 +398,14 @@ impl<'a> Reader<'a> {
 }
 
 /// The scanner places a block at its first line that is not blank, but blank lines before it are text too.
-fn placed_as_block(mut node: Node, text: &str, style: ScalarStyle, indicator: Origin) -> Node {
+fn placed_as_block(mut node: Node, text: &str, style: Style, indicator: Origin) -> Node {
     let blank_lines = text.bytes().take_while(|byte| *byte == b'\n').count();
     if blank_lines == text.len() {
         node.origin = indicator;
     } else {
         node.origin.line = node.origin.line.saturating_sub(u32::try_from(blank_lines).unwrap_or(0));
     }
-    if style.is_literal() && node.as_str().is_some() {
+    if style == Style::Literal && node.as_str().is_some() {
         node.mark_literal();
     }
     node

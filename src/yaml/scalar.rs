@@ -5,7 +5,8 @@ use std::borrow::Cow;
 use base64::Engine;
 use base64::engine::{GeneralPurpose, general_purpose};
 
-use super::{Value, binary};
+use super::binary;
+use super::node::Value;
 
 /// The value of unquoted text, or `None` if it is a string. Timestamps are strings.
 pub(super) fn resolve(text: &str) -> Option<Value> {

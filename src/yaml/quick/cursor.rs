@@ -1,9 +1,10 @@
 //! A position in text whose only white space is spaces and line feeds, and the comments passed on the way.
 
 use crate::diagnostic::{FileName, Origin};
-use crate::yaml::{Comment, pasted};
+use crate::yaml::pasted;
+use crate::yaml::stream::Comment;
 
-/// Outside ASCII a column is found by counting from the start of its line.
+/// Outside ASCII a column is found by counting from the start of its line. A longer line must be all ASCII.
 const LONGEST_COUNTED_LINE: usize = 2048;
 
 pub(super) struct Cursor<'a> {
@@ -61,8 +62,8 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn origin(&self) -> Origin {
-        let before =
-            if self.is_ascii { self.at - self.line_start } else { self.text[self.line_start..self.at].chars().count() };
+        let line = &self.text[self.line_start..self.at];
+        let before = if self.is_ascii || line.len() > LONGEST_COUNTED_LINE { line.len() } else { line.chars().count() };
         Origin::new(self.file, self.line, before as u32 + 1)
     }
 

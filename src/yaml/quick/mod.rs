@@ -8,7 +8,10 @@ mod scalars;
 
 use self::cursor::Cursor;
 use self::scalars::Scalar;
-use super::{Document, Entry, Map, Node, ParseOptions, Stream, Value, keys};
+use super::keys;
+use super::map::{Entry, Map};
+use super::node::{Node, Value};
+use super::stream::{Document, ParseOptions, Stream};
 use crate::diagnostic::{FileName, Origin};
 use crate::limits::NESTING;
 
@@ -84,7 +87,7 @@ impl<'a> Reader<'a> {
         let start = self.items.len();
         while self.cursor.column() == Some(column) && self.cursor.is_at_dash() {
             let dash = self.cursor.skip_indicator();
-            // The scanner places an item that starts on a later line in ways of its own.
+            // An item that starts on a later line is rare, and left to the full reader.
             if self.cursor.is_at_line_end() {
                 return None;
             }

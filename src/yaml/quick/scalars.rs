@@ -4,7 +4,8 @@ use std::borrow::Cow;
 
 use super::cursor::Cursor;
 use crate::diagnostic::Origin;
-use crate::yaml::{Node, scalar};
+use crate::yaml::node::Node;
+use crate::yaml::scalar;
 
 /// YAML's own limit is 1,024 characters.
 const LONGEST_KEY: usize = 500;

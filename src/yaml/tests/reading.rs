@@ -116,8 +116,41 @@ fn what_only_yaml_1_2_forbids_is_accepted() {
         ("[apply, -f, -, cat -]", r#"["apply","-f","-","cat -"]"#),
         ("[C:, it's:]", r#"["C:","it's:"]"#),
         (r#""\\'s \'q\'""#, r#""\\'s 'q'""#),
+        ("{a: C:, b: -}", r#"{"a":"C:","b":"-"}"#),
+        ("a: |#c\n  x\n", r#"{"a":"x\n"}"#),
+        ("a: &k b\n*k: c", r#"{"a":"b","b":"c"}"#),
+        ("a: [b\n\tc]", r#"{"a":["b c"]}"#),
+        ("---\n\u{FEFF}a: 1", r#"{"a":1}"#),
         ("a: {\n\tb: 1,\n\tc: 2,\n\t}", r#"{"a":{"b":1,"c":2}}"#),
     ] {
         assert_eq!(json(text), expected, "{text:?}");
     }
+}
+
+#[test]
+fn a_construct_is_accepted_however_often_it_occurs() {
+    let item = "- [-, C:, \"it\\'s\"#c\n\t, x]\n";
+    let read = root(&item.repeat(5000));
+    assert_eq!(read, Node::list(std::iter::repeat_n(root(r#"['-', 'C:', "it's", x]"#), 5000)));
+    let last = read.children().last().unwrap().children().map(|item| place(item.origin));
+    assert_eq!(last.collect::<Vec<_>>(), [(9999, 4), (9999, 7), (9999, 11), (10_000, 4)]);
+}
+
+#[test]
+fn scalars_span_lines() {
+    for (text, expected) in [
+        ("a\n b\n\n c # d", "a b\nc"),
+        ("'a  \n\n  it''s '", "a\nit's "),
+        ("\"a \\\n  b\\x41\\u00e9\\t\n c\"", "a bAé\t c"),
+        (">\n a\n b\n\n c\n  d\n e\n\n", "a b\nc\n d\ne\n"),
+        ("|+\n\n a\n\n", "\na\n\n"),
+        ("|2-\n   a\n  b\n", " a\nb"),
+    ] {
+        assert_eq!(root(text).as_str(), Some(expected), "{text:?}");
+    }
+}
+
+#[test]
+fn a_pair_in_a_list_is_a_map() {
+    assert_eq!(json(r#"[a: 1, ? b, "c":2, <<: {d: 3}]"#), r#"[{"a":1},{"b":null},{"c":2},{"d":3}]"#);
 }

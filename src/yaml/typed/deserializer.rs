@@ -10,11 +10,12 @@ use serde::de::{DeserializeSeed, Deserializer, EnumAccess, MapAccess, SeqAccess,
 use super::fields::{WANTS_NODE, hand_over};
 use super::problem::{Findings, Problem, Site};
 use crate::diagnostic::{Origin, listed};
-use crate::yaml::{Entry, Exposure, Node, Value};
+use crate::yaml::map::Entry;
+use crate::yaml::node::{Exposure, Node, Value};
 
 type Names = &'static [&'static str];
 
-/// A node and the way to it.
+/// A node and its path from the root.
 #[derive(Clone, Copy)]
 pub(super) struct Cursor<'a> {
     node: &'a Node,
@@ -73,7 +74,7 @@ impl<'a> Cursor<'a> {
                 Step::Key => write!(path, "{dot}{}", cursor.node.scalar_text().unwrap_or_default()),
             };
         }
-        // A collection starts below its key, and the key is what the reader looks for.
+        // A collection starts below its key, so the error points at the key, which the user will recognize.
         let own = match (self.step, &self.node.value) {
             (Step::ValueOf(key), Value::List(_) | Value::Map(_)) if key.origin.file == self.node.origin.file => {
                 key.origin

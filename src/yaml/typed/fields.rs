@@ -1,4 +1,4 @@
-//! Field types that take more from the tree than serde has words for.
+//! Field types that need what serde's data model lacks: origins, exposure, or a number's spelling.
 //!
 //! Each asks for a newtype of a reserved name, and the deserializer hands the node over on the side.
 
@@ -7,10 +7,12 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::ops::Deref;
 
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::{Deserialize, Deserializer, Error, Unexpected, Visitor};
 
 use crate::diagnostic::Origin;
-use crate::yaml::{Node, from_json};
+use crate::yaml::json::from_json;
+use crate::yaml::node::Node;
 
 pub(super) const WANTS_NODE: &str = "$parbake::Node";
 
@@ -94,5 +96,33 @@ impl<'de> Deserialize<'de> for Text {
         let node = Node::deserialize(deserializer)?;
         let wrong_type = || D::Error::invalid_type(Unexpected::Other(node.type_name()), &"a string, number or boolean");
         node.scalar_text().map(|text| Self(text.into())).ok_or_else(wrong_type)
+    }
+}
+
+impl JsonSchema for Text {
+    fn inline_schema() -> bool {
+        true
+    }
+
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        "Text".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({"type": ["string", "number", "boolean"]})
+    }
+}
+
+impl<T: JsonSchema> JsonSchema for Located<T> {
+    fn inline_schema() -> bool {
+        true
+    }
+
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        format!("Located{}", T::schema_name()).into()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        generator.subschema_for::<T>()
     }
 }

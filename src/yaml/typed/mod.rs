@@ -17,7 +17,7 @@ use serde::de::DeserializeOwned;
 use self::deserializer::Cursor;
 pub(crate) use self::fields::{Located, Text};
 use self::problem::Findings;
-use super::Node;
+use super::node::Node;
 use crate::diagnostic::Checked;
 
 /// Serde stops at its first error, so each further one costs another pass.

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use serde::de::{Expected, Unexpected};
 
 use crate::diagnostic::{Diagnostic, Origin, suggest};
-use crate::yaml::{Exposure, Node, Value};
+use crate::yaml::node::{Exposure, Node, Value};
 
 #[derive(Debug)]
 pub(super) enum Problem {
@@ -101,7 +101,7 @@ impl Findings {
         self.faulty.insert(site.node);
         let (subject, found) = (site.subject(), site.node.type_name());
         let (code, message, hint) = match problem {
-            // What only follows from leaving a faulty node out is no news.
+            // These only result from skipping a node that has been reported already.
             Problem::Recorded | Problem::Consequence => return,
             Problem::Missing(field) if site.node.get(field).is_some_and(|value| self.is_faulty(value)) => return,
             Problem::Other(_) | Problem::WrongValue(_) if self.has_fault_below(site.node) => return,
