@@ -7,15 +7,15 @@ use std::sync::{Arc, Mutex, PoisonError, RwLock};
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
-use super::Schemas;
 use super::decode::Decoder;
 use super::finder::{Finder, Found, Schema};
 use super::metadata::{self, NameRule};
 use super::place::{BROKEN_SCHEMA, Place, UNKNOWN_FIELD, UNKNOWN_VALUE};
+use super::setting::Setting;
 use crate::diagnostic::{Diagnostic, Origin, Severity};
-use crate::project::{Environment, Strictness};
+use crate::project::Strictness;
 use crate::resource::{ClusterFacts, Resource};
-use crate::source::{EntryKind, Source};
+use crate::source::EntryKind;
 use crate::yaml::{Exposure, Node};
 
 /// With the value `off`, this annotation exempts a resource.
@@ -23,17 +23,6 @@ const OPT_OUT: &str = "parbake.dev/validate";
 
 /// An API version and a kind.
 type Type = (SmolStr, SmolStr);
-
-/// Where an environment's schemas come from.
-pub(crate) struct Setting<'a> {
-    pub environment: &'a Environment,
-    pub source: &'a dyn Source,
-    pub schemas: &'a Schemas,
-    /// The objects of `resources` and of the snapshot.
-    pub facts: Vec<&'a Resource>,
-    /// The objects of all bundles and charts, and the facts. It is called only for a kind that is not built in.
-    pub everything: Box<dyn Fn() -> Vec<&'a Resource> + Sync + 'a>,
-}
 
 pub(crate) struct Checker<'a> {
     finder: Finder<'a>,
@@ -186,9 +175,9 @@ fn attribute(mut problem: Diagnostic, resource: &Resource, schema: Option<&Schem
         return problem.prefixed(&format!("`{}` {}", resource.api_version, resource.identity.kind));
     }
     problem.0.origin = problem.origin().or(type_origin(resource));
-    let doubt = schema.and_then(|schema| schema.doubt.as_ref());
-    if let Some(doubt) = doubt.filter(|_| [UNKNOWN_FIELD, UNKNOWN_VALUE].contains(&problem.code())) {
-        problem = problem.with_severity(Severity::Warning).with_note(Origin::NONE, doubt);
+    let caveat = schema.and_then(|schema| schema.caveat.as_ref());
+    if let Some(caveat) = caveat.filter(|_| [UNKNOWN_FIELD, UNKNOWN_VALUE].contains(&problem.code())) {
+        problem = problem.with_severity(Severity::Warning).with_note(Origin::NONE, caveat);
     }
     // A value that an overlay or a selector put there was authored somewhere else.
     if problem.origin().file != resource.origin().file {

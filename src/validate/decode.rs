@@ -6,13 +6,14 @@ use smol_str::SmolStr;
 
 use super::library::Library;
 use super::place::{Place, UNKNOWN_FIELD};
-use super::shape::{Dialect, Others, Role, Rules, Shape, named};
+use super::rules::{Others, Role, Rules};
+use super::shape::{Dialect, Shape, named};
 use super::{built_in, metadata};
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::yaml::{self, Exposure, Node, Value};
 
-/// References that lead to one another this often are a loop.
-const MOST_HOPS: usize = 32;
+/// A chain of `$ref`s that is this long is taken for a loop.
+const MAX_REFERENCE_CHAIN: usize = 32;
 /// A default that holds itself, through a reference, is cut off here.
 const DEEPEST_DEFAULT: usize = 16;
 
@@ -40,24 +41,24 @@ impl<'a> Decoder<'a, '_> {
         }
     }
 
-    /// Visits the rules of `shape`, then those that it refers to. A reference to another document leads nowhere.
-    fn follow(&mut self, mut shape: &'a Shape, mut visit: impl FnMut(&mut Self, &'a Rules)) {
-        for _ in 0..MOST_HOPS {
+    /// Visits the rules of `shape`, then those that it refers to. A reference to another document is not followed.
+    fn follow(&mut self, mut shape: &'a Shape, mut visit: impl FnMut(&mut Self, &'a Rules<Shape>)) {
+        for _ in 0..MAX_REFERENCE_CHAIN {
             let rules = match shape.rules(&self.library.definitions) {
                 Ok(rules) => rules,
-                Err(flaw) => return self.problems.push(flaw.clone()),
+                Err(defect) => return self.problems.push(defect.clone()),
             };
             visit(self, rules);
             let Some(name) = rules.reference.as_ref().filter(|_| rules.role != Role::LooselyRead) else { return };
             shape = match self.library.components.get(name) {
                 Some(target) => target,
                 None if name.starts_with("#/definitions/") || name.starts_with("#/$defs/") => {
-                    return self.problems.push(shape.flaw(&format!("`{name}` is not defined")));
+                    return self.problems.push(shape.defect(&format!("`{name}` is not defined")));
                 }
                 None => return,
             };
         }
-        self.problems.push(shape.flaw("its references form a loop"));
+        self.problems.push(shape.defect("its references form a loop"));
     }
 
     fn value(&mut self, shape: &'a Shape, place: &Place) {
@@ -83,7 +84,7 @@ impl<'a> Decoder<'a, '_> {
         });
     }
 
-    fn map(&mut self, rules: &'a Rules, place: &Place, is_root: bool) {
+    fn map(&mut self, rules: &'a Rules<Shape>, place: &Place, is_root: bool) {
         let is_resource = is_root || rules.role == Role::EmbeddedResource;
         for (name, field) in place.entries() {
             match (name.as_str(), rules.shape_of(&name)) {
@@ -107,11 +108,13 @@ impl<'a> Decoder<'a, '_> {
         self.role(rules, place);
     }
 
-    fn role(&mut self, rules: &'a Rules, place: &Place) {
+    fn role(&mut self, rules: &'a Rules<Shape>, place: &Place) {
         match rules.role {
             Role::Plain => {}
             Role::PodTemplate => {
-                place.field("metadata").iter().for_each(|own| metadata::check_tags(own, self.problems))
+                if let Some(own) = place.field("metadata") {
+                    metadata::check_tags(&own, self.problems);
+                }
             }
             Role::EmbeddedResource => {
                 let absent = ["apiVersion", "kind"].into_iter().filter(|name| !self.has_field(rules, place, name));
@@ -145,11 +148,11 @@ impl<'a> Decoder<'a, '_> {
         }
     }
 
-    fn rules(&self, shape: &'a Shape) -> Option<&'a Rules> {
+    fn rules(&self, shape: &'a Shape) -> Option<&'a Rules<Shape>> {
         shape.rules(&self.library.definitions).ok()
     }
 
-    fn has_field(&self, rules: &'a Rules, place: &Place, name: &str) -> bool {
+    fn has_field(&self, rules: &'a Rules<Shape>, place: &Place, name: &str) -> bool {
         let field = place.field(name).map(|field| field.node);
         if field.is_some_and(|node| !node.is_null() || node.exposure == Exposure::RuntimeOnly) {
             return true;
@@ -158,7 +161,7 @@ impl<'a> Decoder<'a, '_> {
         own.is_some_and(|own| own.default.is_some() || (own.nullable && field.is_some()))
     }
 
-    fn list(&mut self, rules: &'a Rules, place: &Place) {
+    fn list(&mut self, rules: &'a Rules<Shape>, place: &Place) {
         let Some(shape) = &rules.items else { return };
         for item in place.items() {
             self.value(shape, &item);
@@ -193,10 +196,10 @@ impl<'a> Decoder<'a, '_> {
         }
     }
 
-    fn limits(&mut self, shape: &'a Shape, rules: &Rules, place: &Place) {
+    fn limits(&mut self, shape: &'a Shape, rules: &Rules<Shape>, place: &Place) {
         match &rules.limits {
             Some(Ok(limits)) => limits.check(&self.decoded(Some(shape), place.node, 0), place, self.problems),
-            Some(Err(flaw)) => self.problems.push(flaw.clone()),
+            Some(Err(defect)) => self.problems.push(defect.clone()),
             None => {}
         }
     }

@@ -6,8 +6,9 @@ use smol_str::SmolStr;
 
 use super::library::{Library, ROOT};
 use super::metadata::NameRule;
+use super::setting::Setting;
 use super::shape::Dialect;
-use super::{Setting, built_in, served};
+use super::{built_in, served};
 use crate::diagnostic::{Diagnostic, Origin, listed};
 use crate::resource::names::{CRD_GROUP, OWN_API_VERSION, VCF_GROUP};
 use crate::resource::{BuiltIn, ClusterFacts, Resource, group_of, minor_of};
@@ -33,7 +34,7 @@ pub(super) struct Schema {
     pub names: NameRule,
     pub namespaced: bool,
     /// Why a field or value that the schema lacks may still be right.
-    pub doubt: Option<String>,
+    pub caveat: Option<String>,
     /// Other CRDs for the same kind. Any of them may be the one that the cluster ends up with.
     pub rivals: Vec<Schema>,
 }
@@ -45,7 +46,7 @@ impl Schema {
             root: ROOT.into(),
             names: NameRule::Subdomain(253),
             namespaced: true,
-            doubt: None,
+            caveat: None,
             rivals: Vec::new(),
         }
     }
@@ -93,7 +94,10 @@ impl<'a> Finder<'a> {
             }
         }
         let is_listed = self.facts.kinds.iter().any(|served| served.api_version == api_version && served.kind == kind);
-        served::misspelt(api_version, kind, self.release).filter(|_| !is_listed).map_or(Ok(None), Err)
+        if !is_listed && let Some(problem) = served::misspelt(api_version, kind, self.release) {
+            return Err(problem);
+        }
+        Ok(None)
     }
 
     fn built_in(&self, known: &BuiltIn) -> Found {
@@ -106,13 +110,13 @@ impl<'a> Finder<'a> {
         match self.in_snapshot(api_version, kind)? {
             Some(schema) => Ok(Some(Schema { names, namespaced: known.kind.namespaced, ..schema })),
             None if built_in::LIBRARY.components.contains_key(&root) => {
-                let doubt = self.doubt_about(BuiltIn::release());
+                let caveat = self.version_caveat(BuiltIn::release());
                 Ok(Some(Schema {
                     library: None,
                     root,
                     names,
                     namespaced: known.kind.namespaced,
-                    doubt,
+                    caveat,
                     rivals: Vec::new(),
                 }))
             }
@@ -120,7 +124,7 @@ impl<'a> Finder<'a> {
         }
     }
 
-    fn doubt_about(&self, schema_release: u32) -> Option<String> {
+    fn version_caveat(&self, schema_release: u32) -> Option<String> {
         (self.release > schema_release).then(|| {
             format!(
                 "the schema is that of Kubernetes 1.{schema_release}, and 1.{} may have added this; `parbake snapshot` records the cluster's own",
@@ -165,7 +169,7 @@ impl<'a> Finder<'a> {
                 root: root.clone(),
                 names: if is_custom { NameRule::Subdomain(253) } else { NameRule::PathSegment },
                 namespaced: listed.is_some_and(|served| served.namespaced),
-                doubt: self.snapshot_release.filter(|_| !is_custom).and_then(|release| self.doubt_about(release)),
+                caveat: self.snapshot_release.filter(|_| !is_custom).and_then(|release| self.version_caveat(release)),
                 ..Schema::custom(library.clone())
             }
         }))
@@ -174,7 +178,7 @@ impl<'a> Finder<'a> {
     fn in_directories(&self, api_version: &str, kind: &str) -> Found {
         let (group, version) = (group_of(api_version), api_version.rsplit('/').next().unwrap_or_default());
         let name = format!("{group}/{}_{version}.json", kind.to_lowercase());
-        // What a manifest says must not lead out of the directory.
+        // The group, kind and version become a file path, so they must not lead out of the schema directory.
         if path::normalize(&name).as_ref() != Some(&name) || name.matches('/').count() != 1 {
             return Ok(None);
         }
@@ -196,9 +200,9 @@ impl<'a> Finder<'a> {
         Ok(VCF_SPECS.get(kind).map(|spec| {
             let schema =
                 Node::map([("properties", Node::map([("spec", spec.clone())])), ("required", Node::list(["spec"]))]);
-            let doubt = "the fields are taken from VCF's documentation, which may not list them all".to_owned();
+            let caveat = "the fields are taken from VCF's documentation, which may not list them all".to_owned();
             let library = Arc::new(Library::of_schema(&schema, Dialect::File));
-            Schema { names: NameRule::PathSegment, doubt: Some(doubt), ..Schema::custom(library) }
+            Schema { names: NameRule::PathSegment, caveat: Some(caveat), ..Schema::custom(library) }
         }))
     }
 }

@@ -17,15 +17,15 @@ pub(super) struct Keywords {
 }
 
 /// Why a schema does not compile.
-pub(super) struct Flaw {
-    /// The way to the keyword at fault.
+pub(super) struct Defect {
+    /// The path to the keyword at fault.
     steps: Vec<String>,
     cause: String,
     /// A pattern that we cannot read, but Go might.
     pub unreadable_pattern: Option<String>,
 }
 
-impl Flaw {
+impl Defect {
     fn new(error: &ValidationError) -> Self {
         let pattern = error.instance().as_str().filter(|_| matches!(error.kind(), Kind::Format { .. }));
         let is_unbalanced = |pattern| {
@@ -46,13 +46,13 @@ impl Flaw {
 
 impl Keywords {
     /// Falls back to other drafts: schemas often name the wrong one, and the older ones allow only ECMA patterns.
-    pub fn compile(mut schema: Json, preferred: Draft) -> Result<Self, Flaw> {
+    pub fn compile(mut schema: Json, preferred: Draft) -> Result<Self, Defect> {
         escape_hyphens(&mut schema);
         let build = |(draft, syntax)| {
             let options = jsonschema::options().offline().with_draft(draft).should_validate_formats(false);
             options.with_pattern_options(PatternOptions::fancy_regex().syntax(syntax)).build(&schema)
         };
-        // Kubernetes and Helm read patterns as Go does, which lies between these two.
+        // Kubernetes and Helm use Go's regular expressions. Neither of these two syntaxes covers all of them.
         let [usual, other] = match schema.to_string().contains("[:") {
             true => [PatternSyntax::Engine, PatternSyntax::Ecma262],
             false => [PatternSyntax::Ecma262, PatternSyntax::Engine],
@@ -61,7 +61,7 @@ impl Keywords {
         let mut others = drafts.flat_map(|draft| [(draft, usual), (draft, other)]).skip(1);
         match build((preferred, usual)).or_else(|error| others.find_map(|way| build(way).ok()).ok_or(error)) {
             Ok(validator) => Ok(Self { validator, schema }),
-            Err(error) => Err(Flaw::new(&error)),
+            Err(error) => Err(Defect::new(&error)),
         }
     }
 

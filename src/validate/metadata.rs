@@ -4,7 +4,7 @@ use super::place::Place;
 use crate::diagnostic::Diagnostic;
 use crate::resource::Identity;
 
-const MOST_ANNOTATION_BYTES: usize = 256 << 10;
+const MAX_ANNOTATION_BYTES: usize = 256 << 10;
 
 /// The built-in kinds whose names are DNS subdomains. Others, such as RBAC's, take almost any.
 const SUBDOMAIN_KINDS: &str = "APIService CSIDriver ConfigMap CustomResourceDefinition DaemonSet Deployment EndpointSlice Endpoints \
@@ -116,7 +116,7 @@ pub(super) fn check_tags(metadata: &Place, problems: &mut Vec<Diagnostic>) {
             problems.extend((!is_valid).then(|| bad_key(&annotation)));
             bytes += key.len() + annotation.node.as_str().map_or(0, str::len);
         }
-        if bytes > MOST_ANNOTATION_BYTES {
+        if bytes > MAX_ANNOTATION_BYTES {
             let problem =
                 annotations.key_problem("invalid-value", "holds more than the 256 KiB that Kubernetes allows");
             problems.push(problem.with_hint("move the large values to a ConfigMap"));

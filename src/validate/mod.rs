@@ -7,16 +7,18 @@
 //!
 //! | Module | Job |
 //! |---|---|
-//! | `checker` | one environment's manifests |
+//! | `checker`, `setting` | one environment's manifests |
 //! | `finder`, `served` | which schema a kind has, or why the cluster lacks the kind |
 //! | `library`, `built_in` | sets of schemas that refer to each other |
-//! | `shape`, `decode` | one compiled level of a schema, and the walk along it |
+//! | `shape`, `rules`, `decode` | one compiled level of a schema, and the walk along it |
+//! | `corrections` | where the API server departs from its published schemas |
 //! | `formats`, `metadata` | Kubernetes' rules for text, names and labels |
 //! | `keywords`, `rewrite`, `values` | plain JSON Schema |
 //! | `place` | messages that never quote a secret |
 
 mod built_in;
 mod checker;
+mod corrections;
 mod decode;
 mod finder;
 mod formats;
@@ -25,12 +27,15 @@ mod library;
 mod metadata;
 mod place;
 mod rewrite;
+mod rules;
 mod served;
+mod setting;
 mod shape;
 #[cfg(test)]
 mod tests;
 mod values;
 
-pub(crate) use checker::{Checker, Setting};
+pub(crate) use checker::Checker;
 pub(crate) use library::Schemas;
+pub(crate) use setting::Setting;
 pub(crate) use values::ValuesSchema;

@@ -13,7 +13,7 @@ pub(super) const UNKNOWN_VALUE: &str = "unknown-value";
 /// Longer text is a document or an encoding, and is not quoted.
 const LONGEST_QUOTE: usize = 80;
 
-/// A node and the way to it. It lives on the stack, so a valid document costs no allocation.
+/// A node and its path from the root. It lives on the stack, so a valid document costs no allocation.
 #[derive(Clone, Copy)]
 pub(super) struct Place<'a> {
     pub node: &'a Node,
@@ -62,12 +62,12 @@ impl<'a> Place<'a> {
     }
 
     /// This place, then each one above it.
-    fn lineage(&self) -> impl Iterator<Item = &Place<'a>> {
+    fn ancestors(&self) -> impl Iterator<Item = &Place<'a>> {
         std::iter::successors(Some(self), |place| place.parent.map(|(parent, _)| parent))
     }
 
     fn inherited_exposure(&self) -> Exposure {
-        self.lineage().map(|place| place.node.exposure).max().unwrap_or_default()
+        self.ancestors().map(|place| place.node.exposure).max().unwrap_or_default()
     }
 
     /// Whether only the cluster will know the value.
@@ -94,12 +94,12 @@ impl<'a> Place<'a> {
 
     fn origin(&self) -> Origin {
         let own = |place: &Place| place.node.origin.or(place.key().map_or(Origin::NONE, |key| key.origin));
-        self.lineage().map(own).fold(Origin::NONE, Origin::or)
+        self.ancestors().map(own).fold(Origin::NONE, Origin::or)
     }
 
     /// The path in backquotes. It ends where the keys become part of a secret.
     pub fn name(&self) -> String {
-        let mut places: Vec<_> = self.lineage().filter(|place| place.parent.is_some()).collect();
+        let mut places: Vec<_> = self.ancestors().filter(|place| place.parent.is_some()).collect();
         places.reverse();
         let shown = places.iter().take_while(|place| !place.has_secret_key()).filter_map(|place| place.parent);
         let segments = shown.map(|(_, step)| match step {
@@ -133,7 +133,7 @@ impl<'a> Place<'a> {
         Diagnostic::error(code, origin, format!("{} {cause}", self.name()))
     }
 
-    /// For a place in a schema.
+    /// The error for a fault at this place in a schema.
     pub fn broken_schema(&self, cause: &str) -> Diagnostic {
         Diagnostic::error(BROKEN_SCHEMA, self.origin(), format!("the schema is broken at {}: {cause}", self.name()))
             .with_hint("correct the schema; the fault is not in what it checks")

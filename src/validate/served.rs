@@ -24,7 +24,7 @@ pub(super) fn out_of_range(known: &BuiltIn, release: u32) -> Option<Diagnostic> 
     )
 }
 
-/// The error for a kind that is not in the table, if its group is Kubernetes' own and the table is sure.
+/// The error for a kind that is not in the table, if its group is Kubernetes' own and the table lists all of it.
 pub(super) fn misspelt(api_version: &str, kind: &str, release: u32) -> Option<Diagnostic> {
     let group = group_of(api_version);
     let in_group = || BuiltIn::all().iter().map(|known| &known.kind).filter(|known| known.group() == group);

@@ -3,17 +3,17 @@
 use std::sync::OnceLock;
 
 use jsonschema::Draft;
-use rustc_hash::FxHashMap;
 use serde_json::Value as Json;
 use smol_str::SmolStr;
 
-use super::built_in;
+use super::corrections;
 use super::formats::Format;
 use super::keywords::Keywords;
 use super::place::{Place, key_text};
 use super::rewrite::{drop_remote_references, for_each_subschema};
+use super::rules::{Others, Role, Rules};
 use crate::diagnostic::Diagnostic;
-use crate::yaml::{self, Node, Value};
+use crate::yaml::{self, Node};
 
 const TYPES: [&str; 7] = ["array", "boolean", "integer", "number", "object", "string", "null"];
 
@@ -38,54 +38,12 @@ pub(super) struct Shape {
     dialect: Dialect,
     /// Set for a component of an OpenAPI document.
     name: SmolStr,
-    rules: OnceLock<Result<Box<Rules>, Diagnostic>>,
+    rules: OnceLock<Result<Box<Rules<Self>>, Diagnostic>>,
 }
 
 pub(super) enum Source {
     Node(Node),
     Json(&'static str),
-}
-
-#[derive(Default)]
-pub(super) struct Rules {
-    /// The component that describes the value.
-    pub reference: Option<SmolStr>,
-    /// Empty for any type.
-    pub types: Vec<&'static str>,
-    pub format: Option<Format>,
-    pub nullable: bool,
-    pub default: Option<Node>,
-    /// The strings that it may be. Empty for any.
-    pub options: Vec<Json>,
-    pub fields: FxHashMap<SmolStr, Shape>,
-    pub other_fields: Others,
-    pub required: Vec<SmolStr>,
-    pub items: Option<Shape>,
-    /// The fields that tell the items of a list apart; none if the whole item does.
-    pub list_keys: Option<Vec<SmolStr>>,
-    pub role: Role,
-    pub limits: Option<Result<Keywords, Diagnostic>>,
-}
-
-/// What holds for the fields that a schema does not name.
-#[derive(Default)]
-pub(super) enum Others {
-    #[default]
-    Free,
-    Unknown,
-    Like(Shape),
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(super) enum Role {
-    #[default]
-    Plain,
-    /// It has `apiVersion`, `kind` and `metadata`, whatever the schema says.
-    EmbeddedResource,
-    /// Its labels and annotations are checked like a resource's.
-    PodTemplate,
-    /// If it is a map, `reference` describes it, but the server drops unknown fields without a word.
-    LooselyRead,
 }
 
 impl Shape {
@@ -98,7 +56,7 @@ impl Shape {
     }
 
     /// `definitions` are those of the file that the schema is in.
-    pub fn rules(&self, definitions: &Node) -> Result<&Rules, &Diagnostic> {
+    pub fn rules(&self, definitions: &Node) -> Result<&Rules<Self>, &Diagnostic> {
         let compile = || match &self.source {
             Source::Node(schema) => self.compile(schema, definitions),
             Source::Json(text) => {
@@ -109,7 +67,7 @@ impl Shape {
     }
 
     /// The error for a reference of this schema that cannot be followed.
-    pub fn flaw(&self, cause: &str) -> Diagnostic {
+    pub fn defect(&self, cause: &str) -> Diagnostic {
         let schema = match &self.source {
             Source::Node(schema) => schema,
             Source::Json(_) => &Node::default(),
@@ -122,7 +80,7 @@ impl Shape {
         Self::new(Source::Node(schema.clone()), self.dialect, SmolStr::default())
     }
 
-    fn compile(&self, schema: &Node, definitions: &Node) -> Result<Rules, Diagnostic> {
+    fn compile(&self, schema: &Node, definitions: &Node) -> Result<Rules<Self>, Diagnostic> {
         check_form(schema)?;
         let types = types_of(schema)?;
         let mut rules = Rules {
@@ -138,7 +96,8 @@ impl Shape {
         };
         if self.dialect == Dialect::BuiltIn {
             rules.options = schema.get("enum").into_iter().flat_map(Node::children).map(yaml::to_json).collect();
-            built_in::correct(&self.name, &mut rules);
+            let inline = |schema| Self::new(Source::Json(schema), Dialect::BuiltIn, SmolStr::default());
+            corrections::apply(&self.name, &mut rules, inline);
             return Ok(rules);
         }
         rules.default = schema.get("default").cloned();
@@ -153,7 +112,7 @@ impl Shape {
         Ok(rules)
     }
 
-    fn other_fields(&self, schema: &Node) -> Others {
+    fn other_fields(&self, schema: &Node) -> Others<Self> {
         let has = |keyword| schema.get(keyword).is_some_and(|value| !value.is_null());
         let is_closed = match (schema.get("additionalProperties"), self.dialect) {
             _ if has("patternProperties") => false,
@@ -172,27 +131,6 @@ impl Shape {
             items.set_at(&[PRESERVE], true.into());
         }
         Some(self.child(&items))
-    }
-}
-
-impl Rules {
-    pub fn admits_type_of(&self, node: &Node) -> bool {
-        let admits = |name: &&str| match (&node.value, *name) {
-            (Value::Str(_), "string") | (Value::Map(_), "object") | (Value::List(_), "array") => true,
-            (Value::Bool(_), "boolean") | (Value::Int(_) | Value::UInt(_), "integer" | "number") => true,
-            (Value::Float(number), "number") => number.is_finite(),
-            // On the way to JSON, 2.0 becomes 2.
-            (Value::Float(number), "integer") => number.fract() == 0.0,
-            _ => false,
-        };
-        self.types.is_empty() || self.types.iter().any(admits)
-    }
-
-    pub fn shape_of(&self, field: &str) -> Option<&Shape> {
-        match &self.other_fields {
-            Others::Like(shape) => self.fields.get(field).or(Some(shape)),
-            Others::Free | Others::Unknown => self.fields.get(field),
-        }
     }
 }
 
@@ -304,5 +242,5 @@ fn limits_of(schema: &Node, definitions: &Node) -> Option<Result<Keywords, Diagn
         named(Some(definitions)).for_each(|(section, shared)| limits[section.as_str()] = yaml::to_json(shared));
         drop_remote_references(&mut limits);
     }
-    Some(Keywords::compile(limits, Draft::Draft7).map_err(|flaw| flaw.located_in(schema)))
+    Some(Keywords::compile(limits, Draft::Draft7).map_err(|defect| defect.located_in(schema)))
 }

@@ -26,10 +26,11 @@ impl ValuesSchema {
         loop {
             match Keywords::compile(json.clone(), draft_named(declared.unwrap_or_default())) {
                 Ok(keywords) => return Ok(Self(keywords)),
-                // Helm may read it, so it must not stop the chart.
-                Err(flaw)
-                    if flaw.unreadable_pattern.as_ref().is_some_and(|pattern| drop_pattern(&mut json, pattern)) => {}
-                Err(flaw) => return Err(flaw.located_in(schema).with_severity(Severity::Error)),
+                // Go may be able to compile this pattern although we cannot, so it is skipped and the chart still
+                // renders.
+                Err(defect)
+                    if defect.unreadable_pattern.as_ref().is_some_and(|pattern| drop_pattern(&mut json, pattern)) => {}
+                Err(defect) => return Err(defect.located_in(schema).with_severity(Severity::Error)),
             }
         }
     }

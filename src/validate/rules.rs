@@ -1,0 +1,90 @@
+//! What one level of a schema requires of a value.
+
+use rustc_hash::FxHashMap;
+use serde_json::Value as Json;
+use smol_str::SmolStr;
+
+use super::formats::Format;
+use super::keywords::Keywords;
+use crate::diagnostic::Diagnostic;
+use crate::yaml::{Node, Value};
+
+/// `S` is the schema of a field or an item.
+pub(super) struct Rules<S> {
+    /// The component that describes the value.
+    pub reference: Option<SmolStr>,
+    /// Empty for any type.
+    pub types: Vec<&'static str>,
+    pub format: Option<Format>,
+    pub nullable: bool,
+    pub default: Option<Node>,
+    /// The strings that it may be. Empty for any.
+    pub options: Vec<Json>,
+    pub fields: FxHashMap<SmolStr, S>,
+    pub other_fields: Others<S>,
+    pub required: Vec<SmolStr>,
+    pub items: Option<S>,
+    /// The fields that tell the items of a list apart; none if the whole item does.
+    pub list_keys: Option<Vec<SmolStr>>,
+    pub role: Role,
+    pub limits: Option<Result<Keywords, Diagnostic>>,
+}
+
+/// What holds for the fields that a schema does not name.
+pub(super) enum Others<S> {
+    Free,
+    Unknown,
+    Like(S),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Role {
+    Plain,
+    /// It has `apiVersion`, `kind` and `metadata`, whatever the schema says.
+    EmbeddedResource,
+    /// Its labels and annotations are checked like a resource's.
+    PodTemplate,
+    /// If it is a map, `reference` describes it, but the server drops unknown fields without a word.
+    LooselyRead,
+}
+
+impl<S> Default for Rules<S> {
+    fn default() -> Self {
+        Self {
+            reference: None,
+            types: Vec::new(),
+            format: None,
+            nullable: false,
+            default: None,
+            options: Vec::new(),
+            fields: FxHashMap::default(),
+            other_fields: Others::Free,
+            required: Vec::new(),
+            items: None,
+            list_keys: None,
+            role: Role::Plain,
+            limits: None,
+        }
+    }
+}
+
+impl<S> Rules<S> {
+    pub fn admits_type_of(&self, node: &Node) -> bool {
+        let admits = |name: &&str| match (&node.value, *name) {
+            (Value::Str(_), "string") | (Value::Map(_), "object") | (Value::List(_), "array") => true,
+            (Value::Bool(_), "boolean") | (Value::Int(_) | Value::UInt(_), "integer" | "number") => true,
+            (Value::Float(number), "number") => number.is_finite(),
+            // On the way to JSON, 2.0 becomes 2.
+            (Value::Float(number), "integer") => number.fract() == 0.0,
+            _ => false,
+        };
+        self.types.is_empty() || self.types.iter().any(admits)
+    }
+
+    pub fn shape_of(&self, field: &str) -> Option<&S> {
+        match &self.other_fields {
+            Others::Like(shape) => self.fields.get(field).or(Some(shape)),
+            Others::Free | Others::Unknown => self.fields.get(field),
+        }
+    }
+}
