@@ -61,7 +61,7 @@ mod with_cluster {
         let root = directory.root();
         let _lock = if arguments.check { Lock::for_reading(root) } else { Lock::for_writing(root) };
         let Snapshots { texts, rendering, mut warnings } = take(arguments, directory, terminal)?;
-        // What failed may hold selectors, whose facts the new snapshot would lose.
+        // A bundle that failed may hold selectors, and the new snapshot would lack their facts.
         if rendering.trouble() == Some(Severity::Error) {
             return Err(rendering.diagnostics.into_iter().filter(Diagnostic::is_error).collect());
         }
@@ -78,7 +78,7 @@ mod with_cluster {
             true => list(&stale, terminal)?,
             false => write(&stale, directory),
         };
-        warnings.extend(stored.iter().flat_map(|stored| stored.surprises(directory)));
+        warnings.extend(stored.iter().flat_map(|stored| stored.warnings(directory)));
         outcome.diagnostics.splice(..0, warnings);
         Ok(outcome)
     }

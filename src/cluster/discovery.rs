@@ -8,7 +8,8 @@ use kube::Client;
 use serde_json::Value as Json;
 use tokio::sync::Mutex;
 
-use super::client::{ApiError, if_found, send, version_path};
+use super::client::{if_found, send, version_path};
+use super::error::ApiError;
 use crate::resource::{BuiltIn, Kind, group_of};
 
 /// What the server serves. Answers are kept, and asked for again when they lack what is wanted.
@@ -74,8 +75,11 @@ impl Discovery {
                 Err(error) => failure = Some(error),
             }
         }
-        // An aggregated API that is down matters only if it might have been the one.
-        failure.filter(|_| found.is_empty()).map_or(Ok(found), Err)
+        // An aggregated API that is down is an error only if no other API has the kind.
+        match failure {
+            Some(error) if found.is_empty() => Err(error),
+            _ => Ok(found),
+        }
     }
 
     async fn served(&self, api_version: &str, kind: &str, age: Duration) -> Result<Option<Kind>, ApiError> {

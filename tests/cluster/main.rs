@@ -1,6 +1,8 @@
-//! Runs the built program beside a real Kubernetes API server.
+//! Runs the built program beside a real Kubernetes API server, or a mock of one.
 
 mod apiserver;
+#[cfg(feature = "cluster")]
+mod connection;
 #[cfg(feature = "cluster")]
 mod controller;
 #[cfg(feature = "cluster")]

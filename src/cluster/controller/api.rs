@@ -9,7 +9,8 @@ use kube::Client;
 use serde_json::Value as Json;
 use smol_str::SmolStr;
 
-use crate::cluster::client::{ApiError, REQUEST_TIME, collection_path, escaped, if_found, send};
+use crate::cluster::client::{REQUEST_TIME, collection_path, escaped, if_found, send};
+use crate::cluster::error::{ApiError, Cause};
 use crate::resource::Kind;
 
 const FIELD_MANAGER: &str = "parbake";
@@ -38,7 +39,7 @@ impl Address {
 
     fn path(&self) -> Result<String, ApiError> {
         match self.name.as_str() {
-            "" | "." | ".." => Err(ApiError::unanswered("that is not a valid name")),
+            "" | "." | ".." => Err(ApiError::new(Cause::InvalidName, "that is not a valid name")),
             name => Ok(format!("{}/{}", self.collection(), escaped(name))),
         }
     }
@@ -154,13 +155,17 @@ impl Api {
             .header("Accept", "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json");
         let request = request.body(Vec::new()).map_err(kube::Error::HttpError)?;
         let opened = tokio::time::timeout(REQUEST_TIME, self.client.request_stream(request)).await;
-        Ok(opened.map_err(|_| ApiError::unanswered("the API server did not answer in time"))??)
+        Ok(opened.map_err(|_| ApiError::timeout())??)
     }
 }
 
 /// A text field of an object's metadata; empty if there is none.
 pub(super) fn metadata<'o>(object: &'o Json, field: &str) -> &'o str {
     object["metadata"][field].as_str().unwrap_or_default()
+}
+
+pub(super) fn is_suspended(object: &Json) -> bool {
+    object["spec"]["suspend"] == true
 }
 
 pub(super) fn version_of(object: &Json) -> SmolStr {

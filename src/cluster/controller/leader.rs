@@ -8,7 +8,7 @@ use smol_str::SmolStr;
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 
 use super::api::{Address, Api, version_of};
-use crate::cluster::client::ApiError;
+use crate::cluster::error::ApiError;
 use crate::resource::Kind;
 
 const NAME: &str = "parbake-controller";
@@ -61,7 +61,7 @@ impl Election {
         }
     }
 
-    /// Spares the next leader the wait. If it fails, the Lease just runs out.
+    /// Releases the Lease, so that the next leader need not wait for it to expire. A failure only means that wait.
     pub async fn resign(&self) {
         let release = async {
             let lease = self.api.get(&self.address).await.ok()?.filter(|lease| self.is_held(lease))?;

@@ -2,67 +2,66 @@
 
 use serde_json::Value as Json;
 
-use super::api::{Address, Query, metadata};
+use super::api::{Address, Query, is_suspended, metadata};
+use super::context::{Account, Context, own_failure};
 use super::key::{Key, OwnKind};
 use super::outcome::{Outcome, State, Step};
 use super::overlay::{SCOPE, SELECTED, TEMPLATE, VALUES};
-use super::owned::{is_written_for, secret_text, signature};
-use super::pass::{Account, Pass, own_failure};
-use super::reconcile::is_suspended;
+use super::owned::{is_written_for, owner_name, secret_text};
 use super::sandbox::Resolved;
 use super::watches::Topic;
 use crate::diagnostic::listed;
 use crate::overlay::Link;
 use crate::resource::names::OVERLAY_LABEL;
 
-pub(super) enum Standing {
+pub(super) enum OverlayState {
     Usable(Key, Resolved),
     /// It is missing or Busy, for this reason.
     Unready(String),
-    /// It has changed, and its own turn is about to come.
-    Behind(Key),
+    /// It has changed, and has not been reconciled since.
+    Outdated(Key),
     Broken(Outcome),
 }
 
-pub(super) async fn standing(
-    pass: &mut Pass<'_>,
+pub(super) async fn overlay_state(
+    context: &mut Context<'_>,
     account: &Account,
     link: &Link,
     name: Option<&str>,
-) -> Step<Standing> {
-    let namespace = &pass.key.namespace;
+) -> Step<OverlayState> {
+    let namespace = &context.key.namespace;
     let topic = match name {
         Some(name) => Topic::OverlayNamed(namespace.clone(), name.into()),
         None => Topic::OverlayLabelled(namespace.clone(), link.label.clone()),
     };
-    let candidates = candidates(pass, link, name).await?;
-    pass.saw(topic.clone(), &candidates, true);
+    let candidates = candidates(context, link, name).await?;
+    context.observe(topic.clone(), &candidates, true);
     let overlay = match (&candidates[..], name) {
         ([only], _) => only,
-        ([], Some(name)) => return Ok(Standing::Unready(format!("there is no Overlay {namespace}/{name}"))),
-        ([], None) => return Ok(Standing::Unready(format!("no Overlay is labelled `{}`", link.label))),
+        ([], Some(name)) => return Ok(OverlayState::Unready(format!("there is no Overlay {namespace}/{name}"))),
+        ([], None) => return Ok(OverlayState::Unready(format!("no Overlay is labelled `{}`", link.label))),
         (several, _) => {
             let names = listed(several.iter().map(|overlay| metadata(overlay, "name")));
             return Ok(broken(State::Blocked, &format!("the Overlays {names} are all labelled `{}`", link.label)));
         }
     };
     let key = Key::new(OwnKind::Overlay, namespace, metadata(overlay, "name"));
-    if let Some(standing) = unless_healthy(&key, overlay) {
-        return Ok(standing);
+    if let Some(overlay_state) = unless_healthy(&key, overlay) {
+        return Ok(overlay_state);
     }
     let secret = account.get(&Address::secret(namespace, &key.name)).await?;
-    pass.saw(topic, &secret, true);
-    let secret = secret.filter(|secret| is_written_for(secret, &signature(&key)));
+    context.observe(topic, &secret, true);
+    let secret = secret.filter(|secret| is_written_for(secret, &owner_name(&key)));
     Ok(match secret.and_then(|secret| resolved(overlay, &secret)) {
-        Some(resolved) => Standing::Usable(key, resolved),
-        None if is_suspended(overlay) => Standing::Unready(format!("{key} is suspended, and has no Secret")),
-        None => Standing::Behind(key),
+        Some(resolved) => OverlayState::Usable(key, resolved),
+        None if is_suspended(overlay) => OverlayState::Unready(format!("{key} is suspended, and has no Secret")),
+        None => OverlayState::Outdated(key),
     })
 }
 
 /// Overlays hold no secrets and no Role covers them, so the controller reads them as itself.
-async fn candidates(pass: &Pass<'_>, link: &Link, name: Option<&str>) -> Step<Vec<Json>> {
-    let (api, namespace) = (&pass.controller.api, &pass.key.namespace);
+async fn candidates(context: &Context<'_>, link: &Link, name: Option<&str>) -> Step<Vec<Json>> {
+    let (api, namespace) = (&context.controller.api, &context.key.namespace);
     let failure = |error| own_failure(&error, "read Overlays");
     if let Some(name) = name {
         let found = api.get(&Key::new(OwnKind::Overlay, namespace, name).address()).await.map_err(failure)?;
@@ -79,23 +78,25 @@ async fn candidates(pass: &Pass<'_>, link: &Link, name: Option<&str>) -> Step<Ve
 }
 
 /// A suspended Overlay still serves what it last resolved.
-fn unless_healthy(key: &Key, overlay: &Json) -> Option<Standing> {
+fn unless_healthy(key: &Key, overlay: &Json) -> Option<OverlayState> {
     let status = &overlay["status"];
     let message = status["message"].as_str().unwrap_or_default();
     match status["status"].as_str() {
         _ if is_suspended(overlay) => None,
-        _ if status["observedGeneration"] != overlay["metadata"]["generation"] => Some(Standing::Behind(key.clone())),
+        _ if status["observedGeneration"] != overlay["metadata"]["generation"] => {
+            Some(OverlayState::Outdated(key.clone()))
+        }
         Some("Healthy") => None,
         Some("Unhealthy") => {
             let is_stalled = status["conditions"].as_array().into_iter().flatten().any(|one| one["type"] == "Stalled");
             Some(broken(if is_stalled { State::Invalid } else { State::Blocked }, &format!("{key} is Unhealthy")))
         }
-        _ => Some(Standing::Unready(format!("{key} is Busy ({message})"))),
+        _ => Some(OverlayState::Unready(format!("{key} is Busy ({message})"))),
     }
 }
 
-fn broken(state: State, cause: &str) -> Standing {
-    Standing::Broken(Outcome::new(state, format!("Failed to apply overlay: {cause}")))
+fn broken(state: State, cause: &str) -> OverlayState {
+    OverlayState::Broken(Outcome::new(state, format!("Failed to apply overlay: {cause}")))
 }
 
 fn resolved(overlay: &Json, secret: &Json) -> Option<Resolved> {

@@ -1,59 +1,55 @@
 //! The controller, which finishes in the cluster what a render deferred.
 //!
-//! `arrivals` and `watches` wake objects in the `queue`. Each turn goes through `reconcile` to `overlay` or
+//! `informer` and `watches` wake objects in the `queue`. Each reconciliation goes through `reconcile` to `overlay` or
 //! `runtime_resource`, which read and write as the object's ServiceAccount and leave templates to the `sandbox`.
 
 mod api;
-mod arrivals;
+mod context;
 mod endpoints;
+mod informer;
 mod key;
 mod leader;
 mod linked;
+mod lock;
 mod manifests;
+mod memory;
 mod metrics;
 mod outcome;
 mod overlay;
 mod owned;
-mod pass;
 mod queue;
 mod reconcile;
+mod resources;
 mod runtime_resource;
 mod sandbox;
 mod select;
+mod shared;
 mod status;
 mod target;
 mod tokens;
 mod watches;
 
-use std::collections::HashMap;
 use std::net::SocketAddr;
 use std::panic::AssertUnwindSafe;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 use futures::FutureExt;
 use tokio::net::TcpListener;
-use tokio::sync::Semaphore;
 use tokio::task::JoinSet;
 
 pub(crate) use manifests::manifests;
 pub(crate) use sandbox::{TemplateLimits, serve_template};
 
-use self::api::Api;
-use self::key::{Key, OwnKind};
+use self::key::OwnKind;
 use self::leader::Election;
-use self::metrics::Metrics;
 use self::outcome::State;
-use self::pass::Memory;
-use self::queue::Queue;
-use self::sandbox::Sandbox;
-use self::watches::Watches;
+use self::shared::Controller;
 use super::client;
-use super::discovery::Discovery;
+use super::connection::Settings;
 use crate::diagnostic::{Diagnostic, Origin};
 
-const TURNS_AT_ONCE: usize = 16;
-/// How long the turns that are under way may take after a signal. It is less than a Lease lasts.
+/// How long the reconciliations that are under way may take after a signal. It is less than a Lease lasts.
 const GRACE: Duration = Duration::from_secs(8);
 
 pub(crate) struct Options {
@@ -66,19 +62,6 @@ pub(crate) struct Options {
     pub template_limits: TemplateLimits,
 }
 
-/// What all turns share.
-struct Controller {
-    /// As the controller itself.
-    api: Api,
-    discovery: Discovery,
-    queue: Arc<Queue>,
-    watches: Arc<Watches>,
-    slots: Arc<Semaphore>,
-    sandbox: Sandbox,
-    memories: Mutex<HashMap<Key, Memory>>,
-    metrics: Metrics,
-}
-
 /// Runs until SIGTERM or SIGINT.
 pub(crate) fn run(options: &Options) -> Result<(), Diagnostic> {
     // Each watch is a connection. If this fails, the watches that cannot be opened are retried.
@@ -88,7 +71,7 @@ pub(crate) fn run(options: &Options) -> Result<(), Diagnostic> {
 
 async fn serve(options: &Options) -> Result<(), Diagnostic> {
     let mut stop = std::pin::pin!(stop_signal()?);
-    let client = connect(options.context.as_deref()).await?;
+    let client = connect(options.context.as_deref())?;
     let controller = Arc::new(Controller::new(&client, options.template_limits));
     if let Some(address) = options.listen {
         let listener = TcpListener::bind(address).await.map_err(|error| {
@@ -119,55 +102,37 @@ async fn serve(options: &Options) -> Result<(), Diagnostic> {
     Ok(())
 }
 
-async fn connect(context: Option<&str>) -> Result<kube::Client, Diagnostic> {
-    let mut config = client::configuration(context).await?;
+fn connect(context: Option<&str>) -> Result<kube::Client, Diagnostic> {
+    let settings = Settings::load(context)?;
     // That user would replace each object's ServiceAccount in every request.
-    if config.auth_info.impersonate.is_some() {
+    if settings.impersonates() {
         let problem = Diagnostic::error("no-cluster", Origin::NONE, "the kubeconfig impersonates a user with `as`");
         return Err(problem.with_hint("the controller impersonates ServiceAccounts itself; give it a token instead"));
     }
-    // The queue retries, and a request that waits inside the client would hold a turn's place.
-    config.default_retry = false;
-    client::connect(config)
+    settings.client()
 }
 
-/// Reconciles until `stop`. If this future is dropped, all turns end at once.
+/// Reconciles until `stop`. If this future is dropped, all reconciliations end at once.
 async fn work(controller: &Arc<Controller>, client: &kube::Client, stop: impl Future<Output = ()>) {
-    let mut turns = JoinSet::new();
-    let arrivals = OwnKind::ALL.map(|kind| arrivals::follow(controller, client.clone(), kind));
+    let mut tasks = JoinSet::new();
+    let informers = OwnKind::ALL.map(|kind| informer::follow(controller, client.clone(), kind));
     tokio::select! {
         () = stop => tracing::info!("stopping"),
-        _ = futures::future::join_all(arrivals) => {}
-        () = start_turns(controller, &mut turns) => {}
+        _ = futures::future::join_all(informers) => {}
+        () = start_reconciliations(controller, &mut tasks) => {}
     }
-    let _ = tokio::time::timeout(GRACE, async { while turns.join_next().await.is_some() {} }).await;
+    let _ = tokio::time::timeout(GRACE, async { while tasks.join_next().await.is_some() {} }).await;
 }
 
-async fn start_turns(controller: &Arc<Controller>, turns: &mut JoinSet<()>) {
+async fn start_reconciliations(controller: &Arc<Controller>, tasks: &mut JoinSet<()>) {
     while let Ok(slot) = controller.slots.clone().acquire_owned().await {
-        let (turn, controller) = (controller.queue.next().await, controller.clone());
-        while turns.try_join_next().is_some() {}
-        turns.spawn(async move {
-            // A fault in one turn must not leave its object marked as running for ever.
-            let ended = AssertUnwindSafe(reconcile::reconcile(&controller, &turn, slot)).catch_unwind().await;
-            controller.queue.finish(&turn.key, ended.unwrap_or(Some(State::Blocked.pause(0))));
+        let (item, controller) = (controller.queue.next().await, controller.clone());
+        while tasks.try_join_next().is_some() {}
+        tasks.spawn(async move {
+            // A fault in one reconciliation must not leave its object marked as running for ever.
+            let ended = AssertUnwindSafe(reconcile::reconcile(&controller, &item, slot)).catch_unwind().await;
+            controller.queue.finish(&item.key, ended.unwrap_or(Some(State::Blocked.pause(0))));
         });
-    }
-}
-
-impl Controller {
-    fn new(client: &kube::Client, limits: TemplateLimits) -> Self {
-        let queue = Arc::new(Queue::default());
-        Self {
-            api: Api::new(client.clone()),
-            discovery: Discovery::new(client.clone()),
-            watches: Watches::new(queue.clone()),
-            queue,
-            slots: Arc::new(Semaphore::new(TURNS_AT_ONCE)),
-            sandbox: Sandbox::new(limits),
-            memories: Mutex::default(),
-            metrics: Metrics::default(),
-        }
     }
 }
 
@@ -193,9 +158,4 @@ fn stop_signal() -> Result<impl Future<Output = ()>, Diagnostic> {
 #[cfg(not(unix))]
 fn stop_signal() -> Result<impl Future<Output = ()>, Diagnostic> {
     Ok(tokio::signal::ctrl_c().map(drop))
-}
-
-/// The state behind these locks is whole between any two statements, so a panic elsewhere does not spoil it.
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

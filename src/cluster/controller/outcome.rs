@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::time::Duration;
 
-use crate::cluster::client::ApiError;
+use crate::cluster::error::ApiError;
 use crate::diagnostic::Diagnostic;
 
 const RETRY: Duration = Duration::from_secs(10);
@@ -17,7 +17,7 @@ pub(super) type Step<T> = Result<T, Outcome>;
 pub(super) struct Outcome {
     pub state: State,
     pub message: String,
-    /// Why, where the specification fixes the message. It goes to the conditions and the Event.
+    /// The cause, for a message whose wording the specification fixes. It goes to the conditions and the Event.
     pub detail: String,
 }
 
@@ -25,15 +25,15 @@ pub(super) struct Outcome {
 pub(super) enum State {
     Done,
     Suspended,
-    /// For a value or an Overlay.
+    /// A selected value or an Overlay is not there yet.
     Waiting,
-    /// For something that is usually applied along with the object: its account, or its Overlay's first status.
+    /// Something that usually arrives with the object is missing: its ServiceAccount, or its Overlay's first status.
     Settling,
-    /// The ServiceAccount may not do something. Its Role, too, may be a moment behind.
+    /// The ServiceAccount may not do something. Its Role may just not have been applied yet.
     Denied,
-    /// The API server could not be reached, or something changed under our hands.
+    /// The API server could not be reached, or an object changed between our read and our write.
     Interrupted,
-    /// Something in the cluster is in the way.
+    /// Another object in the cluster must change first.
     Blocked,
     /// The object itself must change.
     Invalid,
@@ -61,8 +61,8 @@ impl State {
         }
     }
 
-    /// How often it may come in a row before the status shows it, so that a passing hitch alarms nobody.
-    pub fn patience(self) -> u32 {
+    /// How many times in a row this state is retried before the status shows it, so that brief faults raise no alert.
+    pub fn silent_retries(self) -> u32 {
         match self {
             Self::Settling | Self::Denied => 3,
             Self::Interrupted => 6,
@@ -70,7 +70,7 @@ impl State {
         }
     }
 
-    /// `repeats` is how often it came just before.
+    /// The time until the next attempt. `repeats` is how many attempts in a row ended in this state before.
     pub fn pause(self, repeats: u32) -> Duration {
         let doubled = |first: Duration| first * (1 << repeats.min(12));
         match self {

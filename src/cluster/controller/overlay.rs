@@ -5,13 +5,13 @@ use std::sync::Arc;
 use serde_json::{Value as Json, json};
 
 use super::api::{Address, metadata, version_of};
-use super::outcome::Outcome;
-use super::outcome::Step;
+use super::context::Context;
+use super::memory::digest;
+use super::outcome::{Outcome, Step};
 use super::owned;
-use super::pass::{Pass, digest};
 use super::sandbox::{Input, Inspect};
 use super::select::Selection;
-use super::status::Product;
+use super::status::Written;
 use super::watches::Change;
 use crate::resource::names::OVERLAY_LABEL;
 use crate::resource::{Selector, Slot};
@@ -24,16 +24,16 @@ pub(super) const TEMPLATE: &str = "overlay";
 pub(super) const SELECTED: &str = "selected";
 pub(super) const SCOPE: &str = "scope";
 
-pub(super) async fn reconcile(pass: &mut Pass<'_>) -> Step<(&'static str, Product)> {
-    let account = pass.assume_account().await?;
+pub(super) async fn reconcile(context: &mut Context<'_>) -> Step<(&'static str, Written)> {
+    let account = context.assume_account().await?;
     let (mut values, mut selected) = (serde_json::Map::new(), Vec::new());
     let mut selection = Selection::new(&account);
-    for input in inputs(pass).await?.iter() {
+    for input in inputs(context).await?.iter() {
         let value = match &input.selector {
             Some(selector) => {
                 let selector = Selector::parse(&yaml::from_json(selector)).map_err(|all| Outcome::of_problems(&all))?;
                 let slot = if input.is_parsed { Slot::Values } else { Slot::Plain };
-                yaml::to_json(&selection.read(pass, &input.name, &selector, slot).await?)
+                yaml::to_json(&selection.read(context, &input.name, &selector, slot).await?)
             }
             None => input.literal.clone(),
         };
@@ -44,29 +44,30 @@ pub(super) async fn reconcile(pass: &mut Pass<'_>) -> Step<(&'static str, Produc
     }
     selection.finish()?;
 
-    let address = Address::secret(&pass.key.namespace, &pass.key.name);
-    let manifest = secret_manifest(pass.object, &address, &values.into(), &selected.into());
-    let (secret, is_new) = owned::keep_secret(pass, &account, &address, manifest).await?;
-    pass.saw_own(&address, Some(&secret));
-    pass.news = is_new.then(|| Change { version: Some(version_of(&secret)), began: pass.source_changed });
-    Ok(("All values resolved", Product { uid: metadata(&secret, "uid").to_owned(), has_overlay: false }))
+    let address = Address::secret(&context.key.namespace, &context.key.name);
+    let manifest = secret_manifest(context.object, &address, &values.into(), &selected.into());
+    let (secret, is_new) = owned::keep_secret(context, &account, &address, manifest).await?;
+    context.observe_written(&address, Some(&secret));
+    context.secret_change =
+        is_new.then(|| Change { version: Some(version_of(&secret)), began: context.source_changed });
+    Ok(("All values resolved", Written { uid: metadata(&secret, "uid").to_owned(), has_overlay: false }))
 }
 
-/// Even compiling a template is left to the sandbox.
-async fn inputs(pass: &mut Pass<'_>) -> Step<Arc<[Input]>> {
-    let spec = &pass.object["spec"];
+/// Asks the sandbox which values the template needs, since even compiling a template can exhaust memory.
+async fn inputs(context: &mut Context<'_>) -> Step<Arc<[Input]>> {
+    let spec = &context.object["spec"];
     let overlay = json!({
-        "apiVersion": pass.object["apiVersion"],
-        "kind": pass.object["kind"],
-        "metadata": {"name": pass.key.name.as_str(), "labels": pass.object["metadata"]["labels"]},
+        "apiVersion": context.object["apiVersion"],
+        "kind": context.object["kind"],
+        "metadata": {"name": context.key.name.as_str(), "labels": context.object["metadata"]["labels"]},
         "spec": {"data": spec["data"], "overlay": spec["overlay"], "scope": spec["scope"]},
     });
     let asked = digest(&overlay);
-    if let Some((_, inputs)) = pass.memory.inputs.as_ref().filter(|(known, _)| *known == asked) {
+    if let Some((_, inputs)) = context.memory.inputs.as_ref().filter(|(known, _)| *known == asked) {
         return Ok(inputs.clone());
     }
-    let inputs: Arc<[Input]> = pass.in_sandbox(pass.key, Inspect { overlay }).await?.into();
-    pass.memory.inputs = Some((asked, inputs.clone()));
+    let inputs: Arc<[Input]> = context.in_sandbox(context.key, Inspect { overlay }).await?.into();
+    context.memory.inputs = Some((asked, inputs.clone()));
     Ok(inputs)
 }
 

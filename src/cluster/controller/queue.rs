@@ -8,9 +8,9 @@ use tokio::sync::Notify;
 use tokio::time::Instant;
 
 use super::key::Key;
-use super::locked;
+use super::lock::locked;
 
-/// An object that keeps waking itself, or fights another controller, gets one turn in this time after a burst.
+/// An object that keeps waking itself, or fights another controller, is reconciled only this often after a burst.
 const SUSTAINED_GAP: Duration = Duration::from_millis(500);
 const BURST: u32 = 20;
 
@@ -32,13 +32,13 @@ struct Entry {
     due: Option<Instant>,
     source_changed: Option<Instant>,
     is_running: bool,
-    /// When its recent turns would have ended, had each lasted [`SUSTAINED_GAP`].
-    paid_until: Option<Instant>,
+    /// The rate limit's clock. Each run moves it on by [`SUSTAINED_GAP`], and it may lead real time by [`BURST`] runs.
+    rate_clock: Option<Instant>,
 }
 
-pub(super) struct Turn {
+pub(super) struct WorkItem {
     pub key: Key,
-    /// When the earliest change to a source was seen, of those that this turn is for.
+    /// When the earliest change to a source was seen, of those that this reconciliation is for.
     pub source_changed: Option<Instant>,
 }
 
@@ -49,10 +49,10 @@ impl Queue {
     }
 
     /// Only one task may wait here.
-    pub async fn next(&self) -> Turn {
+    pub async fn next(&self) -> WorkItem {
         loop {
             let due = match locked(&self.state).take(Instant::now()) {
-                Ok(turn) => return turn,
+                Ok(item) => return item,
                 Err(due) => due,
             };
             match due {
@@ -62,7 +62,7 @@ impl Queue {
         }
     }
 
-    /// Ends a turn. Without `again` the object is forgotten, unless it was woken meanwhile.
+    /// Ends a reconciliation. Without `again` the object is forgotten, unless it was woken meanwhile.
     pub fn finish(&self, key: &Key, again: Option<Duration>) {
         locked(&self.state).finish(key, again.map(|delay| Instant::now() + delay));
         self.changed.notify_one();
@@ -73,7 +73,7 @@ impl State {
     fn schedule(&mut self, key: &Key, wanted: Instant, source_changed: Option<Instant>) {
         let entry = self.entries.entry(key.clone()).or_default();
         entry.source_changed = entry.source_changed.into_iter().chain(source_changed).min();
-        let allowed = entry.paid_until.and_then(|paid| paid.checked_sub(SUSTAINED_GAP * BURST));
+        let allowed = entry.rate_clock.and_then(|clock| clock.checked_sub(SUSTAINED_GAP * BURST));
         let mut due = allowed.map_or(wanted, |allowed| allowed.max(wanted));
         if let Some(earlier) = entry.due {
             self.waiting.remove(&(earlier, key.clone()));
@@ -85,8 +85,8 @@ impl State {
         }
     }
 
-    /// The turn that is due, or else when the next one will be.
-    fn take(&mut self, now: Instant) -> Result<Turn, Option<Instant>> {
+    /// The reconciliation that is due, or else when the next one will be.
+    fn take(&mut self, now: Instant) -> Result<WorkItem, Option<Instant>> {
         let (due, key) = self.waiting.first().cloned().ok_or(None)?;
         if due > now {
             return Err(Some(due));
@@ -94,8 +94,8 @@ impl State {
         self.waiting.pop_first();
         let entry = self.entries.entry(key.clone()).or_default();
         (entry.due, entry.is_running) = (None, true);
-        entry.paid_until = Some(entry.paid_until.map_or(now, |paid| paid.max(now)) + SUSTAINED_GAP);
-        Ok(Turn { key, source_changed: entry.source_changed.take() })
+        entry.rate_clock = Some(entry.rate_clock.map_or(now, |clock| clock.max(now)) + SUSTAINED_GAP);
+        Ok(WorkItem { key, source_changed: entry.source_changed.take() })
     }
 
     fn finish(&mut self, key: &Key, again: Option<Instant>) {
@@ -131,8 +131,8 @@ mod tests {
     fn an_object_that_never_settles_is_slowed_down() {
         let (mut state, now, key) = (State::default(), Instant::now(), Key::new(OwnKind::Overlay, "a", "b"));
         state.schedule(&key, now, None);
-        let turns = (0..100).take_while(|_| state.take(now).map(|_| state.finish(&key, Some(now))).is_ok());
-        assert_eq!(turns.count(), BURST as usize + 1);
+        let tasks = (0..100).take_while(|_| state.take(now).map(|_| state.finish(&key, Some(now))).is_ok());
+        assert_eq!(tasks.count(), BURST as usize + 1);
         assert!(state.take(now + SUSTAINED_GAP).is_ok());
     }
 }

@@ -1,4 +1,4 @@
-//! One turn of one object: reads it, does its work, reports, and says when its next turn is.
+//! Reconciles one object: reads it, does its work, and writes its status.
 
 use std::collections::HashMap;
 use std::time::Duration;
@@ -6,23 +6,30 @@ use std::time::Duration;
 use serde_json::Value as Json;
 use tokio::sync::OwnedSemaphorePermit;
 
-use super::api::metadata;
+use super::api::{is_suspended, metadata};
+use super::context::Context;
 use super::key::{Key, OwnKind};
+use super::lock::locked;
+use super::memory::Memory;
 use super::outcome::{Outcome, State};
-use super::pass::{Memory, Pass};
-use super::queue::Turn;
-use super::status::{self, Product};
-use super::{Controller, locked, overlay, runtime_resource};
+use super::queue::WorkItem;
+use super::shared::Controller;
+use super::status::{self, Written};
+use super::{overlay, runtime_resource};
 
-/// `None` if the object is gone.
-pub(super) async fn reconcile(controller: &Controller, turn: &Turn, slot: OwnedSemaphorePermit) -> Option<Duration> {
-    let key = &turn.key;
+/// Returns the time until the object is due again, or `None` if it is gone.
+pub(super) async fn reconcile(
+    controller: &Controller,
+    item: &WorkItem,
+    slot: OwnedSemaphorePermit,
+) -> Option<Duration> {
+    let key = &item.key;
     controller.watches.begin(key);
     let mut memory = locked(&controller.memories).remove(key).unwrap_or_default();
     // Read afresh: a cached copy of an object that is being deleted could take back a target that was just orphaned.
     let pause = match controller.api.get(&key.address()).await {
         Ok(Some(object)) if metadata(&object, "deletionTimestamp").is_empty() => {
-            take_turn(Pass::new(controller, turn, &object, &mut memory, slot)).await
+            reconcile_existing(Context::new(controller, item, &object, &mut memory, slot)).await
         }
         Ok(_) => {
             controller.watches.follow(key, &controller.api, HashMap::new());
@@ -39,20 +46,20 @@ pub(super) async fn reconcile(controller: &Controller, turn: &Turn, slot: OwnedS
     Some(pause)
 }
 
-async fn take_turn(mut pass: Pass<'_>) -> Duration {
-    let (controller, key, object) = (pass.controller, pass.key, pass.object);
+async fn reconcile_existing(mut context: Context<'_>) -> Duration {
+    let (controller, key, object) = (context.controller, context.key, context.object);
     let result = match key.kind {
         _ if is_suspended(object) => Err(Outcome::new(State::Suspended, "Suspended by spec.suspend")),
-        OwnKind::Overlay => overlay::reconcile(&mut pass).await,
-        OwnKind::RuntimeResource => runtime_resource::reconcile(&mut pass).await,
+        OwnKind::Overlay => overlay::reconcile(&mut context).await,
+        OwnKind::RuntimeResource => runtime_resource::reconcile(&mut context).await,
     };
-    let (outcome, product) = match result {
-        Ok((message, product)) => (Outcome::new(State::Done, message), Some(product)),
+    let (outcome, written) = match result {
+        Ok((message, written)) => (Outcome::new(State::Done, message), Some(written)),
         Err(outcome) => (outcome, None),
     };
-    controller.metrics.count_turn(key.kind, outcome.state);
-    let pause = conclude(controller, key, object, pass.memory, &outcome, product.as_ref()).await;
-    pass.finish(outcome.state);
+    controller.metrics.count_reconciliation(key.kind, outcome.state);
+    let pause = conclude(controller, key, object, context.memory, &outcome, written.as_ref()).await;
+    context.finish(outcome.state);
     pause
 }
 
@@ -62,14 +69,14 @@ async fn conclude(
     object: &Json,
     memory: &mut Memory,
     outcome: &Outcome,
-    product: Option<&Product>,
+    written: Option<&Written>,
 ) -> Duration {
     let repeats = memory.repeats_of(outcome.state);
-    if repeats < outcome.state.patience() {
+    if repeats < outcome.state.silent_retries() {
         tracing::debug!("{key} will be tried again: {}", outcome.in_full());
         return outcome.state.pause(repeats);
     }
-    match status::report(&controller.api, key, object, outcome, product).await {
+    match status::report(&controller.api, key, object, outcome, written).await {
         Ok(status) => {
             controller.metrics.note_status(key, outcome.state.status(), status["since"].as_str());
             outcome.state.pause(repeats)
@@ -82,8 +89,4 @@ async fn conclude(
             State::Interrupted.pause(repeats)
         }
     }
-}
-
-pub(super) fn is_suspended(object: &Json) -> bool {
-    object["spec"]["suspend"] == true
 }

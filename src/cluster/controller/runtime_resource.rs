@@ -1,18 +1,20 @@
 //! Reconciles a RuntimeResource: resolves its manifest, applies its Overlay, and writes the target.
 //!
-//! A step that cannot finish ends the turn before the target is written, so the last good target stays.
+//! A step that cannot finish ends the reconciliation before the target is written, so the last good target stays.
 
 use serde_json::json;
 
 use super::api::{Address, metadata};
+use super::context::{Account, Context};
 use super::key::Key;
-use super::linked::{self, Standing};
+use super::linked::{self, OverlayState};
+use super::memory::digest;
 use super::outcome::{Outcome, State, Step};
 use super::owned;
-use super::pass::{Account, Pass, digest};
+use super::resources::resource_of;
 use super::sandbox::{Resolved, Transform};
-use super::select::{Selection, resource_of};
-use super::status::Product;
+use super::select::Selection;
+use super::status::Written;
 use super::target::Target;
 use super::tokens;
 use crate::defer::runtime_resource::RuntimeResourceSpec;
@@ -22,25 +24,26 @@ use crate::resolve;
 use crate::resource::{Identity, find_references, secret};
 use crate::yaml::{self, Exposure, Node};
 
-pub(super) async fn reconcile(pass: &mut Pass<'_>) -> Step<(&'static str, Product)> {
-    let spec: RuntimeResourceSpec =
-        yaml::from_node(&yaml::from_json(&pass.object["spec"])).map_err(|problems| Outcome::of_problems(&problems))?;
+pub(super) async fn reconcile(context: &mut Context<'_>) -> Step<(&'static str, Written)> {
+    let spec: RuntimeResourceSpec = yaml::from_node(&yaml::from_json(&context.object["spec"]))
+        .map_err(|problems| Outcome::of_problems(&problems))?;
     let authored = resource_of(spec.resource.clone());
     let link = Link::of(&authored, &mut Vec::new())?;
     if link.is_none() && spec.overlay_name.is_some() {
         return Err(Outcome::invalid("spec.overlayName needs an `overlay` label on spec.resource"));
     }
-    let account = pass.assume_account().await?;
-    let target = Target::find(pass, &account, &authored).await?;
-    let manifest = runtime_manifest(pass, &account, &spec, &authored.identity).await?;
-    let standing = match &link {
-        Some(link) => Some((link, linked::standing(pass, &account, link, spec.overlay_name.as_deref()).await?)),
+    let account = context.assume_account().await?;
+    let target = Target::find(context, &account, &authored).await?;
+    let manifest = runtime_manifest(context, &account, &spec, &authored.identity).await?;
+    let overlay_state = match &link {
+        Some(link) => Some((link, linked::overlay_state(context, &account, link, spec.overlay_name.as_deref()).await?)),
         None => None,
     };
-    let is_whole = matches!(&standing, Some((_, Standing::Usable(_, resolved))) if resolved.scope == "resource");
-    keep_runtime_spec(pass, &account, manifest.get("spec").filter(|_| !is_whole).unwrap_or(&manifest)).await?;
+    let is_whole =
+        matches!(&overlay_state, Some((_, OverlayState::Usable(_, resolved))) if resolved.scope == "resource");
+    keep_runtime_spec(context, &account, manifest.get("spec").filter(|_| !is_whole).unwrap_or(&manifest)).await?;
 
-    let overlay = standing.map(|(link, standing)| usable(link, standing, &target)).transpose()?;
+    let overlay = overlay_state.map(|(link, overlay_state)| usable(link, overlay_state, &target)).transpose()?;
     let message = match overlay {
         None => "Applied successfully",
         Some(None) => "Deployed with base configuration",
@@ -48,12 +51,12 @@ pub(super) async fn reconcile(pass: &mut Pass<'_>) -> Step<(&'static str, Produc
     };
     let overlay = overlay.flatten();
     let has_overlay = overlay.is_some();
-    Ok((message, Product { uid: write(pass, &account, target, manifest, overlay).await?, has_overlay }))
+    Ok((message, Written { uid: write(context, &account, target, manifest, overlay).await?, has_overlay }))
 }
 
 /// The manifest with all of its selectors and tokens replaced.
 async fn runtime_manifest(
-    pass: &mut Pass<'_>,
+    context: &mut Context<'_>,
     account: &Account,
     spec: &RuntimeResourceSpec,
     identity: &Identity,
@@ -66,9 +69,9 @@ async fn runtime_manifest(
     }
     let (mut selection, mut values) = (Selection::new(account), Vec::new());
     for reference in &references {
-        values.push(selection.read(pass, &reference.field.to_string(), &reference.selector, reference.slot).await?);
+        values.push(selection.read(context, &reference.field.to_string(), &reference.selector, reference.slot).await?);
     }
-    let replacements = tokens::values(pass, account, &mut selection, &spec.tokens).await?;
+    let replacements = tokens::values(context, account, &mut selection, &spec.tokens).await?;
     selection.finish()?;
     // Tokens first, so that a selected value is never searched for one.
     tokens::replace(&mut manifest, identity, &replacements)?;
@@ -78,46 +81,46 @@ async fn runtime_manifest(
 }
 
 /// Keeps what the template is given, so that a failure can be reproduced with ytt.
-async fn keep_runtime_spec(pass: &Pass<'_>, account: &Account, base: &Node) -> Step<()> {
-    let address = Address::secret(&pass.key.namespace, &format!("{}-runtime-spec", pass.key.name));
+async fn keep_runtime_spec(context: &Context<'_>, account: &Account, base: &Node) -> Step<()> {
+    let address = Address::secret(&context.key.namespace, &format!("{}-runtime-spec", context.key.name));
     let manifest = owned::secret_manifest(&address, [("runtimeSpec", yaml::to_json(base).to_string().as_str())]);
-    owned::keep_secret(pass, account, &address, manifest).await.map(drop)
+    owned::keep_secret(context, account, &address, manifest).await.map(drop)
 }
 
 /// `None` if the target goes ahead with its base spec.
-fn usable(link: &Link, standing: Standing, target: &Target) -> Step<Option<(Key, Resolved)>> {
+fn usable(link: &Link, overlay_state: OverlayState, target: &Target) -> Step<Option<(Key, Resolved)>> {
     let waiting = |state, reason: &str| Err(Outcome::new(state, format!("Waiting for overlay: {reason}")));
-    match standing {
-        Standing::Usable(key, resolved) => Ok(Some((key, resolved))),
-        Standing::Broken(outcome) => Err(outcome),
-        // A lazy target waits for this too, which spares it a rollout with its base spec.
-        Standing::Behind(key) => waiting(State::Settling, &format!("{key} is being reconciled")),
-        Standing::Unready(_) if link.mode == Mode::Lazy && !target.had_overlay => Ok(None),
-        Standing::Unready(reason) => waiting(State::Waiting, &reason),
+    match overlay_state {
+        OverlayState::Usable(key, resolved) => Ok(Some((key, resolved))),
+        OverlayState::Broken(outcome) => Err(outcome),
+        // Even a lazy target waits for an Overlay that is about to be ready, or it would roll out twice.
+        OverlayState::Outdated(key) => waiting(State::Settling, &format!("{key} is being reconciled")),
+        OverlayState::Unready(_) if link.mode == Mode::Lazy && !target.had_overlay => Ok(None),
+        OverlayState::Unready(reason) => waiting(State::Waiting, &reason),
     }
 }
 
 /// Returns the target's uid. The template runs only if something has changed since the last write.
 async fn write(
-    pass: &mut Pass<'_>,
+    context: &mut Context<'_>,
     account: &Account,
     target: Target,
     manifest: Node,
     overlay: Option<(Key, Resolved)>,
 ) -> Step<String> {
-    // The annotations are among them for the sake of `force-reconcile`.
-    let ingredients = digest(&json!([
-        metadata(pass.object, "uid"),
-        pass.object["metadata"]["annotations"],
+    // The annotations count as inputs, so that changing `force-reconcile` causes a write.
+    let inputs = digest(&json!([
+        metadata(context.object, "uid"),
+        context.object["metadata"]["annotations"],
         yaml::to_json(&manifest),
         overlay.as_ref().map(|(_, resolved)| resolved),
     ]));
-    if let Some(uid) = target.uid_if_current(pass, ingredients) {
+    if let Some(uid) = target.uid_if_current(context, inputs) {
         return Ok(uid);
     }
     let manifest = match overlay {
-        Some((key, resolved)) => yaml::from_json(&pass.in_sandbox(&key, Transform::new(&manifest, resolved)).await?),
+        Some((key, resolved)) => yaml::from_json(&context.in_sandbox(&key, Transform::new(&manifest, resolved)).await?),
         None => manifest,
     };
-    target.apply(pass, account, manifest, ingredients).await
+    target.apply(context, account, manifest, inputs).await
 }

@@ -3,12 +3,13 @@
 use serde_json::Value as Json;
 
 use super::api::{Address, Query};
+use super::context::{Account, Context, own_failure};
 use super::outcome::{Outcome, State, Step};
-use super::pass::{Account, Pass, own_failure};
+use super::resources::resource_of;
 use super::watches::Topic;
 use crate::diagnostic::{Diagnostic, listed};
 use crate::resolve::{self, Answer, Subject};
-use crate::resource::{Kind, Resource, Selector, Slot, identity_of, secret};
+use crate::resource::{Kind, Resource, Selector, Slot, secret};
 use crate::yaml::{self, Exposure, Node};
 
 /// Reads the selectors of one object, and keeps count of what is missing.
@@ -19,24 +20,14 @@ pub(super) struct Selection<'a> {
     missing: Vec<(String, String)>,
 }
 
-/// An object from the API server, with its status in place.
-pub(super) fn resource_from(object: &Json) -> Resource {
-    resource_of(yaml::from_json(object))
-}
-
-pub(super) fn resource_of(node: Node) -> Resource {
-    let api_version = node.str_at(&["apiVersion"]).unwrap_or_default().into();
-    Resource { identity: identity_of(&node), api_version, node, status: None, sealed: None, made_by: None }
-}
-
 impl<'a> Selection<'a> {
     pub fn new(account: &'a Account) -> Self {
         Self { account, fetched: Vec::new(), missing: Vec::new() }
     }
 
     /// The value, marked as secret; or null, which [`Self::finish`] then reports under `name`.
-    pub async fn read(&mut self, pass: &mut Pass<'_>, name: &str, selector: &Selector, slot: Slot) -> Step<Node> {
-        match self.answer(pass, selector, slot).await {
+    pub async fn read(&mut self, context: &mut Context<'_>, name: &str, selector: &Selector, slot: Slot) -> Step<Node> {
+        match self.answer(context, selector, slot).await {
             Ok(Ok(value)) => return Ok(value),
             Ok(Err(reason)) => self.missing.push((name.to_owned(), reason)),
             Err(outcome) => return Err(Outcome { message: format!("{name}: {}", outcome.message), ..outcome }),
@@ -49,8 +40,13 @@ impl<'a> Selection<'a> {
     }
 
     /// The value, or why there is none yet.
-    async fn answer(&mut self, pass: &mut Pass<'_>, selector: &Selector, slot: Slot) -> Step<Result<Node, String>> {
-        let kinds = pass.controller.discovery.candidates(selector.api_version.as_deref(), &selector.kind).await;
+    async fn answer(
+        &mut self,
+        context: &mut Context<'_>,
+        selector: &Selector,
+        slot: Slot,
+    ) -> Step<Result<Node, String>> {
+        let kinds = context.controller.discovery.candidates(selector.api_version.as_deref(), &selector.kind).await;
         let kind = match &kinds.map_err(|error| own_failure(&error, "discover the cluster's kinds"))?[..] {
             [] => return Ok(Err(format!("the cluster has no kind {}", selector.kind))),
             [only] => only.clone(),
@@ -59,8 +55,8 @@ impl<'a> Selection<'a> {
                 return Err(Outcome::invalid(format!("{groups} each have a {}; add `apiVersion`", selector.kind)));
             }
         };
-        let home = pass.key.namespace.clone();
-        let found = self.fetch(pass, selector, kind).await?;
+        let home = context.key.namespace.clone();
+        let found = self.fetch(context, selector, kind).await?;
         let source = match found.iter().filter(|found| selector.matches(found, Some(&home))).collect::<Vec<_>>()[..] {
             [] => return Ok(Err(format!("there is no {selector}"))),
             [only] => only,
@@ -79,8 +75,8 @@ impl<'a> Selection<'a> {
         })
     }
 
-    async fn fetch(&mut self, pass: &mut Pass<'_>, selector: &Selector, kind: Kind) -> Step<Vec<Resource>> {
-        let namespace = selector.namespace.as_ref().unwrap_or(&pass.key.namespace);
+    async fn fetch(&mut self, context: &mut Context<'_>, selector: &Selector, kind: Kind) -> Step<Vec<Resource>> {
+        let namespace = selector.namespace.as_ref().unwrap_or(&context.key.namespace);
         let address = selector.name.as_ref().map(|name| Address::new(kind.clone(), namespace, name));
         let query =
             address.as_ref().map_or_else(|| Query::labelled(&kind, namespace, &selector.labels), Address::query);
@@ -94,7 +90,7 @@ impl<'a> Selection<'a> {
                 self.account.api.list_some(&query).await.map_err(|error| self.account.failure(&error, "list", what))?
             }
         };
-        pass.saw(Topic::Objects(query.clone()), &objects, true);
+        context.observe(Topic::Objects(query.clone()), &objects, true);
         let found: Vec<_> = objects.iter().map(|object| source_from(object, &kind)).collect();
         self.fetched.push((query, found.clone()));
         Ok(found)
@@ -110,7 +106,7 @@ fn source_from(object: &Json, kind: &Kind) -> Resource {
     resource_of(node)
 }
 
-/// A change to the source may mend it.
+/// Blocked and not Invalid, since a change to the selected object may solve the problem.
 fn blocked(problem: &Diagnostic) -> Outcome {
     let hint = problem.hint().map(|hint| format!("; {hint}")).unwrap_or_default();
     Outcome::new(State::Blocked, format!("{}{hint}", problem.message()))

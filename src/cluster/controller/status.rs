@@ -6,7 +6,7 @@ use serde_json::{Value as Json, json};
 use super::api::{Address, Api, metadata};
 use super::key::Key;
 use super::outcome::{Outcome, State};
-use crate::cluster::client::ApiError;
+use crate::cluster::error::ApiError;
 use crate::resource::Kind;
 use crate::resource::names::OWN_API_VERSION;
 
@@ -15,7 +15,7 @@ const LONGEST_MESSAGE: usize = 1000;
 
 /// What a reconciliation wrote. It stays in the status until a later one writes again.
 #[derive(Clone, Debug)]
-pub(super) struct Product {
+pub(super) struct Written {
     pub uid: String,
     pub has_overlay: bool,
 }
@@ -26,10 +26,10 @@ pub(super) async fn report(
     key: &Key,
     object: &Json,
     outcome: &Outcome,
-    product: Option<&Product>,
+    written: Option<&Written>,
 ) -> Result<Json, ApiError> {
     let now = Timestamp::now();
-    let (before, status) = (&object["status"], status_of(object, outcome, product, &seconds(now)));
+    let (before, status) = (&object["status"], status_of(object, outcome, written, &seconds(now)));
     if status.as_object().into_iter().flatten().all(|(field, value)| before[field] == *value) {
         return Ok(status);
     }
@@ -55,7 +55,7 @@ fn shortened(text: &str) -> &str {
     &text[..text.floor_char_boundary(LONGEST_MESSAGE)]
 }
 
-fn status_of(object: &Json, outcome: &Outcome, product: Option<&Product>, now: &str) -> Json {
+fn status_of(object: &Json, outcome: &Outcome, written: Option<&Written>, now: &str) -> Json {
     let before = &object["status"];
     let is_same = before["status"] == outcome.state.status();
     let mut status = json!({
@@ -65,10 +65,10 @@ fn status_of(object: &Json, outcome: &Outcome, product: Option<&Product>, now: &
         "observedGeneration": object["metadata"]["generation"],
         "conditions": conditions(object, outcome, now),
     });
-    if let Some(product) = product {
-        status["externalId"] = product.uid.as_str().into();
+    if let Some(written) = written {
+        status["externalId"] = written.uid.as_str().into();
         // In a merge patch, null removes the field.
-        status["overlayApplied"] = product.has_overlay.then_some(true).into();
+        status["overlayApplied"] = written.has_overlay.then_some(true).into();
     }
     status
 }

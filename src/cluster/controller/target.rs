@@ -3,9 +3,10 @@
 use serde_json::{Value as Json, json};
 
 use super::api::{Address, metadata, version_of};
+use super::context::{Account, Context, own_failure};
+use super::memory::{Applied, Digest, digest};
 use super::outcome::{Outcome, State, Step};
 use super::owned;
-use super::pass::{Account, Applied, Digest, Pass, digest, own_failure};
 use crate::defer::handover;
 use crate::resource::names::{HANDOVER, OVERLAY_APPLIED, RBAC_GROUP};
 use crate::resource::{Resource, identity_of, secret};
@@ -14,44 +15,45 @@ use crate::yaml::Node;
 pub(super) struct Target {
     address: Address,
     live: Option<Json>,
-    /// Whether the manifest offers it to Argo CD or Flux.
-    is_offered: bool,
+    /// Whether the manifest has the hand-over annotation, which lets Argo CD or Flux take the object over.
+    is_handed_over: bool,
     /// Whether it was last written with an Overlay, and so must not go back to its base spec.
     pub had_overlay: bool,
 }
 
 impl Target {
-    /// Gives up ownership here if it must, since that cannot wait for values that may never come.
-    pub async fn find(pass: &mut Pass<'_>, account: &Account, authored: &Resource) -> Step<Self> {
-        let address = address_of(pass, authored).await?;
+    /// Also removes our owner reference if that is due, so that a hand-over does not wait for unresolved values.
+    pub async fn find(context: &mut Context<'_>, account: &Account, authored: &Resource) -> Step<Self> {
+        let address = address_of(context, authored).await?;
         let live = account.get(&address).await?;
-        pass.saw_own(&address, live.as_ref());
+        context.observe_written(&address, live.as_ref());
         let annotation = |key: &str| live.as_ref().map_or(&Json::Null, |live| &live["metadata"]["annotations"][key]);
-        if live.as_ref().is_some_and(|live| !owned::is_ours(pass, live)) && *annotation(HANDOVER) != "true" {
-            return Err(owned::in_the_way(&address, &format!("to hand it over, annotate it {HANDOVER}=true")));
+        if live.as_ref().is_some_and(|live| !owned::is_ours(context, live)) && *annotation(HANDOVER) != "true" {
+            return Err(owned::conflict(&address, &format!("to hand it over, annotate it {HANDOVER}=true")));
         }
-        let had_overlay = pass.object["status"]["overlayApplied"] == true || !annotation(OVERLAY_APPLIED).is_null();
-        let mut target = Self { address, live, is_offered: handover::is_offered(&authored.node), had_overlay };
+        let had_overlay = context.object["status"]["overlayApplied"] == true || !annotation(OVERLAY_APPLIED).is_null();
+        let mut target = Self { address, live, is_handed_over: handover::is_offered(&authored.node), had_overlay };
         if !target.is_to_be_owned() {
-            target.disown(pass, account).await?;
+            target.disown(context, account).await?;
         }
         Ok(target)
     }
 
-    /// A claim holds data that nothing could bring back.
+    /// A PersistentVolumeClaim is never owned, since deleting it would lose its data.
     fn is_to_be_owned(&self) -> bool {
-        !self.is_offered && !self.address.kind.is("v1", "PersistentVolumeClaim")
+        !self.is_handed_over && !self.address.kind.is("v1", "PersistentVolumeClaim")
     }
 
-    async fn disown(&mut self, pass: &mut Pass<'_>, account: &Account) -> Step<()> {
+    async fn disown(&mut self, context: &mut Context<'_>, account: &Account) -> Step<()> {
         let Some(live) = &self.live else { return Ok(()) };
         let owners = live["metadata"]["ownerReferences"].as_array().into_iter().flatten();
-        let (ours, others): (Vec<_>, Vec<_>) = owners.partition(|owner| owner["uid"] == metadata(pass.object, "uid"));
+        let (ours, others): (Vec<_>, Vec<_>) =
+            owners.partition(|owner| owner["uid"] == metadata(context.object, "uid"));
         if !ours.is_empty() {
             let amended =
                 account.api.amend(&self.address, live, json!({"metadata": {"ownerReferences": others}})).await;
             self.live = Some(amended.map_err(|error| account.failure(&error, "patch", &self.address))?);
-            pass.saw_own(&self.address, self.live.as_ref());
+            context.observe_written(&self.address, self.live.as_ref());
         }
         Ok(())
     }
@@ -59,52 +61,52 @@ impl Target {
     /// The uid of a target that needs no write.
     ///
     /// Drift is not repaired during a hand-over, when it is most likely the new manager at work.
-    pub fn uid_if_current(&self, pass: &Pass, ingredients: Digest) -> Option<String> {
-        let (live, applied) = (self.live.as_ref()?, pass.memory.applied?);
-        let is_current = applied.ingredients == ingredients && (self.is_offered || applied.result == content_of(live));
+    pub fn uid_if_current(&self, context: &Context, inputs: Digest) -> Option<String> {
+        let (live, applied) = (self.live.as_ref()?, context.memory.applied?);
+        let is_current = applied.inputs == inputs && (self.is_handed_over || applied.result == content_of(live));
         is_current.then(|| metadata(live, "uid").to_owned())
     }
 
     pub async fn apply(
         self,
-        pass: &mut Pass<'_>,
+        context: &mut Context<'_>,
         account: &Account,
         mut manifest: Node,
-        ingredients: Digest,
+        inputs: Digest,
     ) -> Step<String> {
         manifest.make_map().remove("status");
         if identity_of(&manifest).is_secret() {
             store_string_data(&mut manifest);
         }
-        owned::mark(&mut manifest, &owned::signature(pass.key));
+        owned::mark(&mut manifest, &owned::owner_name(context.key));
         if self.is_to_be_owned() {
-            owned::add_owner(&mut manifest, pass);
+            owned::add_owner(&mut manifest, context);
         }
         let written = owned::apply(account, &self.address, manifest, self.live.as_ref()).await?;
-        pass.saw_own(&self.address, Some(&written));
-        pass.memory.applied = Some(Applied { ingredients, result: content_of(&written) });
+        context.observe_written(&self.address, Some(&written));
+        context.memory.applied = Some(Applied { inputs, result: content_of(&written) });
         if self.live.as_ref().map(version_of) != Some(version_of(&written)) {
-            pass.controller.metrics.count_write(pass.source_changed.map(|changed| changed.elapsed()));
+            context.controller.metrics.count_write(context.source_changed.map(|changed| changed.elapsed()));
         }
         Ok(metadata(&written, "uid").to_owned())
     }
 }
 
-async fn address_of(pass: &Pass<'_>, authored: &Resource) -> Step<Address> {
+async fn address_of(context: &Context<'_>, authored: &Resource) -> Step<Address> {
     let (identity, api_version) = (&authored.identity, &authored.api_version);
     if [api_version, &identity.kind, &identity.name].iter().any(|text| text.is_empty()) {
         return Err(Outcome::invalid("spec.resource needs `apiVersion`, `kind` and `metadata.name`"));
     }
-    if identity.namespace.as_ref().is_some_and(|namespace| *namespace != pass.key.namespace) {
+    if identity.namespace.as_ref().is_some_and(|namespace| *namespace != context.key.namespace) {
         return Err(Outcome::invalid(format!("{identity} is not in the namespace of its RuntimeResource")));
     }
-    let kind = pass.controller.discovery.exactly(api_version, &identity.kind).await;
+    let kind = context.controller.discovery.exactly(api_version, &identity.kind).await;
     match kind.map_err(|error| own_failure(&error, "discover the cluster's kinds"))? {
         None => Err(Outcome::new(State::Settling, format!("Waiting for the kind {} of {api_version}", identity.kind))),
         Some(kind) if !kind.namespaced || kind.group() == RBAC_GROUP => {
             Err(Outcome::invalid(format!("{identity} is of a cluster-scoped or RBAC kind, which cannot be deferred")))
         }
-        Some(kind) => Ok(Address::new(kind, &pass.key.namespace, &identity.name)),
+        Some(kind) => Ok(Address::new(kind, &context.key.namespace, &identity.name)),
     }
 }
 

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use serde_json::{Value as Json, json};
 
 use super::api::Address;
+use super::context::{Account, Context};
 use super::outcome::{Outcome, State, Step};
 use super::owned;
-use super::pass::{Account, Pass};
 use super::select::Selection;
 use super::watches::Topic;
 use crate::defer::runtime_resource::{GeneratedValue, TokenSpec};
@@ -26,7 +26,7 @@ pub(super) struct Replacement<'a> {
 }
 
 pub(super) async fn values<'t>(
-    pass: &mut Pass<'_>,
+    context: &mut Context<'_>,
     account: &Account,
     selection: &mut Selection<'_>,
     tokens: &'t BTreeMap<String, TokenSpec>,
@@ -35,11 +35,11 @@ pub(super) async fn values<'t>(
     for (token, spec) in tokens {
         let (name, value) = match (&spec.generate, &spec.selector) {
             _ if token.is_empty() => return Err(Outcome::invalid("a token cannot be empty")),
-            (Some(wanted), None) => (wanted.key.clone(), generated(pass, account, wanted).await?),
+            (Some(wanted), None) => (wanted.key.clone(), generated(context, account, wanted).await?),
             (None, Some(selector)) => {
                 let selector = Selector::parse(selector).map_err(|problems| Outcome::of_problems(&problems))?;
                 let name = selector.to_string();
-                let value = Encoding::Text.apply(selection.read(pass, &name, &selector, Slot::Plain).await?)?;
+                let value = Encoding::Text.apply(selection.read(context, &name, &selector, Slot::Plain).await?)?;
                 (name, value.as_str().unwrap_or_default().to_owned())
             }
             _ => return Err(Outcome::invalid(format!("the token {token} needs one of `generate` and `selector`"))),
@@ -50,8 +50,8 @@ pub(super) async fn values<'t>(
 }
 
 /// Every write has a precondition, so of several that race, one wins and the others then read its value.
-async fn generated(pass: &mut Pass<'_>, account: &Account, wanted: &GeneratedValue) -> Step<String> {
-    let address = Address::secret(wanted.namespace.as_deref().unwrap_or(&pass.key.namespace), &wanted.secret_name);
+async fn generated(context: &mut Context<'_>, account: &Account, wanted: &GeneratedValue) -> Step<String> {
+    let address = Address::secret(wanted.namespace.as_deref().unwrap_or(&context.key.namespace), &wanted.secret_name);
     let stored = |secret: &Json| owned::secret_text(secret, &wanted.key).filter(|value| !value.is_empty());
     let secret = match account.get(&address).await? {
         Some(live) if stored(&live).is_some() => live,
@@ -60,14 +60,14 @@ async fn generated(pass: &mut Pass<'_>, account: &Account, wanted: &GeneratedVal
             let amended = account.api.amend(&address, &live, patch).await;
             amended.map_err(|error| account.failure(&error, "patch", &address))?
         }
-        Some(_) => return Err(owned::in_the_way(&address, &format!("give it the key `{}`", wanted.key))),
+        Some(_) => return Err(owned::conflict(&address, &format!("give it the key `{}`", wanted.key))),
         None => {
             let mut manifest = owned::secret_manifest(&address, [(&*wanted.key, &*random_text(wanted.length)?)]);
             owned::mark(&mut manifest, GENERATED);
             owned::apply(account, &address, manifest, None).await?
         }
     };
-    pass.saw(Topic::Objects(address.query()), [&secret], true);
+    context.observe(Topic::Objects(address.query()), [&secret], true);
     stored(&secret).ok_or_else(|| Outcome::new(State::Blocked, format!("{address} did not keep `{}`", wanted.key)))
 }
 

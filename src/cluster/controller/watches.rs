@@ -18,11 +18,11 @@ use tokio::time::{Instant, sleep, timeout};
 
 use super::api::{Api, Query, version_of};
 use super::key::Key;
-use super::locked;
+use super::lock::locked;
 use super::queue::Queue;
 use crate::cluster::client::REQUEST_TIME;
 
-/// So that a restarted API server is not met by all watches at once.
+/// Limits the load on an API server that has restarted, when all watches reconnect.
 const OPENING_AT_ONCE: usize = 8;
 /// A new watch that says nothing for this long has found no object.
 const FIRST_EVENT: Duration = Duration::from_secs(1);
@@ -41,7 +41,7 @@ pub(super) enum Topic {
 #[derive(Clone, Default)]
 pub(super) struct Interest {
     pub versions: SmallVec<[SmolStr; 2]>,
-    /// Whether a change is one of a selected value, whose way to the target is timed.
+    /// Whether the topic is a selector's source. The time from its change to the target's is a metric.
     pub is_source: bool,
 }
 
@@ -65,8 +65,8 @@ struct State {
     topics_of: HashMap<Key, Vec<Topic>>,
     /// When each reconciliation that is under way started. It is told of changes when it ends.
     running: HashMap<Key, Instant>,
-    /// Topics that nobody followed, announced while reconciliations that may yet follow them were under way.
-    unheard: Vec<(Instant, Topic, Change)>,
+    /// Changes to topics that have no follower yet. They are kept in case a running reconciliation follows one.
+    unfollowed: Vec<(Instant, Topic, Change)>,
 }
 
 #[derive(Default)]
@@ -78,7 +78,9 @@ struct Watch {
 
 impl Drop for Watch {
     fn drop(&mut self) {
-        self.task.iter().for_each(AbortHandle::abort);
+        if let Some(task) = &self.task {
+            task.abort();
+        }
     }
 }
 
@@ -116,8 +118,9 @@ impl Watches {
         }
         for (topic, interest) in interests {
             let watch = state.watches.entry(topic.clone()).or_default();
-            let unheard = state.unheard.iter().filter(|(_, other, _)| *other == topic).map(|(at, _, what)| (at, what));
-            let changes = watch.recent.iter().map(|(at, change)| (at, change)).chain(unheard);
+            let unfollowed =
+                state.unfollowed.iter().filter(|(_, other, _)| *other == topic).map(|(at, _, what)| (at, what));
+            let changes = watch.recent.iter().map(|(at, change)| (at, change)).chain(unfollowed);
             for (_, change) in changes.filter(|(at, _)| Some(**at) >= started) {
                 self.wake_if_new(key, &interest, change);
             }
@@ -127,14 +130,14 @@ impl Watches {
             }
         }
         let oldest = state.running.values().min();
-        state.unheard.retain(|(at, ..)| oldest.is_some_and(|oldest| at >= oldest));
+        state.unfollowed.retain(|(at, ..)| oldest.is_some_and(|oldest| at >= oldest));
     }
 
     pub fn announce(&self, topic: &Topic, change: Change) {
         let state = &mut *locked(&self.state);
         let Some(watch) = state.watches.get_mut(topic) else {
             if !state.running.is_empty() {
-                state.unheard.push((Instant::now(), topic.clone(), change));
+                state.unfollowed.push((Instant::now(), topic.clone(), change));
             }
             return;
         };
@@ -177,7 +180,7 @@ impl Watches {
             let pause = match opened {
                 Ok(events) => {
                     failures = 0;
-                    // A connection can die without a word.
+                    // The server ends the watch after `seconds`, but a broken connection would never say so.
                     let _ = timeout(Duration::from_secs(seconds) + REQUEST_TIME, self.relay(&topic, events)).await;
                     1
                 }

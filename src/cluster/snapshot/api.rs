@@ -1,13 +1,18 @@
 //! The requests that a snapshot makes. All of them only read.
 
+use std::time::Duration;
+
 use futures::{StreamExt, stream};
 use kube::Client;
 use serde_json::Value as Json;
 
-use super::gather;
+use super::failure::{self, Asked};
 use super::needs::Query;
-use crate::cluster::client::{self, ApiError, collection_path, escaped, if_found, version_path};
+use crate::cluster::client::{self, collection_path, escaped, if_found, version_path};
+use crate::cluster::connection::Settings;
 use crate::cluster::discovery::{kinds_among, versions_of};
+use crate::cluster::error::ApiError;
+use crate::cluster::proxy::Proxy;
 use crate::diagnostic::{Checked, Diagnostic, Origin};
 use crate::resource::{BuiltIn, Kind, group_of};
 use crate::yaml::{self, Node};
@@ -22,8 +27,22 @@ pub(super) async fn all<T, E: Into<Vec<Diagnostic>>>(
     gather(stream::iter(requests).buffered(REQUESTS_AT_ONCE).collect::<Vec<_>>().await)
 }
 
+/// All values, or else all problems, each once.
+pub(super) fn gather<T, E: Into<Vec<Diagnostic>>>(results: impl IntoIterator<Item = Result<T, E>>) -> Checked<Vec<T>> {
+    let (mut values, mut problems) = (Vec::new(), Vec::new());
+    for result in results {
+        match result {
+            Ok(value) => values.push(value),
+            Err(more) => problems.extend(more.into()),
+        }
+    }
+    problems.dedup();
+    if problems.is_empty() { Ok(values) } else { Err(problems) }
+}
+
 pub(super) struct Api {
     client: Client,
+    proxy: Option<Proxy>,
     pub version: String,
     /// By group and kind, the preferred version first.
     pub kinds: Vec<Kind>,
@@ -31,24 +50,38 @@ pub(super) struct Api {
 
 impl Api {
     pub async fn open(context: Option<&str>) -> Checked<Self> {
-        let client = client::connect(client::configuration(context).await?)?;
-        let mut api = Self { client, version: String::new(), kinds: Vec::new() };
+        let settings = Settings::load(context)?;
+        let mut api =
+            Self { client: settings.client()?, proxy: settings.proxy, version: String::new(), kinds: Vec::new() };
         let version =
             api.get("/version").await.and_then(|answer| expected(answer["gitVersion"].as_str().map(str::to_owned)));
-        api.version = version.map_err(|error| failure("read the Kubernetes version", Origin::NONE, &error))?;
+        api.version = version.map_err(|error| api.failure("read the Kubernetes version", Asked::Server, &error))?;
         api.kinds = api.discover().await?;
         Ok(api)
     }
 
     async fn get(&self, path: &str) -> Result<Json, ApiError> {
-        tracing::debug!(path, "GET");
-        client::send(&self.client, http::Request::get(path).header("Accept", "application/json"), Vec::new()).await
+        let mut retries = 0;
+        loop {
+            tracing::debug!(path, "GET");
+            let request = http::Request::get(path).header("Accept", "application/json");
+            let answer = client::send(&self.client, request, Vec::new()).await;
+            let Some(delay) = answer.as_ref().err().and_then(|error| retry_delay(error, retries)) else {
+                return answer;
+            };
+            tokio::time::sleep(delay).await;
+            retries += 1;
+        }
+    }
+
+    fn failure(&self, action: &str, asked: Asked, error: &ApiError) -> Diagnostic {
+        failure::diagnostic(action, asked, error, self.proxy.as_ref())
     }
 
     /// Charts branch on this list, so an API that does not answer is an error and not a gap.
     async fn discover(&self) -> Checked<Vec<Kind>> {
         let groups = self.get("/apis").await.and_then(|mut answer| take_list(&mut answer, "groups"));
-        let groups = groups.map_err(|error| failure("list the API groups", Origin::NONE, &error))?;
+        let groups = groups.map_err(|error| self.failure("list the API groups", Asked::Server, &error))?;
         let mut kinds = all(versions_of(&groups).iter().map(|api_version| self.kinds_of(api_version))).await?.concat();
         kinds.sort_by(|a, b| (a.group(), &a.kind).cmp(&(b.group(), &b.kind)));
         Ok(kinds)
@@ -57,15 +90,15 @@ impl Api {
     async fn kinds_of(&self, api_version: &str) -> Result<Vec<Kind>, Diagnostic> {
         let resources =
             self.get(&version_path(api_version)).await.and_then(|mut answer| take_list(&mut answer, "resources"));
-        let resources =
-            resources.map_err(|error| failure(&format!("list the kinds of `{api_version}`"), Origin::NONE, &error))?;
+        let resources = resources
+            .map_err(|error| self.failure(&format!("list the kinds of `{api_version}`"), Asked::ApiVersion, &error))?;
         Ok(kinds_among(&resources, api_version))
     }
 
     /// `None` if the server publishes none for this API version.
     pub async fn openapi(&self, api_version: &str) -> Result<Option<Json>, Diagnostic> {
         if_found(self.get(&format!("/openapi/v3{}", version_path(api_version))).await)
-            .map_err(|error| failure(&format!("read the schemas of `{api_version}`"), Origin::NONE, &error))
+            .map_err(|error| self.failure(&format!("read the schemas of `{api_version}`"), Asked::ApiVersion, &error))
     }
 
     /// What a query may mean, once for each group. As for the controller, a bare name means the built-in kind, if any.
@@ -97,7 +130,7 @@ impl Api {
                 Some(namespace) => format!(" in namespace `{namespace}`"),
                 None => if kind.namespaced { " in all namespaces" } else { "" }.to_owned(),
             };
-            let objects = answer.map_err(|error| failure(&(action + &place), origin, &error))?;
+            let objects = answer.map_err(|error| self.failure(&(action + &place), Asked::Objects(origin), &error))?;
             found.extend(objects.iter().filter(|object| matches(query, object)).map(|object| typed(object, kind)));
         }
         Ok(found)
@@ -125,31 +158,44 @@ impl Api {
     }
 }
 
+/// How long to wait before repeating a request that has been repeated `retries` times. `None` to give up.
+fn retry_delay(error: &ApiError, retries: u32) -> Option<Duration> {
+    let (max_retries, max_delay) = match error.code? {
+        // A busy server lets every client through in the end.
+        429 => (10, Duration::from_secs(10)),
+        // A gateway may be switching servers. An API that is down stays down, so the user hears of it soon.
+        502..=504 => (3, Duration::from_secs(1)),
+        _ => return None,
+    };
+    let backoff = Duration::from_millis(100) * (1 << retries.min(4));
+    (retries < max_retries).then(|| error.retry_after.unwrap_or(backoff).min(max_delay))
+}
+
 /// An answer of another shape, such as a proxy's, must not pass for an empty one.
 fn expected<T>(part: Option<T>) -> Result<T, ApiError> {
-    part.ok_or_else(|| ApiError::unanswered("the answer is not that of a Kubernetes API server"))
+    part.ok_or_else(ApiError::foreign_answer)
 }
 
 fn take_list(answer: &mut Json, key: &str) -> Result<Vec<Json>, ApiError> {
     expected(match answer.get_mut(key).map(Json::take) {
         Some(Json::Array(items)) => Some(items),
-        // How Go writes an empty list.
+        // Go writes an empty list as null.
         Some(Json::Null) => Some(Vec::new()),
         _ => None,
     })
 }
 
-/// No object has a name that would lead to another URL, and a namespaced one has a namespace.
+/// False for a name that no object can have, such as `..`, and for a project object that lacks the namespace it needs.
 fn can_match(query: &Query, kind: &Kind) -> bool {
     let is_segment = |name: &str| !matches!(name, "." | "..") && !name.contains(['/', '%']);
     query.name.iter().chain(&query.namespace).all(|name| is_segment(name)) && !lacks_namespace(query, kind)
 }
 
 pub(super) fn lacks_namespace(query: &Query, kind: &Kind) -> bool {
-    query.is_twin && kind.namespaced && query.namespace.is_none()
+    query.is_project_object && kind.namespaced && query.namespace.is_none()
 }
 
-/// A `get` takes no labels, and an aggregated API may ignore a list's filters.
+/// Filters again what the server sent: a `get` takes no labels, and an aggregated API may ignore a list's filters.
 fn matches(query: &Query, object: &Json) -> bool {
     let metadata = &object["metadata"];
     query.name.as_ref().is_none_or(|name| metadata["name"] == **name)
@@ -162,17 +208,4 @@ fn typed(object: &Json, kind: &Kind) -> Node {
     node.set_at(&["apiVersion"], kind.api_version.clone().into());
     node.set_at(&["kind"], kind.kind.clone().into());
     node
-}
-
-fn failure(action: &str, origin: Origin, error: &ApiError) -> Diagnostic {
-    let (code, hint) = match error.code {
-        Some(401) => ("cluster-denied", "log in again; the server does not accept the context's credentials"),
-        Some(403) => {
-            ("cluster-denied", "grant this to the context's user; `kubectl auth can-i --list` shows what it may do")
-        }
-        Some(400) => ("cluster-failed", "check that the selector's labels are valid label names and values"),
-        Some(_) => ("cluster-failed", "try again; `kubectl get apiservices` shows an API that is down"),
-        None => ("cluster-unreachable", "check the context's server with `kubectl cluster-info`"),
-    };
-    Diagnostic::error(code, origin, format!("cannot {action}: {error}")).with_hint(hint)
 }

@@ -24,7 +24,9 @@ fn by_child<'p>(node: &Node, paths: &[Rest<'p>]) -> Vec<Vec<Rest<'p>>> {
     for (first, rest) in paths.iter().filter_map(|path| path.split_first()) {
         for chosen in first.select(node) {
             let position = node.children().position(|child| std::ptr::eq(child, chosen));
-            position.into_iter().for_each(|position| rests[position].push(rest));
+            if let Some(position) = position {
+                rests[position].push(rest);
+            }
         }
     }
     rests
@@ -38,7 +40,7 @@ fn cut_map(node: &Node, map: &Map, paths: &[Rest]) -> Option<Node> {
     (!kept.is_empty()).then(|| Map::from(kept).into())
 }
 
-/// Items that an index counts past become null. If there are only filters, the other items go.
+/// Unselected items before a selected index become null, so that the index still fits. Other unselected items go.
 fn cut_list(node: &Node, items: &[Node], paths: &[Rest]) -> Option<Node> {
     let (mut tests, mut indexes) = (Vec::new(), Vec::new());
     for first in paths.iter().filter_map(|path| path.first()) {
@@ -61,7 +63,7 @@ fn cut_list(node: &Node, items: &[Node], paths: &[Rest]) -> Option<Node> {
     Some(Node::list(kept.into_iter().map(Option::unwrap_or_default)))
 }
 
-/// Text that is not YAML stays whole, for the render to say so, as does text that cannot be written again faithfully.
+/// Text stays whole if it is not YAML, which the render then reports, or if writing it again would change a value.
 fn cut_text(text: &Node, paths: &[Rest]) -> Option<Node> {
     let parsed = match Encoding::Yaml.apply(text.clone()) {
         Ok(parsed) if parsed.as_str().is_some() => return None,
@@ -74,7 +76,7 @@ fn cut_text(text: &Node, paths: &[Rest]) -> Option<Node> {
     Some(if is_faithful { written } else { text.clone() })
 }
 
-/// Equality alone would take the version `1.10` for `1.1`.
+/// Compares scalars as they are written, since as numbers the versions `1.10` and `1.1` are equal.
 fn is_spelled_alike(a: &Node, b: &Node) -> bool {
     let are_alike = |((a_key, a), (b_key, b))| a_key == b_key && is_spelled_alike(a, b);
     a == b && a.scalar_text() == b.scalar_text() && Segment::children(a).zip(Segment::children(b)).all(are_alike)

@@ -6,7 +6,7 @@ use std::io;
 use crate::project::{Project, SNAPSHOTS};
 use crate::source::{Entry, EntryKind, Memory, OuterIgnore, Source, path};
 
-/// Unlike the stored file's name, so that no message quotes that file's lines for these facts.
+/// It differs from the stored file's name, so that no message quotes that file's lines for these facts.
 pub(super) fn file_of(environment: &str) -> String {
     format!("{SNAPSHOTS}/{environment}/(live).yaml")
 }

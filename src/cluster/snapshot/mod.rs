@@ -1,10 +1,11 @@
 //! Reads from a cluster just what a render needs, as the text of a snapshot.
 //!
-//! A chart's selectors show only once its own inputs are known, so rendering and fetching take turns
+//! A chart's selectors show only once its own inputs are known, so rendering and fetching alternate
 //! until a render asks for nothing new. The stored snapshot is never an input.
 
 mod api;
 mod cut;
+mod failure;
 mod layer;
 mod needs;
 mod record;
@@ -16,8 +17,10 @@ use std::collections::BTreeMap;
 
 use futures::future::join_all;
 
+use self::api::gather;
 use self::layer::Layer;
 use self::needs::Needs;
+use self::record::SecretValues;
 use self::recorder::Recorder;
 use super::client::block_on;
 use crate::diagnostic::{Checked, Diagnostic, Origin};
@@ -26,15 +29,8 @@ use crate::render::{Job, Options, Rendering};
 
 pub(crate) use stored::Stored;
 
-/// Charts cannot read each other's output, so real projects settle in a handful.
-const MOST_ROUNDS: usize = 16;
-
-/// What becomes of the values of the cluster's Secrets.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum SecretValues {
-    Blank,
-    Selected,
-}
+/// A further round is needed only for selectors that the last one made appear, so real projects need a handful.
+const MAX_ROUNDS: usize = 16;
 
 pub(crate) struct Snapshots {
     /// By the name of the environment.
@@ -67,7 +63,7 @@ async fn settle(job: Job<'_>, secrets: SecretValues) -> Checked<Snapshots> {
     for recorder in recorders.iter_mut().filter(|recorder| is_surely_rendered(job, recorder.environment)) {
         recorder.want([]);
     }
-    for _ in 0..MOST_ROUNDS {
+    for _ in 0..MAX_ROUNDS {
         gather(join_all(recorders.iter_mut().map(Recorder::fetch)).await)?;
         let texts = recorders
             .iter()
@@ -77,7 +73,9 @@ async fn settle(job: Job<'_>, secrets: SecretValues) -> Checked<Snapshots> {
         let rendering = Job { source: &layer, options: &options, ..job }.run();
         for recorder in &mut recorders {
             let traces = rendering.traces.iter().find(|traces| traces.environment == recorder.environment.name);
-            traces.map(Needs::in_stages).into_iter().for_each(|stages| recorder.want(stages));
+            if let Some(traces) = traces {
+                recorder.want(Needs::in_stages(traces));
+            }
         }
         if recorders.iter().all(Recorder::is_settled) {
             return Ok(Snapshots {
@@ -87,7 +85,7 @@ async fn settle(job: Job<'_>, secrets: SecretValues) -> Checked<Snapshots> {
             });
         }
     }
-    let message = format!("new selectors still appear after {MOST_ROUNDS} renders");
+    let message = format!("new selectors still appear after {MAX_ROUNDS} renders");
     Err(Diagnostic::error("unsettled-selectors", Origin::NONE, message)
         .with_hint("a chart writes a different selector each time; make its output stable")
         .into())
@@ -96,17 +94,4 @@ async fn settle(job: Job<'_>, secrets: SecretValues) -> Checked<Snapshots> {
 fn is_surely_rendered(job: Job, environment: &Environment) -> bool {
     let selection = &job.options.selection;
     selection.has_environment(&environment.name) && selection.bundles.is_empty() && selection.shard.is_none()
-}
-
-/// All values, or else all problems, each once.
-fn gather<T, E: Into<Vec<Diagnostic>>>(results: impl IntoIterator<Item = Result<T, E>>) -> Checked<Vec<T>> {
-    let (mut values, mut problems) = (Vec::new(), Vec::new());
-    for result in results {
-        match result {
-            Ok(value) => values.push(value),
-            Err(more) => problems.extend(more.into()),
-        }
-    }
-    problems.dedup();
-    if problems.is_empty() { Ok(values) } else { Err(problems) }
 }

@@ -18,7 +18,7 @@ pub(super) type Type = (SmolStr, SmolStr);
 #[derive(Default)]
 pub(super) struct Needs {
     pub objects: BTreeMap<Query, Fields>,
-    /// What is rendered, and so needs a schema.
+    /// The types of the rendered objects, whose schemas are recorded.
     pub types: BTreeSet<Type>,
 }
 
@@ -31,22 +31,22 @@ pub(super) struct Query {
     pub name: Option<SmolStr>,
     pub labels: Vec<(SmolStr, SmolStr)>,
     /// Whether this is the identity of an object that the project has too.
-    pub is_twin: bool,
+    pub is_project_object: bool,
 }
 
-/// What to keep of them, beside their identity.
+/// Which fields of the fetched objects to keep, beside their identity.
 #[derive(Clone, Default)]
 pub(super) struct Fields {
     /// The first selector that asked.
     pub origin: Origin,
     pub selected: Vec<FieldPath>,
-    /// Those by which a list item is paired with the project's.
+    /// Paths to the fields, such as `name`, by which a list item is matched with the project's copy of it.
     pub anchors: Vec<FieldPath>,
 }
 
 impl Fields {
-    /// Whether any of `other` was new.
-    pub fn absorb(&mut self, other: &Self) -> bool {
+    /// Adds `other`, and returns whether any of it was new.
+    pub fn merge(&mut self, other: &Self) -> bool {
         let before = self.selected.len() + self.anchors.len();
         for (own, more) in [(&mut self.selected, &other.selected), (&mut self.anchors, &other.anchors)] {
             for path in more {
@@ -80,8 +80,8 @@ impl Needs {
         stages
     }
 
-    /// Whether any of `other` was new.
-    pub fn absorb(&mut self, other: Self) -> bool {
+    /// Adds `other`, and returns whether any of it was new.
+    pub fn merge(&mut self, other: Self) -> bool {
         let has_new_types = !other.types.is_subset(&self.types);
         self.types.extend(other.types);
         other.objects.into_iter().fold(has_new_types, |is_new, (query, fields)| self.add(query, &fields) | is_new)
@@ -90,7 +90,7 @@ impl Needs {
     fn add(&mut self, query: Query, fields: &Fields) -> bool {
         let is_new = !self.objects.contains_key(&query);
         let own = self.objects.entry(query).or_insert_with(|| Fields { origin: fields.origin, ..Fields::default() });
-        own.absorb(fields) | is_new
+        own.merge(fields) | is_new
     }
 }
 
@@ -120,7 +120,9 @@ fn need(traces: &Traces, asker: &Resource, read: &Read, live_file: &str) -> Opti
     let own: Vec<_> = matches.filter(|found| found.resource.origin().file_name() != Some(live_file)).collect();
     match own[..] {
         [] => Some(search(selector, asker)),
-        [found] if !selector.runtime && lacks_value(found, selector, live_file) => Some(twin(found, selector)),
+        [found] if !selector.runtime && lacks_value(found, selector, live_file) => {
+            Some(query_for_project_object(found, selector))
+        }
         _ => None,
     }
 }
@@ -132,16 +134,16 @@ fn search(selector: &Selector, asker: &Resource) -> (Query, Fields) {
         namespace: selector.namespace.clone().or_else(|| asker.identity.namespace.clone()),
         name: selector.name.clone(),
         labels: selector.labels.clone(),
-        is_twin: false,
+        is_project_object: false,
     };
     let selected = (!selector.runtime).then(|| path_of(selector)).into_iter().collect();
     (query, Fields { origin: selector.origin, selected, anchors: Vec::new() })
 }
 
-fn twin(found: &Trace, selector: &Selector) -> (Query, Fields) {
+fn query_for_project_object(found: &Trace, selector: &Selector) -> (Query, Fields) {
     let Identity { kind, namespace, name, .. } = found.resource.identity.clone();
     let api_version = Some(found.resource.api_version.clone());
-    let query = Query { kind, api_version, namespace, name: Some(name), labels: Vec::new(), is_twin: true };
+    let query = Query { kind, api_version, namespace, name: Some(name), labels: Vec::new(), is_project_object: true };
     (query, Fields { origin: selector.origin, ..paired(manifest_of(found), path_of(selector)) })
 }
 

@@ -4,13 +4,19 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use smol_str::SmolStr;
 
-use super::SecretValues;
 use super::cut::{Rest, cut, outline};
 use super::needs::{Fields, Query};
 use crate::resolve::underlay;
 use crate::resource::names::{LAST_APPLIED, MANAGED, OVERLAY_LABEL, OWN_API_VERSION};
 use crate::resource::{FieldPath, Identity, Kind, identity_of, secret};
 use crate::yaml::{self, Dialect, Node};
+
+/// What becomes of the values of the cluster's Secrets.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum SecretValues {
+    Blank,
+    Selected,
+}
 
 /// The first line of a snapshot, by which it is known as parbake's.
 pub(super) const HEADER: &str = "# Written by `parbake snapshot`. Do not edit.";
@@ -59,7 +65,7 @@ impl<'a> Objects<'a> {
     pub fn add(&mut self, node: &'a Node, query: &'a Query, fields: &Fields) {
         let mut identity = identity_of(node);
         // The server ignores a namespace on a cluster-scoped object, but the render pairs by identity.
-        if query.is_twin {
+        if query.is_project_object {
             identity.namespace.clone_from(&query.namespace);
         }
         let object = self.0.entry(identity).or_insert_with(|| Object {
@@ -67,7 +73,7 @@ impl<'a> Objects<'a> {
             fields: Fields::default(),
             labels: BTreeSet::new(),
         });
-        object.fields.absorb(fields);
+        object.fields.merge(fields);
         object.labels.extend(query.labels.iter().map(|(key, _)| key.as_str()));
     }
 

@@ -7,8 +7,8 @@ use smol_str::SmolStr;
 
 use super::api::{self, Api};
 use super::needs::{Needs, Query};
-use super::record::{self, Objects};
-use super::{SecretValues, schemas};
+use super::record::{self, Objects, SecretValues};
+use super::schemas;
 use crate::diagnostic::{Checked, Diagnostic, Origin};
 use crate::project::{Environment, Project};
 use crate::resource::Kind;
@@ -18,7 +18,7 @@ pub(super) struct Recorder<'a> {
     project: &'a Project,
     pub environment: &'a Environment,
     secrets: SecretValues,
-    /// Of all rounds so far. They only grow, so the rounds cannot go in a circle.
+    /// Of all rounds so far. Nothing is ever removed, so the rounds end once a render adds no need.
     needs: Needs,
     has_new_needs: bool,
     /// `None` until a render needs this environment.
@@ -36,7 +36,7 @@ impl<'a> Recorder<'a> {
 
     /// Takes on the first of `stages` that has anything new. The cluster's version and kinds are always wanted.
     pub fn want(&mut self, stages: impl IntoIterator<Item = Needs>) {
-        self.has_new_needs |= self.api.is_none() || stages.into_iter().any(|needs| self.needs.absorb(needs));
+        self.has_new_needs |= self.api.is_none() || stages.into_iter().any(|needs| self.needs.merge(needs));
     }
 
     pub fn is_settled(&self) -> bool {

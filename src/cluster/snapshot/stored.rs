@@ -49,7 +49,7 @@ impl Stored {
     }
 
     /// Warns where a render will read more or less of the directory than this file.
-    pub fn surprises(&self, project: &dyn Source) -> Vec<Diagnostic> {
+    pub fn warnings(&self, project: &dyn Source) -> Vec<Diagnostic> {
         let (own, mut seen) =
             (self.file(), Walk::new(project).enter(&self.directory).files(&|_, _| false).unwrap_or_default());
         seen.retain(|file| path::has_extension(file, &["yaml", "yml", "json"]));

@@ -4,7 +4,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value as Json, json};
 
-use super::super::select::{resource_from, resource_of};
+use super::super::resources::{resource_from, resource_of};
 use crate::diagnostic::Checked;
 use crate::overlay::{InputSource, Link, Overlay, Templates};
 use crate::resource::names::{OVERLAY_LABEL, OWN_API_VERSION};
@@ -97,7 +97,8 @@ impl Transform {
         fn record(node: &Node, secrecy: &mut Vec<bool>) {
             secrecy.push(node.exposure != Exposure::Open);
             match node.as_map() {
-                // Keys like 1 and "1" become one in JSON, so the marks below could slip.
+                // Keys like 1 and "1" become one in JSON, so the list of secret flags could fall out of step with the
+                // nodes.
                 Some(map) if map.keys().count() != map.len() => {
                     secrecy.pop();
                     secrecy.extend(std::iter::repeat_n(true, size(&yaml::to_json(node))));

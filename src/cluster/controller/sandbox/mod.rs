@@ -16,38 +16,32 @@ use tokio::process::Command;
 use tokio::sync::Semaphore;
 
 pub(super) use jobs::{Input, Inspect, Job, Resolved, Transform};
-pub(crate) use worker::serve_template;
+pub(crate) use worker::{TemplateLimits, serve_template};
 
 use self::worker::Request;
 use super::key::Key;
-use super::locked;
+use super::lock::locked;
 use super::outcome::{Outcome, State, Step};
 
 const PROCESSES: usize = 4;
 /// More than an API server accepts.
 const LARGEST_ANSWER: u64 = 4 << 20;
 
-#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
-pub(crate) struct TemplateLimits {
-    pub mebibytes: u32,
-    pub seconds: u32,
-}
-
 pub(super) struct Sandbox {
     limits: TemplateLimits,
     processes: Semaphore,
     /// Each Overlay gets one process at a time, however many targets it has.
-    lanes: Mutex<HashMap<Key, Weak<Semaphore>>>,
+    per_overlay: Mutex<HashMap<Key, Weak<Semaphore>>>,
 }
 
 impl Sandbox {
     pub fn new(limits: TemplateLimits) -> Self {
-        Self { limits, processes: Semaphore::new(PROCESSES), lanes: Mutex::default() }
+        Self { limits, processes: Semaphore::new(PROCESSES), per_overlay: Mutex::default() }
     }
 
     pub async fn run<J: Job>(&self, overlay: &Key, job: J) -> Step<J::Output> {
-        let lane = self.lane(overlay);
-        let _turn = (lane.acquire().await, self.processes.acquire().await);
+        let semaphore = self.semaphore_of(overlay);
+        let _permits = (semaphore.acquire().await, self.processes.acquire().await);
         let TemplateLimits { mebibytes, seconds } = self.limits;
         let failed = |cause: &str| Outcome::invalid(format!("Failed to apply overlay: the template {cause}"));
         let request = Request { limits: self.limits, work: job.into_work() };
@@ -62,12 +56,12 @@ impl Sandbox {
         }
     }
 
-    fn lane(&self, overlay: &Key) -> Arc<Semaphore> {
-        let mut lanes = locked(&self.lanes);
-        lanes.retain(|_, lane| lane.strong_count() > 0);
-        let lane = lanes.get(overlay).and_then(Weak::upgrade).unwrap_or_else(|| Arc::new(Semaphore::new(1)));
-        lanes.insert(overlay.clone(), Arc::downgrade(&lane));
-        lane
+    fn semaphore_of(&self, overlay: &Key) -> Arc<Semaphore> {
+        let mut per_overlay = locked(&self.per_overlay);
+        per_overlay.retain(|_, semaphore| semaphore.strong_count() > 0);
+        let semaphore = per_overlay.get(overlay).and_then(Weak::upgrade).unwrap_or_else(|| Arc::new(Semaphore::new(1)));
+        per_overlay.insert(overlay.clone(), Arc::downgrade(&semaphore));
+        semaphore
     }
 }
 

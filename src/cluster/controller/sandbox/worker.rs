@@ -6,10 +6,15 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::super::outcome::describe;
-use super::TemplateLimits;
 use super::jobs::{Job, Work};
 use crate::diagnostic::{Diagnostic, Origin};
 use crate::ytt::Limits;
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct TemplateLimits {
+    pub mebibytes: u32,
+    pub seconds: u32,
+}
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Request {

@@ -9,24 +9,24 @@ use kube::api::{ApiResource, DynamicObject, GroupVersionKind, ObjectMeta, Partia
 use kube::runtime::watcher::{self, Event};
 use smol_str::SmolStr;
 
-use super::Controller;
 use super::key::{Key, OwnKind};
+use super::shared::Controller;
 use super::watches::{Change, Topic};
-use crate::cluster::client::ApiError;
+use crate::cluster::error::ApiError;
 use crate::resource::names::OVERLAY_LABEL;
 
 const RETRY: Duration = Duration::from_secs(1);
 
 /// What is kept of an object between events. Its spec is read afresh for each reconciliation.
 struct Known {
-    /// Of all but the status.
+    /// A hash that changes with anything but the status.
     fingerprint: u64,
     overlay_label: Option<SmolStr>,
     /// Whether the list that is under way has shown it.
     is_listed: bool,
 }
 
-struct Arrivals<'a> {
+struct Informer<'a> {
     controller: &'a Controller,
     kind: OwnKind,
     known: HashMap<Key, Known>,
@@ -40,13 +40,13 @@ pub(super) async fn follow(controller: &Controller, client: kube::Client, kind: 
     let resource = ApiResource::from_gvk(&GroupVersionKind::gvk(served.group(), version, kind.name()));
     let all = kube::Api::<PartialObjectMeta<DynamicObject>>::all_with(client, &resource);
     let mut events = std::pin::pin!(watcher::watcher(all, watcher::Config::default().page_size(200)));
-    let mut arrivals = Arrivals { controller, kind, known: HashMap::new(), hasher: RandomState::new() };
+    let mut informer = Informer { controller, kind, known: HashMap::new(), hasher: RandomState::new() };
     let mut failures = 0_u32;
     while let Some(event) = events.next().await {
         match event {
             Ok(event) => {
                 failures = if matches!(event, Event::Init) { failures } else { 0 };
-                arrivals.note(event);
+                informer.note(event);
             }
             Err(error) => {
                 if failures % 60 == 1 {
@@ -70,7 +70,7 @@ fn cause(error: watcher::Error) -> String {
     }
 }
 
-impl Arrivals<'_> {
+impl Informer<'_> {
     fn note(&mut self, event: Event<PartialObjectMeta<DynamicObject>>) {
         match event {
             Event::Init => self.known.values_mut().for_each(|known| known.is_listed = false),
@@ -78,7 +78,9 @@ impl Arrivals<'_> {
             Event::Delete(object) => self.deleted(&self.key_of(&object.metadata)),
             Event::InitDone => {
                 let gone = self.known.iter().filter(|(_, known)| !known.is_listed).map(|(key, _)| key.clone());
-                gone.collect::<Vec<_>>().iter().for_each(|key| self.deleted(key));
+                for key in gone.collect::<Vec<_>>() {
+                    self.deleted(&key);
+                }
                 self.controller.metrics.mark_listed(self.kind);
             }
         }
@@ -97,12 +99,16 @@ impl Arrivals<'_> {
         let before = self.known.insert(key.clone(), known);
         if before.as_ref().is_none_or(|before| before.fingerprint != fingerprint) {
             self.controller.queue.wake(&key, None);
-            before.iter().for_each(|before| self.announce(&key, before, object.resource_version.as_deref()));
+            if let Some(before) = &before {
+                self.announce(&key, before, object.resource_version.as_deref());
+            }
         }
     }
 
     fn deleted(&mut self, key: &Key) {
-        self.known.remove(key).iter().for_each(|known| self.announce(key, known, None));
+        if let Some(known) = self.known.remove(key) {
+            self.announce(key, &known, None);
+        }
         self.controller.queue.wake(key, None);
     }
 
