@@ -96,7 +96,9 @@ impl<'a> Recorder<'a> {
         let api = self.api.as_ref()?;
         let mut objects = Objects::default();
         for (query, fields) in &self.needs.objects {
-            self.objects.get(query).into_iter().flatten().for_each(|object| objects.add(object, query, fields));
+            for object in self.objects.get(query).into_iter().flatten() {
+                objects.add(object, query, fields);
+            }
         }
         let mut found = BTreeMap::new();
         for kind in rendered_kinds(api, &self.needs) {

@@ -44,7 +44,9 @@ fn around(spec: Json) -> Json {
 
 fn document(api_version: &str, kind: &str, body: Json) -> (String, Json) {
     let mut schema = json!({"$schema": DRAFT, "title": kind});
-    body.as_object().into_iter().flatten().for_each(|(keyword, value)| schema[keyword] = value.clone());
+    for (keyword, value) in body.as_object().into_iter().flatten() {
+        schema[keyword] = value.clone();
+    }
     schema["properties"]["apiVersion"] = json!({"const": api_version});
     schema["properties"]["kind"] = json!({"const": kind});
     let (group, version) = api_version.split_once('/').unwrap();
@@ -61,7 +63,9 @@ fn with_selectors(mut schema: Json) -> Json {
         {
             let description = field.as_object_mut().and_then(|field| field.shift_remove("description"));
             *field = json!({"anyOf": [field.take(), reference]});
-            description.into_iter().for_each(|text| field["description"] = text);
+            if let Some(text) = description {
+                field["description"] = text;
+            }
         }
     });
     let selector = input_schema_of::<SelectorFields>();
