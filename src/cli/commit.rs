@@ -1,5 +1,6 @@
 //! `parbake commit`.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use clap::Args;
@@ -8,10 +9,10 @@ use super::Exit;
 use super::report::{self, Conclusion, count};
 use super::terminal::Terminal;
 use super::workspace::{RenderFlags, unpinned_charts};
-use crate::diagnostic::{Checked, Diagnostic, Origin};
-use crate::output::{Branches, Changes, Remote, SourceCommit, Tree, refuse_dirty};
+use crate::diagnostic::{Checked, Diagnostic, Origin, listed};
+use crate::output::{BranchOptions, Branches, Changes, SourceCommit, Tree, removal_warnings};
 use crate::project::Project;
-use crate::source::{Directory, Git, Recording};
+use crate::source::{Comparing, Directory, Git};
 
 /// Each lost race is another run's success, so this is also how many shards can share a branch.
 const MAX_ATTEMPTS: u32 = 64;
@@ -29,6 +30,9 @@ pub(super) struct Arguments {
     /// The remote to push to
     #[arg(long, value_name = "NAME", default_value = "origin")]
     remote: String,
+    /// Replace the render of a commit that this checkout's history lacks, as after a force-push
+    #[arg(long)]
+    accept_rewrite: bool,
     #[command(flatten)]
     flags: RenderFlags,
 }
@@ -38,8 +42,10 @@ pub(super) fn run(arguments: &Arguments, terminal: &Terminal) -> Exit {
 }
 
 fn commit(arguments: &Arguments, directory: &Directory, terminal: &Terminal) -> Checked<Conclusion> {
-    let (git, flags, sources) = (Git::open(directory.root())?, &arguments.flags, Recording::new(directory));
+    let (git, flags) = (Git::open(directory.root())?, &arguments.flags);
     let (source_commit, options) = (SourceCommit::at_head(&git)?, flags.options());
+    let committed = git.revision(&source_commit.id)?;
+    let sources = Comparing::new(directory, &committed);
     let project = Project::load(&sources, &flags.overrides())?;
     let environments: Vec<_> = project
         .environments
@@ -47,32 +53,35 @@ fn commit(arguments: &Arguments, directory: &Directory, terminal: &Terminal) -> 
         .map(|environment| environment.name.as_str())
         .filter(|name| options.selection.has_environment(name))
         .collect();
-    let remote = Remote { git: &git, name: &arguments.remote };
-    let mut branches = Branches::new(&git, &remote, &arguments.branch, &environments)?;
+    let branch_options = BranchOptions {
+        pattern: &arguments.branch,
+        remote: &arguments.remote,
+        pushes: arguments.push,
+        accepts_rewrite: arguments.accept_rewrite,
+    };
+    let mut branches = Branches::new(&git, &source_commit, &branch_options, &environments)?;
 
     for attempt in 0..MAX_ATTEMPTS {
         // The tip is the baseline, so a new tip needs a new render.
-        let stored = branches.refresh(arguments.push)?;
+        let stored = branches.refresh()?;
         let tree = Tree { source: &stored, name: "" };
         let baseline = tree.baseline()?;
         let mut rendering = flags.render(&project, &sources, Some(&baseline), &options, terminal);
-        rendering.diagnostics.extend(refuse_dirty(&git, &sources, &project.output).err());
+        let findings = sources.findings();
+        rendering.diagnostics.extend(uncommitted(&findings.differing, &project.output));
+        // A render that failed has already said what it could not read.
+        if rendering.trouble().is_none() {
+            rendering.diagnostics.extend(findings.failures.into_iter().min_by_key(ToString::to_string));
+        }
         if rendering.trouble().is_some() {
             return Ok(Conclusion::new(rendering, "nothing committed"));
         }
         rendering.diagnostics.extend(unpinned_charts(&rendering, directory)?);
-        let changed = branches.commit(&Changes::between(tree, &baseline, &rendering)?, &source_commit)?;
-        // Once pushed, it no longer matters which run moves the local branch.
-        let is_done = match arguments.push {
-            true => branches.push()? && branches.advance(&mut rendering.diagnostics).map(|_| true)?,
-            false => branches.advance(&mut rendering.diagnostics)?,
-        };
-        if is_done {
-            let lines = changed
-                .iter()
-                .map(|position| &branches.list[*position])
-                .filter_map(|branch| Some(format!("{} {}\n", branch.name, branch.tip?)));
-            terminal.print(&lines.collect::<String>())?;
+        let changed = branches.commit(&Changes::between(tree, &baseline, &rendering)?)?;
+        if branches.publish(&mut rendering.diagnostics)? {
+            rendering.diagnostics.extend(removal_warnings(&baseline, &rendering));
+            terminal
+                .print(&changed.iter().map(|(branch, commit)| format!("{branch} {commit}\n")).collect::<String>())?;
             let effect = if changed.is_empty() {
                 "no change to commit".to_owned()
             } else {
@@ -89,4 +98,14 @@ fn commit(arguments: &Arguments, directory: &Directory, terminal: &Terminal) -> 
         format!("the branch moved under each of {MAX_ATTEMPTS} attempts"),
     );
     Err(problem.with_hint("run it again, with fewer writers at once").into())
+}
+
+/// The recorded commit must be what was rendered. The output directory is no input.
+fn uncommitted(differing: &BTreeSet<String>, output: &str) -> Option<Diagnostic> {
+    let dirty: Vec<_> = differing.iter().filter(|file| *file != output).collect();
+    let message = format!("the source is dirty, with uncommitted changes to {}", listed(&dirty));
+    let problem = Diagnostic::error("dirty-source", Origin::of_file(dirty.first()?), message);
+    Some(problem.with_hint(
+        "commit or stash them: the render names the commit that it came from. `git status` omits ignored and skip-worktree files",
+    ))
 }

@@ -172,7 +172,7 @@ impl<'a> Workspace<'a> {
         let output_name = out
             .map_or_else(|| project.output.clone(), |out| out.display().to_string().trim_end_matches('/').to_owned());
         // The repository may come from a stranger; only the user's own `--out` may lead through a symlink.
-        if let (None, Err(error)) = (out, Directory::without_links(directory.root()).kind(&project.output)) {
+        if let (None, Err(error)) = (out, directory.output(directory.root()).kind(&project.output)) {
             let problem = Diagnostic::error(
                 "unusable-output",
                 Origin::of_file(&output_name),
@@ -180,7 +180,10 @@ impl<'a> Workspace<'a> {
             );
             return Err(problem.with_hint("make it a real directory, or name the place with `--out`").into());
         }
-        let output = Directory::without_links(&out_path.unwrap_or_else(|| directory.root().join(&project.output)));
+        let output = directory.output(&out_path.unwrap_or_else(|| directory.root().join(&project.output)));
+        // Output that the checkout leaves out would pass for output that was never written.
+        let chosen = &flags.project.environments;
+        let output = output.requiring(if chosen.is_empty() { vec![String::new()] } else { chosen.clone() });
         Ok(Self { directory, project, output, output_name, flags })
     }
 

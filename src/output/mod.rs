@@ -15,7 +15,7 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
-pub(crate) use branch::{Branches, Remote, SourceCommit, refuse_dirty};
+pub(crate) use branch::{BranchOptions, Branches, Record, SourceCommit};
 pub(crate) use changes::{Action, Changes};
 pub(crate) use diff::Diff;
 pub(crate) use ignored::ignored_warnings;

@@ -26,7 +26,7 @@ impl Source for Memory {
 /// What follows `directory` in each path below it.
 fn paths_below<'f, T>(files: &'f BTreeMap<String, T>, directory: &str) -> impl Iterator<Item = &'f str> {
     let prefix = if directory.is_empty() { String::new() } else { format!("{directory}/") };
-    files.range(prefix.clone()..).map_while(move |(path, _)| path.strip_prefix(&prefix))
+    files.range(prefix.clone()..).map_while(move |(path, _)| path.strip_prefix(&prefix)).filter(|rest| !rest.is_empty())
 }
 
 pub(super) fn kind_among<T>(files: &BTreeMap<String, T>, path: &str) -> Option<EntryKind> {
@@ -34,6 +34,11 @@ pub(super) fn kind_among<T>(files: &BTreeMap<String, T>, path: &str) -> Option<E
         true => Some(EntryKind::File),
         false => paths_below(files, path).next().map(|_| EntryKind::Directory),
     }
+}
+
+/// Whether `path` is a file, or a directory with a file that a walk would not skip as hidden.
+pub(super) fn has_visible_file<T>(files: &BTreeMap<String, T>, path: &str) -> bool {
+    files.contains_key(path) || paths_below(files, path).any(|rest| !rest.starts_with('.') && !rest.contains("/."))
 }
 
 pub(super) fn list_among<T>(files: &BTreeMap<String, T>, directory: &str) -> Vec<Entry> {

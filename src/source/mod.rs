@@ -2,24 +2,26 @@
 //!
 //! Paths are relative to the tree's root and use `/`; the root itself is `""`.
 
+mod checkout;
+mod comparing;
 mod directory;
-mod git;
-mod git_tree;
-mod history;
+pub(crate) mod git;
+mod line_endings;
 mod memory;
+mod object_id;
 pub(crate) mod path;
-mod recording;
+mod unavailable;
 mod walk;
 
 use std::io::{self, Read};
 
+pub(crate) use comparing::Comparing;
 pub(crate) use directory::Directory;
-pub(crate) use git::{Git, git_failure};
-pub(crate) use git_tree::GitTree;
+pub(crate) use git::{Git, GitTree};
 pub(crate) use memory::Memory;
-pub(crate) use recording::Recording;
 pub(crate) use walk::Walk;
 
+use self::unavailable::Unavailable;
 use crate::activity;
 use crate::diagnostic::{Diagnostic, Origin};
 use crate::limits::{self, FILE_SIZE};
@@ -28,6 +30,14 @@ use crate::limits::{self, FILE_SIZE};
 pub(crate) enum EntryKind {
     File,
     Directory,
+}
+
+impl EntryKind {
+    /// For a symlink whose target is not at hand: unless it is named like a file, it may hide manifests.
+    fn guessed(link: &str) -> Self {
+        const FILES: [&str; 9] = ["yaml", "yml", "json", "md", "txt", "star", "tpl", "tgz", "sh"];
+        if path::has_extension(link, &FILES) { Self::File } else { Self::Directory }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -51,6 +61,11 @@ pub(crate) trait Source: Sync {
     fn list(&self, directory: &str) -> io::Result<Vec<Entry>>;
 
     fn read(&self, file: &str) -> io::Result<Vec<u8>>;
+
+    /// Whether Git tracks this file, or a file in this directory that is not hidden. Ignore rules do not apply to it.
+    fn is_tracked(&self, _path: &str) -> io::Result<bool> {
+        Ok(false)
+    }
 
     /// The last commit that touched `path`, or why that cannot be known.
     fn last_commit(&self, _path: &str) -> Result<String, String> {
@@ -89,6 +104,7 @@ impl dyn Source + '_ {
 pub(crate) fn unreadable(path: &str, error: &io::Error) -> Diagnostic {
     let shown = if path.is_empty() { "." } else { path };
     let hint = match error.kind() {
+        _ if let Some(unavailable) = Unavailable::of(error) => unavailable.hint,
         io::ErrorKind::NotFound => "check the path, and that a symlink's target exists",
         io::ErrorKind::PermissionDenied => "give the user who runs parbake read access",
         io::ErrorKind::FileTooLarge => &FILE_SIZE.hint("move it out of the project"),

@@ -26,6 +26,15 @@ pub(crate) fn has_extension(path: &str, extensions: &[&str]) -> bool {
     found.is_some_and(|(_, found)| extensions.iter().any(|wanted| found.eq_ignore_ascii_case(wanted)))
 }
 
+pub(super) fn is_yaml_or_json(path: &str) -> bool {
+    has_extension(path, &["yaml", "yml", "json"])
+}
+
+/// Where a symlink in `directory` points, if that is inside the tree.
+pub(super) fn link_target(directory: &str, target: &str) -> Option<String> {
+    if target.starts_with('/') { None } else { normalize(&join(directory, target)) }
+}
+
 /// An authored path without `.`, `..` or doubled slashes; `None` if it leaves the tree or enters `.git`.
 pub(crate) fn normalize(authored: &str) -> Option<String> {
     if authored.starts_with(['/', '\\']) || authored.get(1..3).is_some_and(|drive| drive == ":/" || drive == ":\\") {

@@ -1,4 +1,4 @@
-//! Lists the files of a [`Source`] that are neither hidden nor git-ignored.
+//! Lists the files of a [`Source`] that are neither hidden nor git-ignored. As in Git, a tracked file is never ignored.
 //!
 //! Only `.gitignore` files count. A user's global excludes differ from machine to machine, and the output must not.
 
@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-use super::{Entry, EntryKind, Source, path};
+use super::{Entry, EntryKind, Source, path, unreadable};
 use crate::diagnostic::Diagnostic;
 
 /// A position in the tree, with the ignore rules that hold there.
@@ -15,6 +15,8 @@ pub(crate) struct Walk<'s> {
     source: &'s dyn Source,
     directory: String,
     rules: Vec<Arc<Rules>>,
+    /// The directory is ignored, and was entered only for the tracked files in it.
+    is_inside_ignored: bool,
 }
 
 struct Rules {
@@ -51,7 +53,7 @@ impl<'s> Walk<'s> {
         if rules.iter().any(|outer| outer.matcher.matched_path_or_any_parents(&outer.prepend, true).is_ignore()) {
             rules.clear();
         }
-        Self { source, directory: String::new(), rules }.with_own_rules()
+        Self { source, directory: String::new(), rules, is_inside_ignored: false }.with_own_rules()
     }
 
     fn with_own_rules(mut self) -> Self {
@@ -77,23 +79,41 @@ impl<'s> Walk<'s> {
         })
     }
 
+    /// Goes down to a directory that [`Walk::entries`] gave. In an ignored one, only tracked files count.
+    pub fn enter_listed(&self, name: &str) -> Self {
+        let is_inside_ignored = self.matches_ignore_rule(name, EntryKind::Directory);
+        Self { is_inside_ignored, ..self.enter(name) }
+    }
+
     /// The entries here that are neither hidden nor ignored.
     pub fn entries(&self) -> Result<Vec<Entry>, Diagnostic> {
-        let mut entries = self.source.entries(&self.directory)?;
-        entries.retain(|entry| !entry.name.starts_with('.') && !self.is_ignored(entry));
+        let mut entries = Vec::new();
+        for entry in self.source.entries(&self.directory)? {
+            if !entry.name.starts_with('.') && !self.is_ignored(&entry)? {
+                entries.push(entry);
+            }
+        }
         Ok(entries)
     }
 
-    fn is_ignored(&self, entry: &Entry) -> bool {
+    fn matches_ignore_rule(&self, name: &str, kind: EntryKind) -> bool {
         if self.rules.is_empty() {
             return false;
         }
+        let full = path::join(&self.directory, name);
+        self.is_inside_ignored || self.rules.iter().rev().find_map(|rules| rules.ignores(&full, kind)) == Some(true)
+    }
+
+    fn is_ignored(&self, entry: &Entry) -> Result<bool, Diagnostic> {
+        if !self.matches_ignore_rule(&entry.name, entry.kind) {
+            return Ok(false);
+        }
         let full = path::join(&self.directory, &entry.name);
-        let ignored = self.rules.iter().rev().find_map(|rules| rules.ignores(&full, entry.kind)) == Some(true);
+        let ignored = !self.source.is_tracked(&full).map_err(|error| unreadable(&full, &error))?;
         if ignored {
             tracing::debug!(path = full, "skipped: git-ignored");
         }
-        ignored
+        Ok(ignored)
     }
 
     /// The paths of all files from here down, in name order, but for what `skips` refuses.
@@ -103,7 +123,7 @@ impl<'s> Walk<'s> {
             let full = path::join(&self.directory, &entry.name);
             match entry.kind {
                 kind if skips(&full, kind) => tracing::debug!(path = full, "skipped"),
-                EntryKind::Directory => files.extend(self.enter(&entry.name).files(skips)?),
+                EntryKind::Directory => files.extend(self.enter_listed(&entry.name).files(skips)?),
                 EntryKind::File => files.push(full),
             }
         }

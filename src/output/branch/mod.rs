@@ -1,197 +1,257 @@
-//! Output on Git branches. Only objects and those branches are written, never the work tree or the index.
+//! Output on Git branches. Only objects and refs are written, never the work tree or the index.
+//!
+//! A render that changes nothing makes no commit, yet must keep a late run of an older source out. So each branch has
+//! a *marker*: a ref under `refs/parbake/` that names the newest source commit rendered to it, and moves with it.
 
+mod objects;
+mod order;
 mod remote;
-mod state;
+mod source_commit;
 
-use git2::{IndexEntry, IndexTime, Oid, Reference, Signature};
+pub(crate) use source_commit::{Record, SourceCommit};
 
-pub(crate) use remote::Remote;
-pub(crate) use state::{SourceCommit, refuse_dirty};
-
-use super::{Action, Changes};
+use self::order::Order;
+use self::remote::{Refs, Remote, parse_refs};
+use super::Changes;
 use crate::diagnostic::{Diagnostic, Origin};
-use crate::source::{Git, GitTree, git_failure, path};
+use crate::source::git::{git_failure, run};
+use crate::source::{Git, GitTree, path};
 
-pub(crate) struct Branch {
-    pub name: String,
+struct Branch {
+    name: String,
     /// The part of the output that it holds: one environment's directory, or all of it.
     directory: String,
-    /// The local branch as it was when last looked at.
-    local: Option<Oid>,
-    /// The remote's.
-    published: Option<Oid>,
-    /// The commit to build on, and after [`Branches::commit`] the new one.
-    pub tip: Option<Oid>,
+}
+
+impl Branch {
+    fn head_ref(&self) -> String {
+        format!("refs/heads/{}", self.name)
+    }
+
+    /// It outlives its branch, so it has no slash that could clash with a later branch's.
+    fn marker_ref(&self) -> String {
+        format!("refs/parbake/{}", self.name.replace('%', "%25").replace('/', "%2F"))
+    }
+}
+
+/// How `commit` was asked to treat the branches.
+pub(crate) struct BranchOptions<'a> {
+    /// With `{env}`, one branch for each environment.
+    pub pattern: &'a str,
+    pub remote: &'a str,
+    pub pushes: bool,
+    pub accepts_rewrite: bool,
 }
 
 pub(crate) struct Branches<'a> {
-    git: &'a Git,
-    remote: &'a Remote<'a>,
-    pub list: Vec<Branch>,
+    order: Order<'a>,
+    list: Vec<Branch>,
+    /// This clone's refs, as they were when last looked at.
+    local: Refs,
+    /// The refs to build on: the remote's when pushing.
+    base: Refs,
+    /// What they become.
+    next: Refs,
 }
 
 impl<'a> Branches<'a> {
-    /// With `{env}` in the pattern, one branch for each of the `environments`.
-    pub fn new(git: &'a Git, remote: &'a Remote<'a>, pattern: &str, environments: &[&str]) -> Result<Self, Diagnostic> {
-        let directories = if pattern.contains("{env}") { environments } else { &[""] };
-        let branch = |directory: &&str| {
-            let name = pattern.replace("{env}", directory);
-            if name == "HEAD"
-                || name.starts_with('-')
-                || name.contains('{')
-                || !Reference::is_valid_name(&format!("refs/heads/{name}"))
-            {
-                let problem =
-                    Diagnostic::error("invalid-branch", Origin::NONE, format!("`{name}` is not a valid branch name"));
-                return Err(problem.with_hint("try `--branch 'rendered/{env}'`; `{env}` is the only placeholder"));
-            }
-            state::refuse_checked_out(git, &name)?;
-            Ok(Branch { name, directory: (*directory).to_owned(), local: None, published: None, tip: None })
+    pub fn new(
+        git: &'a Git,
+        source: &'a SourceCommit,
+        options: &BranchOptions<'a>,
+        environments: &[&str],
+    ) -> Result<Self, Diagnostic> {
+        let directories = if options.pattern.contains("{env}") { environments } else { &[""] };
+        let branch = |directory: &&str| Branch {
+            name: options.pattern.replace("{env}", directory),
+            directory: (*directory).to_owned(),
         };
-        Ok(Self { git, remote, list: directories.iter().map(branch).collect::<Result<_, _>>()? })
+        let list: Vec<_> = directories.iter().map(branch).collect();
+        let work_trees = git.text(&["worktree", "list", "--porcelain"]);
+        let work_trees = work_trees.map_err(|error| git_failure("list the work trees", &error))?;
+        list.iter().try_for_each(|branch| check_usable(git, branch, &work_trees))?;
+        let BranchOptions { pushes, accepts_rewrite, .. } = *options;
+        let order = Order { git, remote: Remote { git, name: options.remote }, source, accepts_rewrite, pushes };
+        Ok(Self { order, list, local: Refs::new(), base: Refs::new(), next: Refs::new() })
     }
 
-    /// Finds the commits to build on, after fetching them if asked, and returns their files as one output tree.
-    pub fn refresh(&mut self, fetches: bool) -> Result<GitTree, Diagnostic> {
-        let fetched =
-            fetches.then(|| self.remote.fetch(self.list.iter().map(|branch| branch.name.as_str()))).transpose()?;
-        let repository = self.git.repository();
-        for branch in &mut self.list {
-            branch.local = repository.refname_to_id(&format!("refs/heads/{}", branch.name)).ok();
-            branch.published = match &fetched {
-                Some(fetched) => fetched.get(&branch.name).copied(),
-                None => repository.refname_to_id(&self.remote.tracking_ref(&branch.name)).ok(),
-            };
-            let descends = |commit, ancestor| repository.graph_descendant_of(commit, ancestor).unwrap_or(false);
-            branch.tip = match (branch.local, branch.published) {
-                (Some(local), Some(published))
-                    if descends(published, local) || (fetches && !descends(local, published)) =>
+    /// Finds the commits to build on, and returns their files as one output tree.
+    pub fn refresh(&mut self) -> Result<GitTree, Diagnostic> {
+        let Order { git, remote, pushes, .. } = &self.order;
+        self.local = self.read_local(&self.ref_names())?;
+        self.base = if *pushes { remote.fetch(&self.ref_names())? } else { self.local.clone() };
+        if !pushes {
+            let names: Vec<_> = self.list.iter().map(|branch| remote.tracking_ref(&branch.name)).collect();
+            let tracking = self.read_local(&names)?;
+            for (branch, name) in self.list.iter().zip(&names) {
+                if let Some(fetched) = tracking.get(name)
+                    && self.local.get(&branch.head_ref()).is_none_or(|local| git.is_ancestor(local, fetched))
                 {
-                    Some(published)
+                    self.base.insert(branch.head_ref(), fetched.clone());
                 }
-                (local, published) => local.or(published),
-            };
+            }
         }
-        drop(repository);
-        self.git.mounted(self.list.iter().map(|branch| (branch.directory.as_str(), branch.tip)))
+        self.next = self.base.clone();
+        let tips =
+            self.list.iter().filter_map(|branch| Some((&*branch.directory, &**self.base.get(&branch.head_ref())?)));
+        git.mounted(tips)
     }
 
-    /// Makes a commit for each branch that `changes` touch, moving no branch yet. Returns their positions.
-    pub fn commit(&mut self, changes: &Changes, source: &SourceCommit) -> Result<Vec<usize>, Diagnostic> {
-        let mut changed = Vec::new();
-        for (position, branch) in self.list.iter_mut().enumerate() {
+    /// Makes a commit for each branch that `changes` touch, moving no ref yet. Returns each one's name and commit.
+    pub fn commit(&mut self, changes: &Changes) -> Result<Vec<(String, String)>, Diagnostic> {
+        let (Order { git, source, .. }, mut made) = (&self.order, Vec::new());
+        for branch in &self.list {
             let own: Vec<_> = changes
                 .iter()
                 .filter_map(|(file, change)| Some((path::below(&branch.directory, &file)?.to_owned(), change)))
                 .collect();
-            if own.is_empty() {
-                continue;
-            }
-            source.may_follow(self.git, &branch.name, branch.tip)?;
-            let (mut index, (author, committer)) = (self.git.index_of(branch.tip)?, identity(self.git)?);
-            let repository = self.git.repository();
-            let mut build = || {
-                for (file, change) in &own {
-                    match change.action {
-                        Action::Delete => index.remove(file.as_ref(), 0)?,
-                        Action::Create | Action::Update => {
-                            index.add(&index_entry(file, repository.blob(change.text.as_bytes())?))?
-                        }
-                    }
+            let last = self.last_render(branch, &self.base)?;
+            let verdict = last.as_ref().map(|last| self.order.check(&branch.name, last)).transpose();
+            let render = match last {
+                _ if !own.is_empty() => {
+                    verdict?;
+                    let tip = self.base.get(&branch.head_ref()).map(String::as_str);
+                    let commit = objects::write_render(git, tip, &own, &source.render_message(&branch.directory))?;
+                    self.next.insert(branch.head_ref(), commit.clone());
+                    made.push((branch.name.clone(), commit.clone()));
+                    commit
                 }
-                let tree = repository.find_tree(index.write_tree_to(&repository)?)?;
-                let parent = branch.tip.map(|tip| repository.find_commit(tip)).transpose()?;
-                repository.commit(None, &author, &committer, &source.message(), &tree, &Vec::from_iter(&parent))
+                Some(last) if verdict.is_ok() && last.source != source.id => last.render,
+                _ => continue,
             };
-            branch.tip = Some(build().map_err(|error| git_failure("write the commit", &error))?);
-            changed.push(position);
+            let parent = self.base.get(&branch.marker_ref()).map(String::as_str);
+            self.next.insert(branch.marker_ref(), objects::write_marker(git, parent, &source.marker_message(&render))?);
         }
-        Ok(changed)
+        Ok(made)
     }
 
-    /// Pushes every branch that is ahead of the remote's. `false` if someone else pushed first.
-    pub fn push(&self) -> Result<bool, Diagnostic> {
-        let ahead = self.list.iter().filter(|branch| branch.tip != branch.published);
-        let updates: Vec<_> = ahead.filter_map(|branch| Some((branch.name.as_str(), branch.tip?))).collect();
-        let Err(refusal) = self.remote.push(&updates) else { return Ok(true) };
-        let now = self.remote.fetch(self.list.iter().map(|branch| branch.name.as_str()))?;
-        if self.list.iter().any(|branch| now.get(&branch.name).copied() != branch.published) {
-            Ok(false)
-        } else {
-            Err(refusal)
+    /// Pushes if asked, and moves the local branches. `false` if another run moved a branch first.
+    pub fn publish(&self, warnings: &mut Vec<Diagnostic>) -> Result<bool, Diagnostic> {
+        if !self.order.pushes {
+            return self.move_local(warnings);
         }
-    }
-
-    /// Moves each local branch forward to its tip. `false` if another run moved one first.
-    pub fn advance(&self, warnings: &mut Vec<Diagnostic>) -> Result<bool, Diagnostic> {
-        let repository = self.git.repository();
-        for (branch, tip) in self
-            .list
-            .iter()
-            .filter(|branch| branch.tip != branch.local)
-            .filter_map(|branch| Some((branch, branch.tip?)))
-        {
-            let (name, reason) = (format!("refs/heads/{}", branch.name), "parbake commit");
-            let moved = match branch.local {
-                None => repository.reference(&name, tip, false, reason),
-                Some(local) if repository.graph_descendant_of(tip, local).unwrap_or(false) => {
-                    repository.reference_matching(&name, tip, true, local, reason)
-                }
-                Some(_) => {
-                    let message = format!(
-                        "the local `{}` has commits that the remote lacks, so it is left as it is",
-                        branch.name
-                    );
-                    warnings.push(
-                        Diagnostic::warning("diverged-branch", Origin::NONE, message)
-                            .with_hint("delete it if they are only earlier renders"),
-                    );
-                    continue;
-                }
-            };
-            match moved {
-                Ok(_) => {}
-                Err(error)
-                    if error.code() == git2::ErrorCode::Locked
-                        || repository.refname_to_id(&name).ok() != branch.local =>
-                {
-                    return Ok(false);
-                }
-                Err(error) => return Err(git_failure(&format!("update the branch `{}`", branch.name), &error)),
-            }
+        if !self.push(warnings)? {
+            return Ok(false);
         }
+        // Once pushed, it no longer matters which run moves the local branch.
+        self.move_local(warnings)?;
         Ok(true)
     }
-}
 
-fn identity(git: &Git) -> Result<(Signature<'static>, Signature<'static>), Diagnostic> {
-    let config = git.repository().config();
-    let setting = |role: &str, field: &str| {
-        let configured = || config.as_ref().ok()?.get_string(&format!("user.{}", field.to_lowercase())).ok();
-        std::env::var(format!("GIT_{role}_{field}")).ok().or_else(configured)
-    };
-    let signature = |role| Signature::now(&setting(role, "NAME")?, &setting(role, "EMAIL")?).ok();
-    let (author, committer) = (signature("AUTHOR"), signature("COMMITTER"));
-    author.clone().or(committer.clone()).zip(committer.or(author)).ok_or_else(|| {
-        Diagnostic::error("no-identity", Origin::NONE, "Git has no identity to commit as")
-            .with_hint("set one with `git config user.name ...` and `git config user.email ...`")
-    })
-}
-
-fn index_entry(file: &str, id: Oid) -> IndexEntry {
-    let never = IndexTime::new(0, 0);
-    IndexEntry {
-        ctime: never,
-        mtime: never,
-        dev: 0,
-        ino: 0,
-        mode: 0o100_644,
-        uid: 0,
-        gid: 0,
-        file_size: 0,
-        id,
-        flags: 0,
-        flags_extended: 0,
-        path: file.into(),
+    fn ref_names(&self) -> Vec<String> {
+        self.list.iter().flat_map(|branch| [branch.head_ref(), branch.marker_ref()]).collect()
     }
+
+    fn read_local(&self, names: &[String]) -> Result<Refs, Diagnostic> {
+        let mut arguments = vec!["for-each-ref", "--format=%(objectname)%09%(refname)"];
+        arguments.extend(names.iter().map(String::as_str));
+        let listing = self.order.git.text(&arguments).map_err(|error| git_failure("list the branches", &error))?;
+        Ok(parse_refs(&listing, names))
+    }
+
+    /// The newest source rendered to a branch. After a reset or deletion its marker is of another render, and void.
+    fn last_render(&self, branch: &Branch, refs: &Refs) -> Result<Option<Record>, Diagnostic> {
+        let Some(tip) = refs.get(&branch.head_ref()) else { return Ok(None) };
+        let Some(last) = self.order.last_render(tip)? else { return Ok(None) };
+        let marker = refs.get(&branch.marker_ref()).and_then(|marker| Record::of(self.order.git, marker));
+        Ok(Some(marker.filter(|marker| marker.render == last.render).unwrap_or(last)))
+    }
+
+    fn push(&self, warnings: &mut Vec<Diagnostic>) -> Result<bool, Diagnostic> {
+        let remote = &self.order.remote;
+        let mut updates = self.next.clone();
+        updates.retain(|name, commit| self.base.get(name) != Some(commit));
+        let Err(marker_refusal) = remote.push(&updates) else { return Ok(true) };
+        let now = remote.list(&self.ref_names())?;
+        if now == self.next {
+            // The push went through, and only its answer was lost.
+            return Ok(true);
+        }
+        // Some servers take only branches and tags, and may have taken those already.
+        updates.retain(|name, _| name.starts_with("refs/heads/"));
+        let mut without_markers = self.base.clone();
+        without_markers.extend(updates.clone());
+        if now != without_markers {
+            if now != self.base {
+                return Ok(false);
+            }
+            if let Err(refusal) = remote.push(&updates) {
+                return if remote.list(&self.ref_names())? == self.base { Err(refusal) } else { Ok(false) };
+            }
+        }
+        let message = "the remote refused `refs/parbake/`, so it has no record of a render that changes nothing";
+        warnings.push(
+            Diagnostic::warning("unrecorded-source", Origin::NONE, message)
+                .with_note(Origin::NONE, marker_refusal.message())
+                .with_hint(
+                    "allow pushes to `refs/parbake/*`, or make sure that runs start in the order of their commits",
+                ),
+        );
+        Ok(true)
+    }
+
+    /// Moves all local refs in one transaction. `false` if another run moved one first.
+    fn move_local(&self, warnings: &mut Vec<Diagnostic>) -> Result<bool, Diagnostic> {
+        let mut commands = String::new();
+        for branch in &self.list {
+            if !self.may_replace_local(branch)? {
+                let message =
+                    format!("the local `{}` has commits that the remote lacks, so it is left as it is", branch.name);
+                warnings.push(
+                    Diagnostic::warning("diverged-branch", Origin::NONE, message)
+                        .with_hint(format!("if they are not needed, run `git branch -D {}`", branch.name)),
+                );
+                continue;
+            }
+            for name in [branch.head_ref(), branch.marker_ref()] {
+                commands.extend(match (self.next.get(&name), self.local.get(&name)) {
+                    (Some(next), Some(local)) if next != local => Some(format!("update {name} {next} {local}\n")),
+                    (Some(next), None) => Some(format!("create {name} {next}\n")),
+                    _ => None,
+                });
+            }
+        }
+        if commands.is_empty() {
+            return Ok(true);
+        }
+        let arguments = ["-c", "core.filesRefLockTimeout=5000", "update-ref", "-m", "parbake commit", "--stdin"];
+        match run(&mut self.order.git.command(&arguments), commands.as_bytes()) {
+            Ok(_) => Ok(true),
+            Err(_) if self.read_local(&self.ref_names())? != self.local => Ok(false),
+            Err(error) => Err(git_failure("update the local branch", &error)),
+        }
+    }
+
+    /// Whether all that the local branch would lose is renders of sources that this one contains.
+    fn may_replace_local(&self, branch: &Branch) -> Result<bool, Diagnostic> {
+        let (git, name) = (self.order.git, branch.head_ref());
+        let (Some(next), Some(local)) = (self.next.get(&name), self.local.get(&name)) else { return Ok(true) };
+        let lost = git.text(&["rev-list", local, "--not", next, "--"]);
+        let lost = lost.map_err(|error| git_failure("read the branch's history", &error))?;
+        let Some(records) = lost.lines().map(|id| Record::of(git, id)).collect::<Option<Vec<_>>>() else {
+            return Ok(false);
+        };
+        Ok(records.first().is_none_or(|newest| {
+            newest.project == self.order.source.project && (self.order.accepts_rewrite || self.order.contains(newest))
+        }))
+    }
+}
+
+/// `work_trees` is what `git worktree list --porcelain` printed.
+fn check_usable(git: &Git, branch: &Branch, work_trees: &str) -> Result<(), Diagnostic> {
+    let (name, head_ref) = (&branch.name, branch.head_ref());
+    if name == "HEAD"
+        || name.starts_with('-')
+        || name.contains('{')
+        || git.text(&["check-ref-format", &head_ref]).is_err()
+    {
+        let problem = Diagnostic::error("invalid-branch", Origin::NONE, format!("`{name}` is not a valid branch name"));
+        return Err(problem.with_hint("try `--branch 'rendered/{env}'`; `{env}` is the only placeholder"));
+    }
+    // Moving a branch under a work tree would leave that tree looking changed.
+    let is_on_branch = |entry: &&str| entry.lines().any(|line| line.strip_prefix("branch ") == Some(&head_ref));
+    let Some(entry) = work_trees.split("\n\n").find(is_on_branch) else { return Ok(()) };
+    let place = entry.lines().find_map(|line| line.strip_prefix("worktree ")).unwrap_or_default();
+    Err(Diagnostic::error("invalid-branch", Origin::NONE, format!("the branch `{name}` is checked out in {place}"))
+        .with_hint("choose another branch, or switch that work tree to one; `parbake render` writes to the work tree"))
 }

@@ -1,16 +1,29 @@
 //! Fetches and pushes with the user's `git`, so that their credentials and settings work.
 
 use std::collections::BTreeMap;
-use std::process::{Command, Stdio};
-
-use git2::Oid;
+use std::time::Duration;
 
 use crate::diagnostic::{Diagnostic, Origin};
 use crate::source::Git;
+use crate::source::git::run_for_text;
 
-pub(crate) struct Remote<'a> {
+/// Only objects are wanted: with no refs to update, shards in one clone cannot get in each other's way.
+const FETCH: [&str; 6] =
+    ["fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--refmap="];
+
+/// Commit ids by full ref name.
+pub(super) type Refs = BTreeMap<String, String>;
+
+pub(super) struct Remote<'a> {
     pub git: &'a Git,
     pub name: &'a str,
+}
+
+/// Those of the `wanted` refs that lines of `<id> <tab> <name>` list.
+pub(super) fn parse_refs(listing: &str, wanted: &[String]) -> Refs {
+    let listed = listing.lines().filter_map(|line| line.split_once('\t'));
+    let listed = listed.map(|(id, name)| (name.to_owned(), id.to_owned()));
+    listed.filter(|(name, _)| wanted.contains(name)).collect()
 }
 
 impl Remote<'_> {
@@ -18,35 +31,29 @@ impl Remote<'_> {
         format!("refs/remotes/{}/{branch}", self.name)
     }
 
-    /// The tips of those of the branches that the remote has, with their commits fetched.
-    pub(super) fn fetch<'b>(
-        &self,
-        branches: impl Iterator<Item = &'b str>,
-    ) -> Result<BTreeMap<String, Oid>, Diagnostic> {
-        let wanted: Vec<_> = branches.map(|branch| format!("refs/heads/{branch}")).collect();
-        let listing = self.run(&["ls-remote"], &wanted)?;
-        let listed = listing
-            .lines()
-            .filter_map(|line| line.split_once('\t'))
-            .filter(|(_, name)| wanted.iter().any(|other| other == name));
-        let tips: BTreeMap<_, Oid> = listed
-            .filter_map(|(id, name)| Some((name.strip_prefix("refs/heads/")?.to_owned(), id.parse().ok()?)))
-            .collect();
-        let lacking = tips.iter().filter(|(_, id)| self.git.repository().find_commit(**id).is_err());
-        let lacking: Vec<_> = lacking.map(|(branch, _)| format!("refs/heads/{branch}")).collect();
+    /// Those of the refs that the remote has.
+    pub(super) fn list(&self, wanted: &[String]) -> Result<Refs, Diagnostic> {
+        Ok(parse_refs(&self.run(&["ls-remote"], wanted)?, wanted))
+    }
+
+    /// [`Remote::list`], with their commits fetched.
+    pub(super) fn fetch(&self, wanted: &[String]) -> Result<Refs, Diagnostic> {
+        let tips = self.list(wanted)?;
+        // Another run may be halfway through fetching a commit, so its mere presence proves nothing.
+        let is_complete = |id: &str| {
+            let mut check = self.git.offline_command(&["rev-list", "--quiet", "--objects", id, "--not", "--all"]);
+            run_for_text(&mut check, b"").is_ok()
+        };
+        let lacking: Vec<_> = tips.iter().filter(|(_, id)| !is_complete(id)).map(|(name, _)| name.clone()).collect();
         if !lacking.is_empty() {
-            // Only objects are wanted: with no refs to update, shards in one clone cannot get in each other's way.
-            self.run(
-                &["fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--refmap="],
-                &lacking,
-            )?;
+            self.run(&FETCH, &lacking)?;
         }
         Ok(tips)
     }
 
-    /// Never forces. All branches move, or none.
-    pub(super) fn push(&self, updates: &[(&str, Oid)]) -> Result<(), Diagnostic> {
-        let refspecs: Vec<_> = updates.iter().map(|(branch, commit)| format!("{commit}:refs/heads/{branch}")).collect();
+    /// Never forces. All refs move, or none.
+    pub(super) fn push(&self, updates: &Refs) -> Result<(), Diagnostic> {
+        let refspecs: Vec<_> = updates.iter().map(|(name, commit)| format!("{commit}:{name}")).collect();
         match refspecs.len() {
             0 => Ok(()),
             1 => self.run(&["push", "--quiet"], &refspecs).map(drop),
@@ -54,20 +61,46 @@ impl Remote<'_> {
         }
     }
 
+    /// Tries to fetch a source commit, which is gone if its history was rewritten.
+    pub(super) fn fetch_source(&self, commit: &str) {
+        self.source_remotes().any(|remote| remote.run(&FETCH, &[commit.to_owned()]).is_ok());
+    }
+
+    /// Tries to fetch the history below the commits at which a shallow clone ends, as far as the flag `depth` says.
+    pub(super) fn deepen(&self, roots: &[String], depth: &str) {
+        const ATTEMPTS: u64 = 3;
+        let command = [&FETCH[..], &[depth]].concat();
+        // Shards in one clone compete for the lock on its list of shallow commits.
+        for attempt in 0..ATTEMPTS {
+            std::thread::sleep(Duration::from_millis(200 * attempt));
+            if self.source_remotes().any(|remote| remote.run(&command, roots).is_ok()) {
+                return;
+            }
+        }
+    }
+
+    pub(super) fn has_source_branch_at(&self, commit: &str) -> bool {
+        let mut listings = self.source_remotes().filter_map(|remote| remote.run(&["ls-remote"], &[]).ok());
+        listings.any(|listing| {
+            let mut refs = listing.lines().filter_map(|line| line.split_once('\t'));
+            refs.any(|(id, name)| id == commit && !name.starts_with("refs/tags/"))
+        })
+    }
+
+    /// The output may go to another repository than the one that the sources came from.
+    fn source_remotes(&self) -> impl Iterator<Item = Remote<'_>> {
+        let names = ["origin"].into_iter().chain(Some(self.name).filter(|name| *name != "origin"));
+        names.map(|name| Remote { git: self.git, name })
+    }
+
     fn run(&self, command: &[&str], references: &[String]) -> Result<String, Diagnostic> {
-        let failure = |cause: &str| {
-            Diagnostic::error("git-failed", Origin::NONE, format!("`git {}` failed: {}", command[0], cause.trim()))
-                .with_hint(format!(
+        run_for_text(self.git.command(command).args(["--", self.name]).args(references), b"").map_err(|error| {
+            Diagnostic::error("git-failed", Origin::NONE, format!("`git {}` failed: {error}", command[0])).with_hint(
+                format!(
                     "check that `git push {}` works here; a workflow needs `permissions: {{contents: write}}`",
                     self.name
-                ))
-        };
-        let mut git = Command::new("git");
-        git.current_dir(&self.git.top).args(command).args(["--", self.name]).args(references).stdin(Stdio::null());
-        let output = git.output().map_err(|error| failure(&error.to_string()))?;
-        match output.status.success() {
-            true => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
-            false => Err(failure(&String::from_utf8_lossy(&output.stderr))),
-        }
+                ),
+            )
+        })
     }
 }

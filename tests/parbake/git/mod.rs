@@ -1,4 +1,8 @@
-//! `check --staged` and `commit`, against the real git.
+//! Checkouts, `check --staged`, `diff --base` and `commit`, against the real git.
+
+mod base;
+mod checkout;
+mod order;
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
@@ -23,6 +27,31 @@ fn with_remote() -> Repo {
     repo.git("init --quiet --bare ../remote.git");
     repo.git("remote add origin ../remote.git");
     repo
+}
+
+/// Commits another value for the ConfigMap `a`, and returns the commit.
+fn change(repo: &Repo, value: &str) -> String {
+    repo.shop(&[map("a", value)]);
+    repo.commit()
+}
+
+/// Clones `from`, a directory beside the project, to `to` beside it.
+fn clone(repo: &Repo, flags: &str, from: &str, to: &str) {
+    let identity = "-c user.name=Test -c user.email=test@shop.example";
+    repo.git(&format!("clone --quiet {identity} {flags} file://{} ../{to}", repo.outside(from).display()));
+}
+
+/// Mounts a new repository, `../module`, that holds one file.
+fn add_submodule(repo: &Repo, place: &str, file: &str, content: &str) {
+    repo.write(&format!("../module/{file}"), content);
+    for step in ["init --quiet", "add --all", "commit --quiet --message=start"] {
+        repo.git(&format!("-C ../module {step}"));
+    }
+    repo.git(&format!(
+        "-c protocol.file.allow=always submodule --quiet add {} {place}",
+        repo.outside("module").display()
+    ));
+    repo.commit();
 }
 
 #[test]
@@ -119,6 +148,7 @@ fn commit_refuses_what_it_cannot_stand_behind() {
     refused("commit", "git submodule update");
     fs::remove_dir(repo.path("bundles/shop/vendor")).unwrap();
     repo.git("config --remove-section user");
+    repo.git("config user.useConfigOnly true");
     refused("commit", "git config user.name");
 }
 
@@ -168,4 +198,106 @@ fn a_branch_belongs_to_one_project() {
     repo.commit();
     repo.run("commit --branch out", 0);
     assert_mentions(&repo.run("commit --branch out second", 2).stderr, &["holds the output of the project"]);
+}
+
+#[test]
+fn commit_compares_what_was_read_with_the_commit() {
+    let repo = committed();
+    repo.configure("defaults: {values: ['{env}/.local.yaml']}");
+    repo.write(".gitignore", ".local.yaml\n");
+    repo.write("README", "one");
+    repo.write("bundles/shop/more.yaml", map("b", "one"));
+    add_submodule(&repo, "bundles/vendor", "v.yaml", &map("v", "one"));
+    let refused = |file: &str| assert_mentions(&repo.run("commit", 2).stderr, &["dirty-source", file]);
+
+    repo.write("live/.local.yaml", "password: mine");
+    refused("live/.local.yaml");
+    fs::remove_file(repo.path("live/.local.yaml")).unwrap();
+    for flag in ["skip-worktree", "assume-unchanged"] {
+        repo.git(&format!("update-index --{flag} bundles/shop/all.yaml"));
+        repo.shop(&[map("a", "mine")]);
+        refused("bundles/shop/all.yaml");
+        repo.git(&format!("update-index --no-{flag} bundles/shop/all.yaml"));
+        repo.shop(&[map("a", "one")]);
+    }
+    repo.write("bundles/vendor/v.yaml", map("v", "mine"));
+    refused("bundles/vendor/v.yaml");
+    repo.write("bundles/vendor/v.yaml", map("v", "one"));
+
+    // Neither of these changes what the commit renders to.
+    repo.write("README", "two");
+    repo.git("rm --quiet --cached bundles/shop/more.yaml");
+    repo.write(".gitignore", "more.yaml\n");
+    repo.run("commit", 0);
+    let files = repo.git("ls-tree -r --name-only rendered/live");
+    assert_mentions(&files, &["shop/configmap_b.yaml", "vendor/configmap_v.yaml"]);
+}
+
+#[test]
+fn identity_and_signature_are_those_of_git_commit() {
+    let Some(keygen) = tool("ssh-keygen") else { return };
+    let repo = committed();
+    Run::of(repo.program(keygen).args(["-q", "-t", "ed25519", "-N", "", "-f", "../key"]), 0);
+    let key = repo.outside("key");
+    let settings = "[author]\nemail = author@shop.example\n[gpg]\nformat = ssh\n[commit]\ngpgSign = yes";
+    repo.write("../settings", format!("{settings}\n[user]\nsigningKey = {}\n", key.display()));
+    let commit = |code| Run::of(repo.command("commit").env("GIT_CONFIG_GLOBAL", repo.outside("settings")), code);
+    commit(0);
+    assert_mentions(&repo.git("cat-file commit rendered/live"), &["<author@shop.example>", "BEGIN SSH SIGNATURE"]);
+    fs::remove_file(key).unwrap();
+    change(&repo, "two");
+    assert_mentions(&commit(2).stderr, &["cannot sign"]);
+}
+
+#[test]
+fn every_repository_format_works() {
+    for format in ["--object-format=sha256", "--ref-format=reftable", "--template="] {
+        let repo = Repo::with(&[map("a", "one")]);
+        // Reftable needs Git 2.45.
+        if !repo.program("git").args(["init", "--quiet", format]).output().unwrap().status.success() {
+            continue;
+        }
+        for setting in ["user.name Test", "user.email test@shop.example", "core.splitIndex true"] {
+            repo.git(&format!("config {setting}"));
+        }
+        repo.commit();
+        repo.write(".gitignore", "all.yaml");
+        repo.run("render", 0);
+        assert!(repo.output().contains_key("live/shop/configmap_a.yaml"));
+        change(&repo, "two");
+        repo.run("check --staged", 1);
+        repo.run("diff --base HEAD~1", 1);
+        repo.run("commit", 0);
+        assert_mentions(&repo.git("show rendered/live:shop/configmap_a.yaml"), &["two"]);
+    }
+}
+
+#[test]
+fn commit_says_when_it_removes_a_namespace() {
+    let repo = committed();
+    repo.shop(&[map("a", "one"), core("Namespace", "name: payments", "")]);
+    repo.commit();
+    repo.run("commit", 0);
+    change(&repo, "one");
+    assert_mentions(&repo.run("commit", 0).stderr, &["warning", "payments"]);
+}
+
+#[test]
+fn only_pinned_chart_dependencies_may_be_uncommitted() {
+    let repo = committed();
+    repo.chart("site", "", "");
+    repo.shop(&[release("output: values")]);
+    repo.write("charts/site/Chart.lock", "dependencies:\n- name: cache\n  repository: \"\"\n  version: 1.0.0\n");
+    repo.write(".gitignore", "*.tgz\n");
+    repo.commit();
+    fs::create_dir(repo.path("charts/site/charts")).unwrap();
+    let pack = |name: &str| {
+        repo.write(&format!("../{name}/Chart.yaml"), format!("apiVersion: v2\nname: {name}\nversion: 1.0.0\n"));
+        let archive = format!("charts/site/charts/{name}-1.0.0.tgz");
+        Run::of(repo.program("tar").args(["-czf", &archive, "-C", "..", name]), 0);
+    };
+    pack("cache");
+    repo.run("commit", 0);
+    pack("local");
+    assert_mentions(&repo.run("commit", 2).stderr, &["dirty-source", "local-1.0.0.tgz"]);
 }

@@ -1,0 +1,19 @@
+//! Git's names for file contents, in SHA-1 and SHA-256 repositories.
+
+use sha2::{Digest, Sha256};
+
+const SHA256_DIGITS: usize = 64;
+
+/// Whether `id`, in hexadecimal, is the id of a blob with this content.
+pub(super) fn names(id: &str, content: &[u8]) -> bool {
+    if id.len() == SHA256_DIGITS {
+        let digest = Sha256::new().chain_update(format!("blob {}\0", content.len())).chain_update(content).finalize();
+        return hex::encode(digest) == id;
+    }
+    git2::Oid::hash_object(git2::ObjectType::Blob, content).is_ok_and(|found| found.to_string() == id)
+}
+
+pub(super) fn is_empty_blob(id: &str) -> bool {
+    id == "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"
+        || id == "473a0f4c3be8a93681a267e3b1e9a7dcda1185436fe141f7749120a303721813"
+}
