@@ -348,12 +348,20 @@ fn with_pending_changes() -> Repo {
 fn a_read_only_directory_anywhere_leaves_all_as_it_was() {
     use std::os::unix::fs::PermissionsExt;
     let repo = with_pending_changes();
+    // Nothing uses this pin, so the render rewrites the lock file too.
+    let pin = format!(
+        "{{repository: 'oci://registry.shop.example/charts', name: queue, version: 1.0.0, digest: 'sha256:{}'}}",
+        "a".repeat(64)
+    );
+    let lock = format!("apiVersion: parbake.dev/v1alpha1\nkind: Lock\ncharts: [{pin}]\n");
+    repo.write("parbake.lock", &lock);
     let before = repo.output();
-    for directory in ["rendered/live", "rendered/live/gone", "rendered/live/shop"] {
+    for directory in ["", "rendered/live", "rendered/live/gone", "rendered/live/shop"] {
         let set_mode = |mode| fs::set_permissions(repo.path(directory), fs::Permissions::from_mode(mode)).unwrap();
         set_mode(0o555);
         assert_mentions(&Run::of(&mut unprivileged(&repo, "render"), 2).stderr, &["Permission denied"]);
         assert_eq!(repo.output(), before, "{directory}");
+        assert_eq!(repo.read("parbake.lock"), lock);
         set_mode(0o755);
     }
     Run::of(&mut unprivileged(&repo, "render"), 0);
