@@ -2,6 +2,8 @@
 
 mod apiserver;
 #[cfg(feature = "cluster")]
+mod compatibility;
+#[cfg(feature = "cluster")]
 mod connection;
 #[cfg(feature = "cluster")]
 mod controller;

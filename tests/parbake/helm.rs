@@ -222,7 +222,7 @@ fn trouble_with_helm_itself_is_explained() {
 }
 
 /// Serves the files of a directory on loopback until the tests end.
-fn serve(directory: PathBuf) -> String {
+pub fn serve(directory: PathBuf) -> String {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let address = listener.local_addr().unwrap().to_string();
     std::thread::spawn(move || {

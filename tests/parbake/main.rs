@@ -4,6 +4,7 @@ mod action;
 mod argocd;
 mod bundles;
 mod command_line;
+mod compatibility;
 mod deferral;
 mod deploy;
 mod diff;

@@ -1,0 +1,4 @@
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: pier, namespace: ferries, labels: {role: pier}}
+data: {name: north}

@@ -1,0 +1,7 @@
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: tides
+  namespace: ferries
+data:
+  high: morning

@@ -1,0 +1,5 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+- route_ferries_island-trial.yaml
+- runtimeresource_ferries_notice.yaml

@@ -1,0 +1,1 @@
+screen: {height: 600}

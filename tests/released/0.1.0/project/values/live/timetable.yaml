@@ -1,0 +1,1 @@
+crossings: 12
