@@ -62,7 +62,7 @@ impl<'a> Excerpts<'a> {
 
 /// The file may not parse, so this goes by its text.
 fn showable_lines(text: &str) -> Vec<Option<String>> {
-    let meant = yaml::retyped(text);
+    let meant = yaml::without_look_alikes(text);
     let (lines, mut authored): (Vec<_>, _) = (meant.lines().collect(), text.lines());
     let is_marker =
         |line: &str| line.strip_prefix("---").is_some_and(|rest| rest.is_empty() || rest.starts_with([' ', '\t']));
@@ -172,7 +172,10 @@ mod tests {
 
     #[test]
     fn selecting_a_secret_hides_nothing_but_a_password_is_hidden_anywhere() {
-        assert_eq!(shown("a:\n  selector:\n    kind: Secret\nb: {selector: {kind: Secret}}\n"), [true; 4]);
+        let selectors = "a:\n  selector:\n    kind: Secret\nb: {selector: {kind: Secret}}\n";
+        assert_eq!(shown(&format!("kind: App\n{selectors}")), [true; 5]);
+        // Without a kind of its own it is a values file, which is never quoted.
+        assert_eq!(shown(selectors), [false; 4]);
         let text = "kind: App\nrootPassword: |\nabc\nadmin_token:\n  value: abc\nurl: db://u:abc@host\nuser: a\n";
         assert_eq!(shown(text), [true, false, false, false, false, false, true]);
     }

@@ -6,8 +6,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::binary;
 use super::dialect::Dialect;
-use super::map::Entry;
-use super::node::{Node, Value};
+use super::node::{Entry, Node, Value};
 use super::quoting::{self, BREAKS, SEPARATORS, Style};
 
 const INDENT: usize = 2;

@@ -10,8 +10,7 @@ use serde_json::Value as Json;
 
 use super::dialect::Dialect;
 use super::emit::to_string;
-use super::map::{Entry, Map};
-use super::node::{Node, Value};
+use super::node::{Entry, Map, Node, Value};
 
 /// A key that is not a string becomes the text that a manifest has for it. An infinity or NaN becomes null.
 pub(crate) fn to_json(node: &Node) -> Json {

@@ -5,8 +5,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::dialect::Dialect;
 use super::emit::to_string;
 use super::faults;
-use super::map::Entry;
-use super::node::{Node, Value};
+use super::node::{Entry, Node, Value};
 use crate::diagnostic::Diagnostic;
 
 /// Up to this many keys, comparing each pair is faster than hashing.

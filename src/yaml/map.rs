@@ -1,28 +1,11 @@
-//! A map that keeps its authored order and the origin of each key.
+//! Reads and edits maps by key.
 
 use std::sync::OnceLock;
 
-use rustc_hash::FxHashMap;
-use smol_str::SmolStr;
-
-use super::{Node, Value};
+use super::node::{Entry, Map, Node, Value};
 
 /// Up to this many entries, a scan is faster than hashing.
 const SCAN_LIMIT: usize = 32;
-
-/// Equality ignores order.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Map {
-    entries: Vec<Entry>,
-    /// Positions of the string keys of a large map, built on first use. Boxed, since most maps never need it.
-    positions: OnceLock<Box<FxHashMap<SmolStr, usize>>>,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Entry {
-    pub key: Node,
-    pub value: Node,
-}
 
 impl Map {
     pub fn len(&self) -> usize {
@@ -129,6 +112,41 @@ impl Map {
     pub fn remove(&mut self, key: &str) -> Option<Node> {
         let position = self.position(key)?;
         Some(self.entries_mut().remove(position).value)
+    }
+}
+
+impl Node {
+    /// A generated map.
+    pub fn map<'a>(entries: impl IntoIterator<Item = (&'a str, Node)>) -> Self {
+        let mut map = Map::default();
+        for (key, value) in entries {
+            map.set(key, value);
+        }
+        map.into()
+    }
+
+    /// The value under `key`, if this is a map that has it.
+    pub fn get(&self, key: &str) -> Option<&Node> {
+        self.as_map()?.get(key)
+    }
+
+    pub fn get_mut(&mut self, key: &str) -> Option<&mut Node> {
+        self.get(key)?;
+        self.as_map_mut()?.get_mut(key)
+    }
+
+    /// The value under a chain of keys.
+    pub fn at(&self, keys: &[&str]) -> Option<&Node> {
+        keys.iter().try_fold(self, |node, key| node.get(key))
+    }
+
+    pub fn str_at(&self, keys: &[&str]) -> Option<&str> {
+        self.at(keys)?.as_str()
+    }
+
+    /// Sets the value under a chain of keys, making maps on the way.
+    pub fn set_at(&mut self, keys: &[&str], value: Node) {
+        *keys.iter().fold(self, |node, key| node.make_map().slot(key)) = value;
     }
 }
 

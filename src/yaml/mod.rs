@@ -36,11 +36,10 @@ pub(crate) use emit::{emit, to_string};
 pub(crate) use encoding::decode_text;
 pub(crate) use json::{from_json, to_json};
 pub(crate) use keys::Duplicates;
-pub(crate) use map::{Entry, Map};
-pub(crate) use node::{Exposure, Node, Value};
+pub(crate) use node::{Entry, Exposure, Map, Node, Value};
 #[cfg(any(test, feature = "fuzzing"))]
 pub(crate) use parse::assert_readers_agree;
 pub(crate) use parse::{parse, parse_file};
-pub(crate) use pasted::retyped;
+pub(crate) use pasted::without_look_alikes;
 pub(crate) use stream::{Comment, ParseOptions, Stream};
 pub(crate) use typed::{Located, Text, from_node};

@@ -2,12 +2,12 @@
 //!
 //! Collections sit behind `Arc`, so a clone is cheap and an edit copies only the path to the change.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use smol_str::{SmolStr, ToSmolStr};
+use rustc_hash::FxHashMap;
+use smol_str::SmolStr;
 
-use super::notation::{Notation, Packed, Spelling};
-use super::{Map, scalar};
+use super::notation::{Notation, Packed};
 use crate::diagnostic::Origin;
 
 /// A value and the place where it was authored.
@@ -38,6 +38,20 @@ pub(crate) enum Value {
     Map(Arc<Map>),
 }
 
+/// Keeps its authored order and the origin of each key. Equality ignores order.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Map {
+    pub(super) entries: Vec<Entry>,
+    /// Positions of the string keys of a large map, built on first use. Boxed, since most maps never need it.
+    pub(super) positions: OnceLock<Box<FxHashMap<SmolStr, usize>>>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Entry {
+    pub key: Node,
+    pub value: Node,
+}
+
 /// Where a value may go, from least to most restricted.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Exposure {
@@ -54,24 +68,6 @@ pub(crate) enum Exposure {
 impl Node {
     pub fn new(value: impl Into<Value>, origin: Origin) -> Self {
         Self { value: value.into(), origin, exposure: Exposure::Open, notation: Packed::default() }
-    }
-
-    /// A scalar that remembers the text that it was resolved from.
-    pub(super) fn spelled(value: Value, text: &str, origin: Origin) -> Self {
-        let mut node = Self::new(value, origin);
-        if node.as_str().is_none() && node.scalar_text().is_some_and(|usual| usual != text) {
-            node.notation = Spelling::intern(text).map_or(Notation::Usual, Notation::Spelled).into();
-        }
-        node
-    }
-
-    /// A generated map.
-    pub fn map<'a>(entries: impl IntoIterator<Item = (&'a str, Node)>) -> Self {
-        let mut map = Map::default();
-        for (key, value) in entries {
-            map.set(key, value);
-        }
-        map.into()
     }
 
     /// A generated list.
@@ -141,58 +137,10 @@ impl Node {
         }
     }
 
-    /// The value under `key`, if this is a map that has it.
-    pub fn get(&self, key: &str) -> Option<&Node> {
-        self.as_map()?.get(key)
-    }
-
-    pub fn get_mut(&mut self, key: &str) -> Option<&mut Node> {
-        self.get(key)?;
-        self.as_map_mut()?.get_mut(key)
-    }
-
-    /// The value under a chain of keys.
-    pub fn at(&self, keys: &[&str]) -> Option<&Node> {
-        keys.iter().try_fold(self, |node, key| node.get(key))
-    }
-
-    pub fn str_at(&self, keys: &[&str]) -> Option<&str> {
-        self.at(keys)?.as_str()
-    }
-
-    /// Sets the value under a chain of keys, making maps on the way.
-    pub fn set_at(&mut self, keys: &[&str], value: Node) {
-        *keys.iter().fold(self, |node, key| node.make_map().slot(key)) = value;
-    }
-
     /// The items of a list or the values of a map.
     pub fn children(&self) -> impl Iterator<Item = &Node> {
-        let entries = self.as_map().map(Map::entries).unwrap_or_default();
+        let entries = self.as_map().map_or(&[][..], |map| &map.entries);
         self.as_list().unwrap_or_default().iter().chain(entries.iter().map(|entry| &entry.value))
-    }
-
-    /// The text of a string, number or boolean, as it was typed: `1.10` stays `1.10`.
-    pub fn scalar_text(&self) -> Option<SmolStr> {
-        if let Some(spelling) = self.spelling() {
-            return Some(SmolStr::new_static(spelling));
-        }
-        match &self.value {
-            Value::Str(text) => Some(text.clone()),
-            Value::Bool(flag) => Some(flag.to_smolstr()),
-            Value::Int(number) => Some(number.to_smolstr()),
-            Value::UInt(number) => Some(number.to_smolstr()),
-            Value::Float(number) => Some(number.to_smolstr()),
-            Value::Null | Value::List(_) | Value::Map(_) => None,
-        }
-    }
-
-    /// The authored text, unless `value` has since been given another meaning.
-    fn spelling(&self) -> Option<&'static str> {
-        let Notation::Spelled(spelling) = self.notation.get() else { return None };
-        spelling.text().filter(|text| match (scalar::resolve(text), &self.value) {
-            (Some(Value::Float(typed)), Value::Float(held)) => typed.to_bits() == held.to_bits(),
-            (typed, held) => typed.as_ref() == Some(held),
-        })
     }
 
     /// Where the text starts, for a string written as a `|` block: its line N is N-1 lines further down.

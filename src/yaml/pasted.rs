@@ -38,8 +38,8 @@ fn false_space(origin: Origin) -> Diagnostic {
     fault(origin, "a no-break or invisible space stands where YAML needs a plain one", hint)
 }
 
-/// The text as it was meant.
-pub(crate) fn retyped(text: &str) -> String {
+/// The text with plain spaces and colons in place of their look-alikes.
+pub(crate) fn without_look_alikes(text: &str) -> String {
     text.chars()
         .map(|c| {
             if is_false_space(c) {

@@ -5,8 +5,7 @@ use std::borrow::Cow;
 use rustc_hash::FxHashMap;
 
 use super::keys::{self, Duplicates};
-use super::map::{Entry, Map};
-use super::node::{Node, Value};
+use super::node::{Entry, Map, Node, Value};
 use super::notation::Notation;
 use super::scanner::{Scanner, Style, Token};
 use super::stream::{Document, ParseOptions, Stream};

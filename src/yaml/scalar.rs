@@ -4,9 +4,47 @@ use std::borrow::Cow;
 
 use base64::Engine;
 use base64::engine::{GeneralPurpose, general_purpose};
+use smol_str::{SmolStr, ToSmolStr};
 
 use super::binary;
-use super::node::Value;
+use super::node::{Node, Value};
+use super::notation::{Notation, Spelling};
+use crate::diagnostic::Origin;
+
+impl Node {
+    /// A scalar that remembers the text that it was resolved from.
+    pub(super) fn spelled(value: Value, text: &str, origin: Origin) -> Self {
+        let mut node = Self::new(value, origin);
+        if node.as_str().is_none() && node.scalar_text().is_some_and(|usual| usual != text) {
+            node.notation = Spelling::intern(text).map_or(Notation::Usual, Notation::Spelled).into();
+        }
+        node
+    }
+
+    /// The text of a string, number or boolean, as it was typed: `1.10` stays `1.10`.
+    pub fn scalar_text(&self) -> Option<SmolStr> {
+        if let Some(spelling) = self.spelling() {
+            return Some(SmolStr::new_static(spelling));
+        }
+        match &self.value {
+            Value::Str(text) => Some(text.clone()),
+            Value::Bool(flag) => Some(flag.to_smolstr()),
+            Value::Int(number) => Some(number.to_smolstr()),
+            Value::UInt(number) => Some(number.to_smolstr()),
+            Value::Float(number) => Some(number.to_smolstr()),
+            Value::Null | Value::List(_) | Value::Map(_) => None,
+        }
+    }
+
+    /// The authored text, unless `value` has since been given another meaning.
+    fn spelling(&self) -> Option<&'static str> {
+        let Notation::Spelled(spelling) = self.notation.get() else { return None };
+        spelling.text().filter(|text| match (resolve(text), &self.value) {
+            (Some(Value::Float(typed)), Value::Float(held)) => typed.to_bits() == held.to_bits(),
+            (typed, held) => typed.as_ref() == Some(held),
+        })
+    }
+}
 
 /// The value of unquoted text, or `None` if it is a string. Timestamps are strings.
 pub(super) fn resolve(text: &str) -> Option<Value> {

@@ -10,8 +10,7 @@ use serde::de::{DeserializeSeed, Deserializer, EnumAccess, MapAccess, SeqAccess,
 use super::fields::{WANTS_NODE, hand_over};
 use super::problem::{Findings, Problem, Site};
 use crate::diagnostic::{Origin, listed};
-use crate::yaml::map::Entry;
-use crate::yaml::node::{Exposure, Node, Value};
+use crate::yaml::node::{Entry, Exposure, Node, Value};
 
 type Names = &'static [&'static str];
 
