@@ -34,6 +34,29 @@ fn deletion_needs_no_rights_and_spares_a_claim() {
 }
 
 #[test]
+fn a_protected_target_outlives_its_runtime_resource() {
+    let Some(cluster) = Cluster::shared() else { return };
+    let here = cluster.namespace("protection");
+    let kept = copy("name: kept, annotations: {helm.sh/resource-policy: keep}");
+    let is_owned = |found: &Value| found["metadata"]["ownerReferences"].is_array();
+    here.set_source("one");
+    here.deploy(&[kept.clone(), copy("name: later"), copy("name: plain")]);
+    here.until_status("runtimeresources/configmap-kept", "Healthy", "");
+    here.until("configmaps/later", is_owned);
+    here.until("configmaps/plain", is_owned);
+
+    let later = copy("name: later, labels: {kustomize.toolkit.fluxcd.io/prune: disabled}");
+    here.deploy(&[kept, later, copy("name: plain")]);
+    here.until("configmaps/later", |found| !is_owned(found));
+    here.kubectl("delete runtimeresources --all");
+    here.until("configmaps/plain", Value::is_null);
+    for name in ["configmaps/kept", "configmaps/later"] {
+        let found = here.get(name);
+        assert!(found.is_object() && !is_owned(&found), "{name}: {found}");
+    }
+}
+
+#[test]
 fn a_hand_over_keeps_the_uid_in_both_directions() {
     let Some(cluster) = Cluster::shared() else { return };
     let here = cluster.namespace("handover");

@@ -17,6 +17,7 @@ mod metrics;
 mod outcome;
 mod overlay;
 mod owned;
+mod protection;
 mod queue;
 mod reconcile;
 mod resources;

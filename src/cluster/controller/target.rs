@@ -7,6 +7,7 @@ use super::context::{Account, Context, own_failure};
 use super::memory::{Applied, Digest, digest};
 use super::outcome::{Outcome, State, Step};
 use super::owned;
+use super::protection::forbids_deletion;
 use crate::defer::handover;
 use crate::resource::names::{HANDOVER, OVERLAY_APPLIED, RBAC_GROUP};
 use crate::resource::{Resource, identity_of, secret};
@@ -17,6 +18,7 @@ pub(super) struct Target {
     live: Option<Json>,
     /// Whether the manifest has the hand-over annotation, which lets Argo CD or Flux take the object over.
     is_handed_over: bool,
+    is_protected: bool,
     /// Whether it was last written with an Overlay, and so must not go back to its base spec.
     pub had_overlay: bool,
 }
@@ -32,7 +34,8 @@ impl Target {
             return Err(owned::conflict(&address, &format!("to hand it over, annotate it {HANDOVER}=true")));
         }
         let had_overlay = context.object["status"]["overlayApplied"] == true || !annotation(OVERLAY_APPLIED).is_null();
-        let mut target = Self { address, live, is_handed_over: handover::is_offered(&authored.node), had_overlay };
+        let (is_handed_over, is_protected) = (handover::is_offered(&authored.node), forbids_deletion(&authored.node));
+        let mut target = Self { address, live, is_handed_over, is_protected, had_overlay };
         if !target.is_to_be_owned() {
             target.disown(context, account).await?;
         }
@@ -41,7 +44,7 @@ impl Target {
 
     /// A PersistentVolumeClaim is never owned, since deleting it would lose its data.
     fn is_to_be_owned(&self) -> bool {
-        !self.is_handed_over && !self.address.kind.is("v1", "PersistentVolumeClaim")
+        !self.is_handed_over && !self.is_protected && !self.address.kind.is("v1", "PersistentVolumeClaim")
     }
 
     async fn disown(&mut self, context: &mut Context<'_>, account: &Account) -> Step<()> {
@@ -79,7 +82,8 @@ impl Target {
             store_string_data(&mut manifest);
         }
         owned::mark(&mut manifest, &owned::owner_name(context.key));
-        if self.is_to_be_owned() {
+        // An Overlay or a selector may have added the protection.
+        if self.is_to_be_owned() && !forbids_deletion(&manifest) {
             owned::add_owner(&mut manifest, context);
         }
         let written = owned::apply(account, &self.address, manifest, self.live.as_ref()).await?;
