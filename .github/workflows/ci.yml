@@ -24,7 +24,7 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
       - uses: actions/cache@v4
         with:
-          key: test-${{ hashFiles('Cargo.toml', 'Cargo.lock', 'scripts/tools') }}
+          key: test-${{ hashFiles('Cargo.toml', 'Cargo.lock', 'scripts/tools', 'scripts/lint') }}
           path: |
             ~/.cargo/registry
             target
