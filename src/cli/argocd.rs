@@ -16,6 +16,7 @@ use crate::project::{Environment, FILE_NAMES, Project};
 use crate::render::{Options, Rendering, Selection, parse_stored};
 use crate::resource::{BuiltIn, Identity, identity_of, is_sops_document};
 use crate::source::{Directory, path};
+use crate::yaml::Exposure;
 
 const PARAMETERS: [&str; 2] = ["environment", "params"];
 
@@ -195,6 +196,8 @@ fn announce(project: &Project, inside: &str, terminal: &Terminal) -> Checked<Con
     let mut params = json!({"name": PARAMETERS[1], "title": "Parameters", "tooltip": "Set over the project's `params`", "collectionType": "map"});
     if let [only] = environments[..] {
         let declared = only.params.as_map().into_iter().flat_map(|params| params.iter());
+        // A stand-in would be saved as the value when someone edits the map, so a credential is left out.
+        let declared = declared.filter(|(_, value)| value.exposure == Exposure::Open);
         environment["string"] = json!(only.name);
         params["map"] = declared.filter_map(|(name, value)| Some((name, value.scalar_text()?.to_string()))).collect();
     }

@@ -8,7 +8,7 @@ use super::Exit;
 use super::report::{self, Conclusion, count};
 use super::terminal::Terminal;
 use super::workspace::{RenderFlags, Workspace};
-use crate::diagnostic::Checked;
+use crate::diagnostic::{Checked, Diagnostic, Origin};
 use crate::helm::LOCK_FILE;
 use crate::output::{self, Action, Changes, Lock, STAGED_FILE, Tree};
 use crate::printable;
@@ -87,7 +87,7 @@ fn compare(
     terminal: &Terminal,
 ) -> Checked<Conclusion> {
     let (baseline, options) = (tree.baseline()?, Options { is_last: true, ..flags.options() });
-    let rendering = flags.render(project, source, Some(&baseline), &options, terminal);
+    let mut rendering = flags.render(project, source, Some(&baseline), &options, terminal);
     if rendering.trouble().is_some() {
         return Ok(Conclusion::new(rendering, "not compared"));
     }
@@ -99,10 +99,10 @@ fn compare(
         };
         format!("{state:<10}{}\n", printable::line(&tree.shown(&path)))
     };
-    let mut lines: Vec<_> = Changes::between(tree, &baseline, &rendering)?
-        .iter()
-        .map(|(path, change)| describe((path, change.action)))
-        .collect();
+    let mut changes = Changes::between(tree, &baseline, &rendering)?;
+    let outdated = changes.take_secrecy_updates(tree);
+    let mut lines: Vec<_> = changes.iter().map(|(path, change)| describe((path, change.action))).collect();
+    rendering.diagnostics.extend(outdated_indexes(tree, &outdated, remedy));
     lines.extend(tree.leftovers(&baseline, &rendering).into_iter().map(|path| describe((path, Action::Delete))));
     if matches!(source.kind(STAGED_FILE), Ok(Some(_))) {
         lines.push(format!("obsolete  {STAGED_FILE}\n"));
@@ -116,4 +116,12 @@ fn compare(
         differs: true,
         ..Conclusion::new(rendering, format!("{} out of date: {remedy}", count(lines.len(), "file")))
     })
+}
+
+/// Only a warning, so that upgrading parbake does not fail the check of manifests that are right.
+fn outdated_indexes(tree: Tree, paths: &[String], remedy: &str) -> Option<Diagnostic> {
+    let first = Origin::of_file(&tree.shown(paths.first()?));
+    let message =
+        format!("the record of which values are secret is out of date in {}", count(paths.len(), "index file"));
+    Some(Diagnostic::warning("outdated-index", first, message).with_hint(remedy))
 }

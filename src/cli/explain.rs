@@ -10,6 +10,7 @@ use super::terminal::Terminal;
 use super::workspace::{RenderFlags, Workspace};
 use crate::diagnostic::{Checked, Diagnostic, Origin};
 use crate::explain;
+use crate::printable;
 use crate::render::{Options, Rendering};
 use crate::resource::FieldPath;
 use crate::source::Directory;
@@ -104,8 +105,13 @@ fn answer(arguments: &Arguments, rendering: &Rendering, terminal: &Terminal) -> 
         }
     }
     terminal.print(&match arguments.format {
-        Format::Text => explanations.iter().map(|explanation| explanation.to_text()).collect::<Vec<_>>().join("\n"),
-        Format::Json => format!("{:#}\n", serde_json::json!({"version": 1, "resources": explanations})),
+        Format::Text => {
+            let texts: Vec<_> = explanations.iter().map(|explanation| explanation.to_text()).collect();
+            printable::lines(&texts.join("\n"))
+        }
+        Format::Json => {
+            printable::json(&format!("{:#}\n", serde_json::json!({"version": 1, "resources": explanations})))
+        }
     })?;
     Ok(Conclusion::of_diagnostics(warnings))
 }

@@ -54,6 +54,7 @@ mod with_cluster {
     use crate::cluster::snapshot::{self, Snapshots, Stored};
     use crate::diagnostic::Severity;
     use crate::output::{self, Lock, Tree};
+    use crate::printable;
     use crate::project::{Project, Strictness};
     use crate::render::{Job, Options, Progress};
 
@@ -103,8 +104,10 @@ mod with_cluster {
     }
 
     fn list(stale: &[(&Stored, &String)], terminal: &Terminal) -> Checked<Outcome> {
-        let line =
-            |stored: &Stored| format!("{:<10}{}\n", if stored.exists() { "stale" } else { "missing" }, stored.file());
+        let line = |stored: &Stored| {
+            let state = if stored.exists() { "stale" } else { "missing" };
+            format!("{state:<10}{}\n", printable::line(&stored.file()))
+        };
         terminal.print(&stale.iter().map(|(stored, _)| line(stored)).collect::<String>())?;
         let summary = format!("{} out of date: run `parbake snapshot`", count(stale.len(), "snapshot"));
         Ok(Outcome { exit: Exit::Differences, diagnostics: Vec::new(), summary })

@@ -1,9 +1,12 @@
 //! What the commands that render share: their flags, and opening the project and its output.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use clap::{Args, ValueEnum};
+use clap::builder::TypedValueParser;
+use clap::error::ErrorKind;
+use clap::{Arg, Args, Command, ValueEnum};
 
 use super::limits::LimitFlags;
 use super::progress;
@@ -24,7 +27,7 @@ pub(super) struct ProjectFlags {
     #[arg(long = "env", value_name = "NAME")]
     environments: Vec<String>,
     /// Set a parameter, over those of the project; may be repeated
-    #[arg(long = "param", value_name = "NAME=VALUE", value_parser = parse_param)]
+    #[arg(long = "param", value_name = "NAME=VALUE", value_parser = ParamParser)]
     params: Vec<(String, String)>,
     /// Neither read nor write the cache of chart output
     #[arg(long)]
@@ -74,9 +77,21 @@ enum Secrets {
     Inline,
 }
 
-fn parse_param(text: &str) -> Result<(String, String), &'static str> {
-    let (name, value) = text.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("expected NAME=VALUE")?;
-    Ok((name.to_owned(), value.to_owned()))
+/// Reads `NAME=VALUE`. With a plain function, clap would quote the refused text, which may hold a password.
+#[derive(Clone)]
+struct ParamParser;
+
+impl TypedValueParser for ParamParser {
+    type Value = (String, String);
+
+    fn parse_ref(&self, command: &Command, _: Option<&Arg>, text: &OsStr) -> Result<Self::Value, clap::Error> {
+        match text.to_str().and_then(|text| text.split_once('=')) {
+            Some((name, value)) if !name.is_empty() => Ok((name.to_owned(), value.to_owned())),
+            _ => Err(command
+                .clone()
+                .error(ErrorKind::ValueValidation, "invalid value for '--param': expected NAME=VALUE")),
+        }
+    }
 }
 
 impl ProjectFlags {

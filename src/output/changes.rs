@@ -1,6 +1,7 @@
 //! What must change in an output tree for it to equal a render.
 
 use std::borrow::Cow;
+use std::io::ErrorKind;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -10,7 +11,7 @@ use super::index::{self, KUSTOMIZATION};
 use crate::diagnostic::{Checked, Diagnostic, Origin};
 use crate::project::INDEX_FILE;
 use crate::render::{Baseline, Records, Rendering, Unit, UnitId};
-use crate::source::EntryKind;
+use crate::source::{EntryKind, unreadable};
 
 pub(crate) struct Changes<'r> {
     pub units: Vec<UnitChanges<'r>>,
@@ -63,6 +64,25 @@ impl<'r> Changes<'r> {
         self.units
             .iter()
             .flat_map(|unit| unit.files.iter().map(|change| (format!("{}/{}", unit.id, change.name), change)))
+    }
+
+    /// Takes out the update of each index that changes only in which values are secret, and returns their paths.
+    pub fn take_secrecy_updates(&mut self, tree: Tree) -> Vec<String> {
+        let mut paths = Vec::new();
+        for unit in &mut self.units {
+            let [change] = &unit.files[..] else { continue };
+            let path = format!("{}/{}", unit.id, change.name);
+            let is_equivalent =
+                |stored: Vec<u8>| index::differ_only_in_secrecy(&String::from_utf8_lossy(&stored), &change.text);
+            if change.name == INDEX_FILE
+                && change.action == Action::Update
+                && tree.source.read(&path).is_ok_and(is_equivalent)
+            {
+                unit.files.clear();
+                paths.push(path);
+            }
+        }
+        paths
     }
 
     pub fn count(&self, action: Action) -> usize {
@@ -121,9 +141,13 @@ fn exists_as_directory(tree: Tree, path: &str) -> Result<bool, Diagnostic> {
 fn action_for(tree: Tree, path: &str, text: &str, is_owned: bool) -> Result<Option<Action>, Diagnostic> {
     match tree.source.read(path) {
         Ok(stored) if is_same_text(&stored, text) => Ok(None),
-        Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(Some(Action::Create)),
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(Some(Action::Create)),
         Err(_) if matches!(tree.source.kind(path), Ok(Some(EntryKind::Directory))) => {
             Err(tree.unusable(path, &"it is a directory"))
+        }
+        // The render took it for absent, and may have lost what it keeps from the baseline.
+        Err(error) if is_owned && error.kind() != ErrorKind::FileTooLarge && tree.source.kind(path).is_ok() => {
+            Err(unreadable(&tree.shown(path), &error))
         }
         _ if is_owned => Ok(Some(Action::Update)),
         _ => {

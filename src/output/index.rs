@@ -3,6 +3,8 @@
 //! After the header, each line is a file name, then optionally a tab and a JSON [`FileRecord`].
 //! A line per file lets Git merge most changes; of a conflict, both sides count as owned.
 
+use std::collections::BTreeSet;
+
 use crate::diagnostic::{Diagnostic, Origin};
 use crate::render::{FileRecord, Records};
 
@@ -50,6 +52,27 @@ pub(crate) fn format(records: &Records) -> String {
     text
 }
 
+/// Whether two indexes say the same but for which values are secret, as when a later release recognises more of them.
+pub(super) fn differ_only_in_secrecy(stored: &str, wanted: &str) -> bool {
+    let (Ok(mut old), Ok(mut new)) = (parse(stored, Origin::NONE), parse(wanted, Origin::NONE)) else { return false };
+    // Parsing passes over conflict markers and stray lines.
+    if format(&old) != stored.replace("\r\n", "\n") {
+        return false;
+    }
+    for (old, new) in old.values_mut().zip(new.values_mut()) {
+        old.secret.clear();
+        new.secret.clear();
+        let hidden = new.values.iter().flatten().filter_map(|entry| entry.strip_suffix("=secret"));
+        let hidden: BTreeSet<String> = hidden.map(str::to_owned).collect();
+        for entry in old.values.iter_mut().flatten() {
+            if let Some((key, _)) = entry.rsplit_once('=').filter(|(key, _)| hidden.contains(*key)) {
+                *entry = format!("{key}=secret");
+            }
+        }
+    }
+    old == new
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -68,6 +91,19 @@ mod tests {
     fn both_sides_of_a_conflict_are_owned_and_nothing_else() {
         let text = "parbake-index 1\r\n<<<<<<< HEAD\r\na.yaml\r\n=======\r\nb.yaml\r\n>>>>>>> x.yaml\r\n../c.yaml\n/d.yaml\nOWNERS\n";
         assert_eq!(parse(text, Origin::NONE).unwrap().keys().collect::<Vec<_>>(), ["a.yaml", "b.yaml"]);
+    }
+
+    #[test]
+    fn only_marks_and_the_digest_of_a_secret_are_secrecy() {
+        let index = |details: &str| format!("parbake-index 1\nkustomization.yaml\na.yaml\t{{{details}}}\n");
+        let wanted = index(r#""secret":["data.p"],"values":["password=secret","tag=11"]"#);
+        let stored = index(r#""values":["password=00","tag=11"]"#);
+        assert!(differ_only_in_secrecy(&stored, &wanted));
+        for (right, wrong) in
+            [("tag=11", "tag=22"), ("password", "token"), ("a.yaml", "b.yaml"), ("}\n", "}\n=======\n")]
+        {
+            assert!(!differ_only_in_secrecy(&stored.replace(right, wrong), &wanted), "{wrong}");
+        }
     }
 
     #[test]

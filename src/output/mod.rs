@@ -12,6 +12,7 @@ mod stream;
 mod write;
 
 use std::collections::BTreeMap;
+use std::io;
 
 use rayon::prelude::*;
 
@@ -28,7 +29,7 @@ pub(crate) use write::{ProjectFile, replace_file, write};
 use crate::diagnostic::{Checked, Diagnostic, Origin};
 use crate::project::INDEX_FILE;
 use crate::render::{Baseline, UnitId};
-use crate::source::{EntryKind, Source, path};
+use crate::source::{EntryKind, Source, path, unreadable};
 
 /// An output directory, wherever it is stored.
 #[derive(Clone, Copy)]
@@ -48,7 +49,11 @@ impl<'a> Tree<'a> {
         }
         let read_index = |unit: UnitId| {
             let file = format!("{unit}/{INDEX_FILE}");
-            let content = self.source.read(&file).ok()?;
+            let content = match self.source.read(&file) {
+                Ok(content) => content,
+                Err(error) if error.kind() == io::ErrorKind::NotFound => return None,
+                Err(error) => return Some(Err(unreadable(&self.shown(&file), &error))),
+            };
             let records = index::parse(&String::from_utf8_lossy(&content), Origin::of_file(&self.shown(&file)));
             Some(records.map(|records| (unit, records)))
         };

@@ -108,7 +108,7 @@ impl Search<'_> {
                     self.passed_over.extend(rest.is_empty().then_some(next))
                 }
                 EntryKind::Directory => {
-                    self.descend(&here.enter(&entry.name), if any_depth { pattern } else { rest })?
+                    self.descend(&here.enter_listed(&entry.name), if any_depth { pattern } else { rest })?
                 }
                 EntryKind::File
                     if rest.is_empty() && !any_depth && path::has_extension(&next, &["yaml", "yml", "json"]) =>

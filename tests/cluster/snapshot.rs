@@ -158,6 +158,17 @@ fn only_selected_fields_are_kept_and_they_read_as_in_the_cluster() {
 }
 
 #[test]
+fn live_reads_a_tracked_file_that_an_ignore_rule_matches() {
+    let Some(site) = Site::new("tracked") else { return };
+    site.apply(&[core("ConfigMap", "name: settings", "data: {host: one}")]);
+    site.shop(&[site.reader(&[("all", "kind: ConfigMap, name: settings")])]);
+    site.write("bundles/shop/sealed.yaml", core("ConfigMap", "name: sealed", ""));
+    site.commit();
+    site.write(".gitignore", "sealed*\n");
+    assert!(site.render_both_ways().names().contains(&"ConfigMap/sealed".to_owned()));
+}
+
+#[test]
 fn check_tells_a_stale_snapshot_and_live_ignores_it() {
     let Some(site) = Site::new("check") else { return };
     let settings = |host: &str| [core("ConfigMap", "name: settings", &format!("data: {{host: {host}}}"))];

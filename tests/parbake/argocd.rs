@@ -74,3 +74,11 @@ fn ciphertext_is_handed_over_only_where_an_operator_may_decrypt_it() {
     repo.shop(&[object("isindir.github.com/v1alpha3", "SopsSecret", "name: s", sealed)]);
     assert_eq!(generated(&mut plugin(&repo, "generate", Value::Null)).names(), ["SopsSecret/s"]);
 }
+
+#[test]
+fn a_credential_is_not_announced() {
+    let repo = Repo::with(&[app("name: a", "{}")]);
+    repo.configure(&format!("defaults: {{params: {{tier: basic, dbPassword: {CANARY}, db: 'pg://u:{CANARY}@db'}}}}"));
+    let run = Run::of(&mut plugin(&repo, "parameters", Value::Null), 0);
+    assert_eq!(serde_json::from_str::<Value>(&run.stdout).unwrap()[1]["map"], json!({"tier": "basic"}));
+}

@@ -84,3 +84,13 @@ fn usage_errors_exit_with_2() {
         assert_eq!(repo.run(arguments, 2).stdout, "");
     }
 }
+
+#[test]
+fn a_mistyped_param_is_not_echoed() {
+    let repo = Repo::with(&[app("name: a", "{}")]);
+    for slip in ["dbPassword:", "="] {
+        let run = repo.run(&format!("render --param {slip}{CANARY}"), 2);
+        assert_mentions(&run.stderr, &["--param", "NAME=VALUE"]);
+        assert_no_leak(&run.stderr);
+    }
+}

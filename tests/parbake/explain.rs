@@ -132,3 +132,14 @@ fn a_literal_that_ends_up_in_a_secret_is_hidden() {
     }
     assert_no_leak(&repo.read("../dump/values.yml"));
 }
+
+#[test]
+fn text_from_a_file_is_printed_as_text() {
+    let repo = Repo::new();
+    repo.write("bundles/shop/\u{1b}[2J.yaml", app("name: a", r###"{note: "##[error]\u202e"}"###));
+    for format in ["text", "json"] {
+        let printed = repo.run(&format!("explain App/a spec.note --format {format}"), 0).stdout;
+        assert_mentions(&printed, &["2J.yaml", "error]"]);
+        assert!(!printed.contains(['\u{1b}', '\u{202e}']) && !printed.contains("##["), "{printed}");
+    }
+}

@@ -469,3 +469,18 @@ fn a_tracked_file_is_not_ignored_whatever_the_form_of_the_index() {
         }
     }
 }
+
+#[test]
+fn an_index_that_lacks_only_secret_marks_passes_the_check_with_a_warning() {
+    let program = "#@ load('@parbake:context', 'params')\n".to_owned();
+    let repo = Repo::with(&[program, app("name: a", "#@ {'login': params.dbPassword}")]);
+    repo.configure(&format!("defaults: {{params: {{dbPassword: {CANARY}}}}}"));
+    repo.run("render", 0);
+    let file = "rendered/live/shop/.parbake-index";
+    let marked = repo.read(file);
+    repo.write(file, marked.replace("\t{\"secret\":[\"spec.login\"]}", ""));
+    assert_mentions(&repo.run("check", 0).stderr, &["outdated-index", "parbake render"]);
+    assert_mentions(&repo.run("check --param dbPassword=other", 1).stdout, &[file]);
+    repo.run("render", 0);
+    assert_eq!(repo.read(file), marked);
+}

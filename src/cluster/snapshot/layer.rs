@@ -49,6 +49,10 @@ impl Source for Layer<'_> {
         self.holder_of(file).read(file)
     }
 
+    fn is_tracked(&self, path: &str) -> io::Result<bool> {
+        self.holder_of(path).is_tracked(path)
+    }
+
     fn last_commit(&self, path: &str) -> Result<String, String> {
         self.below.last_commit(path)
     }

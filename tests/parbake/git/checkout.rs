@@ -48,6 +48,29 @@ fn a_placeholder_is_not_the_file() {
 }
 
 #[test]
+fn a_tracked_bundle_in_an_ignored_directory_is_the_only_one_there() {
+    let repo = committed();
+    repo.write("teams/local/till/all.yaml", map("kept", "one"));
+    repo.project("bundles: ['teams/*/*']\nenvironments: [{name: live}]");
+    repo.commit();
+    repo.write(".gitignore", "local/\n");
+    repo.write("teams/local/draft/all.yaml", map("draft", "one"));
+    assert_eq!(repo.render("").names(), ["ConfigMap/kept"]);
+}
+
+#[test]
+fn a_placeholder_in_the_output_is_not_an_absent_file() {
+    let repo = rendered();
+    for file in ["rendered/live/till/.parbake-index", "rendered/live/till/configmap_b.yaml"] {
+        let content = repo.read(file);
+        repo.write(file, "\0GITCRYPT\0x");
+        repo.fails(&[file, "git-crypt unlock"]);
+        assert_mentions(&repo.run("check", 2).stderr, &[file]);
+        repo.write(file, content);
+    }
+}
+
+#[test]
 fn a_submodule_that_is_not_checked_out_is_not_empty() {
     let repo = committed();
     repo.configure("defaults: {values: ['envs/{env}/{bundle}.yaml']}");
