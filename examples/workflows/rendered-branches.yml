@@ -9,7 +9,7 @@ on:
 permissions:
   contents: read
 
-# One run at a time, so that an older render cannot land on top of a newer one.
+# One run at a time, since a render that is overtaken by a newer one fails.
 concurrency: rendered-${{ github.ref }}
 
 jobs:
