@@ -14,6 +14,7 @@ mod guard;
 mod huge_pages;
 mod init;
 mod limits;
+mod params;
 mod progress;
 mod render;
 mod report;
@@ -28,7 +29,8 @@ use std::num::NonZeroUsize;
 use std::path::Path;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::error::ErrorKind;
+use clap::{CommandFactory, Parser, Subcommand};
 
 pub use self::allocator::GuardedAllocator;
 use self::terminal::{LogFormat, Terminal};
@@ -102,6 +104,9 @@ pub fn run_command_line() -> ExitCode {
     if let Some(words) = ytt_arguments(&words) {
         guard::arm(1);
         return on_threads(None, &Terminal::new(LogFormat::Text), || ytt::run(words.to_vec()));
+    }
+    if params::has_param_without_flag(&words) {
+        Arguments::command().error(ErrorKind::UnknownArgument, "each NAME=VALUE needs a '--param' of its own").exit();
     }
     let arguments = Arguments::parse_from(words);
     guard::arm(Exit::Failed as u8);

@@ -1,14 +1,12 @@
 //! What the commands that render share: their flags, and opening the project and its output.
 
-use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use clap::builder::TypedValueParser;
-use clap::error::ErrorKind;
-use clap::{Arg, Args, Command, ValueEnum};
+use clap::{Args, ValueEnum};
 
 use super::limits::LimitFlags;
+use super::params::ParamParser;
 use super::progress;
 use super::terminal::Terminal;
 #[cfg(feature = "cluster")]
@@ -75,23 +73,6 @@ enum Secrets {
     Defer,
     /// They are written to the output, where they can be read
     Inline,
-}
-
-/// Reads `NAME=VALUE`. With a plain function, clap would quote the refused text, which may hold a password.
-#[derive(Clone)]
-struct ParamParser;
-
-impl TypedValueParser for ParamParser {
-    type Value = (String, String);
-
-    fn parse_ref(&self, command: &Command, _: Option<&Arg>, text: &OsStr) -> Result<Self::Value, clap::Error> {
-        match text.to_str().and_then(|text| text.split_once('=')) {
-            Some((name, value)) if !name.is_empty() => Ok((name.to_owned(), value.to_owned())),
-            _ => Err(command
-                .clone()
-                .error(ErrorKind::ValueValidation, "invalid value for '--param': expected NAME=VALUE")),
-        }
-    }
 }
 
 impl ProjectFlags {

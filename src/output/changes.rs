@@ -11,7 +11,7 @@ use super::index::{self, KUSTOMIZATION};
 use crate::diagnostic::{Checked, Diagnostic, Origin};
 use crate::project::INDEX_FILE;
 use crate::render::{Baseline, Records, Rendering, Unit, UnitId};
-use crate::source::{EntryKind, unreadable};
+use crate::source::EntryKind;
 
 pub(crate) struct Changes<'r> {
     pub units: Vec<UnitChanges<'r>>,
@@ -56,7 +56,10 @@ impl<'r> Changes<'r> {
         }
         units.extend(rendering.stale.iter().filter_map(|id| Some(removal(tree, id, baseline.units().get(id)?))));
         problems.extend(case_only_renames(tree, rendering));
-        if problems.is_empty() { Ok(Self { units }) } else { Err(problems) }
+        let changes = Self { units };
+        let deleted = changes.iter().filter(|(_, change)| change.action == Action::Delete);
+        problems.extend(deleted.filter_map(|(path, _)| tree.read_failure(&path)));
+        if problems.is_empty() { Ok(changes) } else { Err(problems) }
     }
 
     /// Each change, with the file's path in the tree.
@@ -145,10 +148,7 @@ fn action_for(tree: Tree, path: &str, text: &str, is_owned: bool) -> Result<Opti
         Err(_) if matches!(tree.source.kind(path), Ok(Some(EntryKind::Directory))) => {
             Err(tree.unusable(path, &"it is a directory"))
         }
-        // The render took it for absent, and may have lost what it keeps from the baseline.
-        Err(error) if is_owned && error.kind() != ErrorKind::FileTooLarge && tree.source.kind(path).is_ok() => {
-            Err(unreadable(&tree.shown(path), &error))
-        }
+        Err(_) if is_owned && let Some(problem) = tree.read_failure(path) => Err(problem),
         _ if is_owned => Ok(Some(Action::Update)),
         _ => {
             let shown = tree.shown(path);

@@ -28,7 +28,7 @@ pub(crate) use write::{ProjectFile, replace_file, write};
 
 use crate::diagnostic::{Checked, Diagnostic, Origin};
 use crate::project::INDEX_FILE;
-use crate::render::{Baseline, UnitId};
+use crate::render::{Baseline, Rendering, UnitId};
 use crate::source::{EntryKind, Source, path, unreadable};
 
 /// An output directory, wherever it is stored.
@@ -59,6 +59,24 @@ impl<'a> Tree<'a> {
         };
         let units: Vec<_> = candidates.into_par_iter().filter_map(read_index).collect();
         Ok(Baseline::new(self.source, units.into_iter().collect::<Result<BTreeMap<_, _>, _>>()?))
+    }
+
+    /// Refuses a baseline in which a manifest of the rendered or stale units is there but cannot be read.
+    pub fn check_readable(self, baseline: &Baseline, rendering: &Rendering) -> Result<(), Diagnostic> {
+        let units = rendering.units.iter().map(|unit| &unit.id).chain(&rendering.stale);
+        let stored = units.filter_map(|unit| baseline.units().get_key_value(unit));
+        let files = stored.flat_map(|(unit, records)| records.keys().map(move |name| format!("{unit}/{name}")));
+        match files.collect::<Vec<_>>().par_iter().find_map_first(|file| self.read_failure(file)) {
+            Some(problem) => Err(problem),
+            None => Ok(()),
+        }
+    }
+
+    /// The error for a file that a render took for absent, such as an LFS pointer. A symlink is only replaced.
+    fn read_failure(self, file: &str) -> Option<Diagnostic> {
+        let error = self.source.read(file).err()?;
+        let is_file = matches!(self.source.kind(file), Ok(Some(EntryKind::File)));
+        (is_file && error.kind() != io::ErrorKind::FileTooLarge).then(|| unreadable(&self.shown(file), &error))
     }
 
     /// Symlinks are passed over here; one that stands in a unit's way is refused when that is written.

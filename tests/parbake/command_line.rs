@@ -88,7 +88,7 @@ fn usage_errors_exit_with_2() {
 #[test]
 fn a_mistyped_param_is_not_echoed() {
     let repo = Repo::with(&[app("name: a", "{}")]);
-    for slip in ["dbPassword:", "="] {
+    for slip in ["dbPassword:", "=", "tier=gold dbPassword="] {
         let run = repo.run(&format!("render --param {slip}{CANARY}"), 2);
         assert_mentions(&run.stderr, &["--param", "NAME=VALUE"]);
         assert_no_leak(&run.stderr);

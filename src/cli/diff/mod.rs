@@ -49,6 +49,7 @@ pub(super) fn run(arguments: &Arguments, terminal: &Terminal) -> Exit {
         let Some(revision) = &arguments.base else {
             let baseline = workspace.tree().baseline()?;
             let rendering = workspace.render(Some(&baseline), &arguments.flags.options(), terminal);
+            workspace.tree().check_readable(&baseline, &rendering)?;
             return compare(arguments, &workspace, &baseline, rendering, terminal);
         };
         let base = Base::find(revision, &workspace, &arguments.flags, terminal)?;
@@ -73,6 +74,8 @@ fn compare(
         Format::Markdown => diff.to_markdown(),
         Format::Json => diff.to_json(),
     })?;
-    arguments.markdown.as_ref().map_or(Ok(()), |file| write_file(file, &diff.to_markdown()))?;
+    if let Some(file) = &arguments.markdown {
+        write_file(file, &diff.to_markdown())?;
+    }
     Ok(Conclusion { differs: !diff.is_empty(), ..Conclusion::new(rendering, diff.summary()) })
 }

@@ -65,9 +65,14 @@ fn a_placeholder_in_the_output_is_not_an_absent_file() {
         let content = repo.read(file);
         repo.write(file, "\0GITCRYPT\0x");
         repo.fails(&[file, "git-crypt unlock"]);
-        assert_mentions(&repo.run("check", 2).stderr, &[file]);
+        for command in ["check", "diff"] {
+            assert_mentions(&repo.run(command, 2).stderr, &[file]);
+        }
         repo.write(file, content);
     }
+    repo.write("rendered/live/till/configmap_b.yaml", "\0GITCRYPT\0x");
+    fs::remove_dir_all(repo.path("bundles/till")).unwrap();
+    repo.fails(&["configmap_b.yaml", "git-crypt unlock"]);
 }
 
 #[test]
