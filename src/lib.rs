@@ -20,6 +20,8 @@ mod explain;
 #[cfg(any(test, feature = "fuzzing"))]
 #[doc(hidden)]
 pub mod fuzzing;
+mod go;
+mod gotemplate;
 mod helm;
 mod limits;
 mod memo;

@@ -47,6 +47,11 @@ impl LimitFlags {
         guard::within(Duration::from_secs(self.timeout.into()), run)
     }
 
+    pub fn for_charts(&self) -> crate::gotemplate::Limits {
+        let Limits { steps, call_depth, heap_bytes, .. } = self.for_templates();
+        crate::gotemplate::Limits { steps, call_depth, nesting: self.max_nesting as usize, bytes: heap_bytes }
+    }
+
     pub fn for_templates(&self) -> Limits {
         Limits {
             steps: self.max_template_steps,

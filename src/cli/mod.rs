@@ -11,6 +11,7 @@ pub(crate) mod excerpt;
 mod explain;
 mod graph;
 mod guard;
+mod helm;
 mod huge_pages;
 mod init;
 mod limits;
@@ -71,6 +72,8 @@ enum Command {
     Controller(controller::Arguments),
     /// Run ytt templates, with ytt's flags and exit codes
     Ytt,
+    /// Render a chart with `helm template`'s flags and exit codes
+    Helm,
 }
 
 impl Command {
@@ -105,6 +108,12 @@ pub fn run_command_line() -> ExitCode {
         guard::arm(1);
         return on_threads(None, &Terminal::new(LogFormat::Text), || ytt::run(words.to_vec()));
     }
+    if let [_, command, rest @ ..] = words.as_slice()
+        && command == "helm"
+    {
+        guard::arm(1);
+        return on_threads(NonZeroUsize::new(1), &Terminal::new(LogFormat::Text), || helm::run(rest.to_vec()));
+    }
     if params::has_param_without_flag(&words) {
         Arguments::command().error(ErrorKind::UnknownArgument, "each NAME=VALUE needs a '--param' of its own").exit();
     }
@@ -129,6 +138,7 @@ pub fn run_command_line() -> ExitCode {
             Command::Init(arguments) => init::run(&arguments, &terminal),
             Command::Completions(arguments) => completions::run(&arguments, &terminal),
             Command::Ytt => return ytt::run(Vec::new()),
+            Command::Helm => return helm::run(Vec::new()),
         };
         ExitCode::from(exit as u8)
     })

@@ -1,11 +1,13 @@
 //! What the targets in fuzz/ do with an input. Each function panics if a promise is broken.
 
+mod charts;
 #[cfg(test)]
 mod findings;
 
 use std::sync::LazyLock;
 use std::time::Duration;
 
+pub use self::charts::{chart, chart_function};
 use crate::cli::excerpt::Excerpts;
 use crate::diagnostic::{Diagnostic, Origin};
 use crate::output::index;

@@ -4,11 +4,13 @@
 //! |---|---|
 //! | `spec`, `policy` | the two kinds |
 //! | `chart` | reads a chart from the project or a repository |
+//! | `engine` | renders a chart in process, as helm does |
 //! | `values` | layers a release's values under its policies |
 //! | `run` | runs helm, and judges whether its output can be trusted |
 
 mod cache;
 mod chart;
+pub(crate) mod engine;
 mod policy;
 mod run;
 pub(crate) mod spec;

@@ -41,5 +41,6 @@ pub(crate) use node::{Entry, Exposure, Map, Node, Value};
 pub(crate) use parse::assert_readers_agree;
 pub(crate) use parse::{parse, parse_file};
 pub(crate) use pasted::without_look_alikes;
+pub(crate) use scalar::reads_as_string;
 pub(crate) use stream::{Comment, ParseOptions, Stream};
 pub(crate) use typed::{Located, Text, from_node};

@@ -56,6 +56,11 @@ pub(super) fn resolve(text: &str) -> Option<Value> {
     }
 }
 
+/// Whether Go's YAML readers take unquoted text for a string.
+pub(crate) fn reads_as_string(text: &str) -> bool {
+    resolve(text).is_none() && !is_timestamp(text)
+}
+
 fn word(text: &str) -> Option<Value> {
     match text {
         "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" | "true" | "True" | "TRUE" => Some(Value::Bool(true)),

@@ -13,6 +13,7 @@ mod explain;
 mod first_steps;
 mod git;
 mod helm;
+mod helm_template;
 mod hostile;
 mod output;
 mod overlays;

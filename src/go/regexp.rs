@@ -1,4 +1,4 @@
-//! Go's regular expressions for `@ytt:regexp`, rewritten for the regex crate.
+//! Go's regular expressions, rewritten for the regex crate.
 //!
 //! The two syntaxes are close. In Go the shorthand classes are ASCII, any escaped punctuation is
 //! itself, a brace that starts no repetition is a brace, and classes have no set operations.
@@ -39,6 +39,11 @@ impl Pattern {
     /// Whether it matches anywhere in `text`.
     pub fn is_match(&self, text: &str) -> bool {
         self.0.is_match(text)
+    }
+
+    /// Where it matches, without overlaps.
+    pub fn find_all(&self, text: &str) -> impl Iterator<Item = std::ops::Range<usize>> {
+        self.0.find_iter(text).map(|found| found.range())
     }
 
     /// Replaces every match with `template`, in which `$1`, `$name` and `${name}` are groups and `$$` is `$`.
@@ -88,7 +93,8 @@ fn group_name(text: &str) -> Option<(&str, &str)> {
     Some((name, rest.strip_prefix(closing)?)).filter(|_| !name.is_empty())
 }
 
-fn translate(source: &str) -> String {
+/// The same pattern in the regex crate's syntax.
+pub(crate) fn translate(source: &str) -> String {
     let mut translator = Translator { rest: source, out: String::new() };
     while let Some(character) = translator.next() {
         match character {

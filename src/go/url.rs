@@ -1,4 +1,4 @@
-//! Whole URLs for `@ytt:url`. As in ytt, a URL may be relative, and it prints nearly as it was given.
+//! Whole URLs. As in Go, a URL may be relative, and it prints nearly as it was given.
 
 use std::fmt;
 use std::net::Ipv6Addr;
@@ -78,6 +78,22 @@ impl Url {
         } else {
             Ok(())
         }
+    }
+
+    pub fn scheme(&self) -> &str {
+        self.scheme.trim_end_matches(':')
+    }
+
+    /// With its port.
+    pub fn host(&self) -> &str {
+        &self.host
+    }
+
+    /// The path, query and fragment, still encoded and without their marks.
+    pub fn path_query_fragment(&self) -> (&str, &str, &str) {
+        let (rest, fragment) = self.tail.split_once('#').unwrap_or((&self.tail, ""));
+        let (path, query) = rest.split_once('?').unwrap_or((rest, ""));
+        (path, query, fragment)
     }
 
     /// The host without its port or brackets.

@@ -1,0 +1,78 @@
+//! The real disk, chance and clock, as helm has them.
+
+use std::fs::{self, File};
+use std::io;
+
+use chacha20::ChaCha20Rng;
+use chacha20::rand_core::{Rng, SeedableRng};
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+
+use crate::diagnostic::{Diagnostic, Origin};
+use crate::gotemplate::{Call, Host};
+use crate::source::{Entry, EntryKind, Source, read_within_limit};
+
+pub(super) struct Machine(ChaCha20Rng);
+
+impl Machine {
+    pub fn new() -> Result<Self, Diagnostic> {
+        let mut seed = [0; 32];
+        getrandom::fill(&mut seed).map_err(|error| {
+            Diagnostic::error("no-randomness", Origin::NONE, format!("the system gives no random numbers: {error}"))
+                .with_hint("allow the getrandom system call")
+        })?;
+        Ok(Self(ChaCha20Rng::from_seed(seed)))
+    }
+}
+
+impl Host for Machine {
+    fn below(&mut self, _: Call, bound: u64) -> u64 {
+        // With twice the bits of the bound, the remainder favours no number measurably.
+        ((u128::from(self.0.next_u64()) << 64 | u128::from(self.0.next_u64())) % u128::from(bound)) as u64
+    }
+
+    fn now(&mut self, _: Call) -> Timestamp {
+        Timestamp::now()
+    }
+
+    fn time_zone(&self) -> TimeZone {
+        TimeZone::try_system().unwrap_or(TimeZone::UTC)
+    }
+}
+
+/// Paths as the user gives them. It follows every symlink.
+pub(super) struct Disk;
+
+fn kind_of(is_directory: bool) -> EntryKind {
+    if is_directory { EntryKind::Directory } else { EntryKind::File }
+}
+
+impl Source for Disk {
+    fn kind(&self, path: &str) -> io::Result<Option<EntryKind>> {
+        match fs::metadata(path) {
+            Ok(metadata) => Ok(Some(kind_of(metadata.is_dir()))),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+
+    fn list(&self, directory: &str) -> io::Result<Vec<Entry>> {
+        let mut entries = Vec::new();
+        for entry in fs::read_dir(directory)? {
+            let entry = entry?;
+            let is_directory =
+                entry.file_type().map(|kind| kind.is_dir() || (kind.is_symlink() && entry.path().is_dir()))?;
+            entries.push(Entry { name: entry.file_name().to_string_lossy().into_owned(), kind: kind_of(is_directory) });
+        }
+        entries.sort_by(|a, b| a.name.cmp(&b.name));
+        Ok(entries)
+    }
+
+    /// Opening a pipe would wait for a writer.
+    fn read(&self, file: &str) -> io::Result<Vec<u8>> {
+        match fs::metadata(file)? {
+            metadata if metadata.is_file() => read_within_limit(File::open(file)?, metadata.len()),
+            _ => Err(io::Error::other("it is not a regular file")),
+        }
+    }
+}

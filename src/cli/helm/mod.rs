@@ -1,0 +1,117 @@
+//! `parbake helm template`: helm's flags, output and exit codes, on the built-in engine.
+
+mod assignment;
+mod flags;
+mod machine;
+mod output;
+mod values;
+
+use std::ffi::OsString;
+use std::mem::ManuallyDrop;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use self::flags::{Command, Flags, Template};
+use self::machine::{Disk, Machine};
+use super::terminal::{LogFormat, Terminal};
+use crate::diagnostic::{Checked, Diagnostic, Origin, Severity};
+use crate::gotemplate::{self, Budget, Functions, Limits, Run, Set, sprig, value};
+use crate::helm::engine::{self, Capabilities, Chart, Dialect, Loader, Release, Request};
+use crate::source::{EntryKind, Source};
+
+pub(super) fn run(args: Vec<OsString>) -> ExitCode {
+    // Many of these may run side by side.
+    super::huge_pages::withhold_until(32 << 20);
+    let flags = match Flags::try_parse_from(std::iter::once("helm".into()).chain(args)) {
+        Ok(flags) => flags,
+        Err(error) => {
+            let _ = error.print();
+            return if error.use_stderr() { ExitCode::FAILURE } else { ExitCode::SUCCESS };
+        }
+    };
+    let (dialect, version) = (flags.dialect(), flags.dialect().version());
+    let outcome = match &flags.command {
+        Command::Template(template) => template.limits.enforce(|| execute(template, &flags.namespace, dialect)),
+        Command::Version { short } => {
+            let text =
+                if *short { format!("{version}\n") } else { format!("version.BuildInfo{{Version:\"{version}\"}}\n") };
+            output::print(text.as_bytes()).map(|()| Vec::new())
+        }
+    };
+    let (Ok(diagnostics) | Err(diagnostics)) = &outcome;
+    Terminal::new(LogFormat::Text).show(diagnostics, Some(&Disk));
+    if outcome.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+/// Returns the warnings.
+fn execute(flags: &Template, namespace: &str, dialect: Dialect) -> Checked<Vec<Diagnostic>> {
+    let (limits, mut machine) = (flags.limits.for_charts(), Machine::new()?);
+    let (name, place) = match (flags.words.as_slice(), &flags.name_template) {
+        ([chart], None) => ("release-name".to_owned(), chart),
+        ([chart], Some(template)) => (name_from(template, &mut machine, limits)?, chart),
+        ([name, chart], None) => (name.clone(), chart),
+        _ => {
+            return Err(usage(
+                "expected a chart, after at most one name",
+                "give NAME CHART, or CHART with --name-template",
+            )
+            .into());
+        }
+    };
+    // The process is about to end, so nothing large is freed.
+    let chart = ManuallyDrop::new(load(place, dialect)?);
+    let mut capabilities = Capabilities::assumed(dialect);
+    capabilities.api_versions.extend(flags.api_versions.iter().cloned());
+    if let Some(version) = flags.kube_version.clone().filter(|version| !version.is_empty()) {
+        capabilities.kube_version = version;
+    }
+    let request = Request {
+        release: Release {
+            name: &name,
+            namespace: if namespace.is_empty() { "default" } else { namespace },
+            is_upgrade: flags.switches.is_upgrade,
+        },
+        values: &values::collect(flags, dialect, &Budget::new(limits))?,
+        capabilities: &capabilities,
+        checks_schemas: !flags.switches.skip_schema_validation,
+        traces: flags.trace,
+        limits,
+    };
+    let mut rendered = ManuallyDrop::new(engine::render(&chart, &request, &mut machine)?);
+    if !rendered.unchecked.is_empty() {
+        // Helm would fetch those schemas, and might then refuse the values.
+        let refusal = |problem: Diagnostic| {
+            problem.with_severity(Severity::Error).with_hint("copy it into the chart, or give --skip-schema-validation")
+        };
+        return Err(rendered.unchecked.drain(..).map(refusal).collect());
+    }
+    output::write(&rendered, flags, &name, dialect)?;
+    Ok(std::mem::take(&mut rendered.warnings))
+}
+
+fn load(place: &str, dialect: Dialect) -> Result<Chart, Diagnostic> {
+    let (loader, disk): (_, &dyn Source) = (Loader { dialect, bytes: crate::limits::file_bytes() }, &Disk);
+    match disk.probe(place)? {
+        Some(EntryKind::Directory) => {
+            loader.directory(disk, place.strip_suffix('/').filter(|rest| !rest.is_empty()).unwrap_or(place))
+        }
+        Some(EntryKind::File) => loader.archive(place, &disk.load(place)?),
+        None => Err(usage(
+            format!("there is no chart at `{place}`"),
+            "give a directory or a .tgz; `helm pull` fetches one from a repository",
+        )),
+    }
+}
+
+fn name_from(template: &str, machine: &mut Machine, limits: Limits) -> Result<String, Diagnostic> {
+    let (set, functions) = (Set::default(), Functions::new(sprig::FAMILIES.iter().copied()));
+    let name = Run::new(&set, &functions, machine, limits).execute_text(&template.into(), &value::Value::Nil);
+    name.map(|name| name.to_string()).map_err(|error: gotemplate::Error| {
+        usage(format!("--name-template fails: {}", error.0.message), "give a plain name")
+    })
+}
+
+fn usage(message: impl Into<String>, hint: &str) -> Diagnostic {
+    Diagnostic::error("usage", Origin::NONE, message).with_hint(hint)
+}

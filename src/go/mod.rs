@@ -1,0 +1,7 @@
+//! Go's dialects of small formats, which ytt, Helm and their templates share.
+
+pub(crate) mod path;
+pub(crate) mod percent;
+pub(crate) mod regexp;
+pub(crate) mod semver;
+pub(crate) mod url;

@@ -1,0 +1,74 @@
+//! Why a template failed, and where.
+
+use std::sync::Arc;
+
+use super::Bound;
+
+pub(crate) type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Error(pub Box<Details>);
+
+#[derive(Clone, Debug)]
+pub(crate) struct Details {
+    pub kind: ErrorKind,
+    pub message: String,
+    /// Where it happened, then each call that led there.
+    pub chain: Vec<Location>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum ErrorKind {
+    Syntax,
+    Execution,
+    /// A field was read from a value that is nil.
+    NilField,
+    /// The template failed on purpose, in its author's words.
+    Raised,
+    Limit(Bound),
+}
+
+/// A place in a template. Lines and columns count from 1.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Location {
+    /// None in text that was parsed during the run.
+    pub file: Option<Arc<str>>,
+    pub line: u32,
+    pub column: u32,
+    /// The start of what is written there.
+    pub expression: String,
+}
+
+impl Error {
+    #[cold]
+    pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self(Box::new(Details { kind, message: message.into(), chain: Vec::new() }))
+    }
+
+    pub fn is_limit(&self) -> bool {
+        matches!(self.0.kind, ErrorKind::Limit(_))
+    }
+
+    #[cold]
+    pub(super) fn at(mut self, location: Location) -> Self {
+        self.0.chain.push(location);
+        self
+    }
+}
+
+impl From<String> for Error {
+    fn from(message: String) -> Self {
+        Self::new(ErrorKind::Execution, message)
+    }
+}
+
+impl From<&str> for Error {
+    fn from(message: &str) -> Self {
+        Self::new(ErrorKind::Execution, message)
+    }
+}
+
+/// For a function that hides its failures. `fallback` gets the message. A limit is never hidden.
+pub(crate) fn or_else<T>(result: Result<T>, fallback: impl FnOnce(String) -> T) -> Result<T> {
+    result.or_else(|error| if error.is_limit() { Err(error) } else { Ok(fallback(error.0.message)) })
+}

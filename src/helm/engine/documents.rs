@@ -1,0 +1,209 @@
+//! Cuts the output of templates into documents, and puts them in helm's order.
+
+use std::ops::Range;
+
+use memchr::memmem;
+
+use super::Dialect;
+use super::formats::yaml_reader::{self, field, scalar_text};
+use crate::diagnostic::{Checked, Diagnostic, Origin};
+use crate::gotemplate::value::Str;
+use crate::gotemplate::{LineOrigin, runes};
+use crate::yaml::Node;
+
+/// Other kinds follow, by name. Helm 3 lacks the last two.
+const INSTALL_ORDER: [&str; 38] = [
+    "PriorityClass",
+    "Namespace",
+    "NetworkPolicy",
+    "ResourceQuota",
+    "LimitRange",
+    "PodSecurityPolicy",
+    "PodDisruptionBudget",
+    "ServiceAccount",
+    "Secret",
+    "SecretList",
+    "ConfigMap",
+    "StorageClass",
+    "PersistentVolume",
+    "PersistentVolumeClaim",
+    "CustomResourceDefinition",
+    "ClusterRole",
+    "ClusterRoleList",
+    "ClusterRoleBinding",
+    "ClusterRoleBindingList",
+    "Role",
+    "RoleList",
+    "RoleBinding",
+    "RoleBindingList",
+    "Service",
+    "DaemonSet",
+    "Pod",
+    "ReplicationController",
+    "ReplicaSet",
+    "Deployment",
+    "HorizontalPodAutoscaler",
+    "StatefulSet",
+    "Job",
+    "CronJob",
+    "IngressClass",
+    "Ingress",
+    "APIService",
+    "MutatingWebhookConfiguration",
+    "ValidatingWebhookConfiguration",
+];
+
+/// When a hook runs, before or after.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Event {
+    Install,
+    Upgrade,
+    Rollback,
+    Delete,
+    Test,
+}
+
+pub(crate) struct Document {
+    /// As `# Source:` names its template.
+    pub source: String,
+    pub text: Str,
+    /// Parsed: a map, or null if the text is only comments. Its origins are lines of `text`.
+    pub object: Node,
+    /// Empty unless it is a hook.
+    pub events: Vec<Event>,
+    /// In a traced run, one for each line of `text`.
+    pub origins: Vec<Option<LineOrigin>>,
+}
+
+/// The output of one template.
+pub(super) struct Text {
+    pub source: String,
+    pub place: String,
+    pub bytes: Str,
+    pub origins: Vec<Option<LineOrigin>>,
+}
+
+pub(super) fn split_and_sort(
+    mut texts: Vec<Text>,
+    dialect: Dialect,
+    warnings: &mut Vec<Diagnostic>,
+) -> Checked<Vec<Document>> {
+    // Of two subcharts with one name, only one is rendered.
+    texts.sort_by(|a, b| a.source.cmp(&b.source));
+    texts.dedup_by(|a, b| a.source == b.source);
+    let (mut documents, mut problems) = (Vec::new(), Vec::new());
+    for text in &texts {
+        for range in split(&text.bytes, dialect) {
+            match document(text, range, warnings) {
+                Ok(document) => documents.extend(document),
+                Err(problem) => problems.push(problem),
+            }
+        }
+    }
+    let known = &INSTALL_ORDER[..INSTALL_ORDER.len() - if dialect == Dialect::Helm3 { 2 } else { 0 }];
+    documents.sort_by_cached_key(|document| {
+        let kind = field(&document.object, "kind").and_then(scalar_text).unwrap_or_default();
+        (!document.events.is_empty(), known.iter().position(|known| *known == kind).unwrap_or(usize::MAX), kind)
+    });
+    if problems.is_empty() { Ok(documents) } else { Err(problems) }
+}
+
+/// Helm cuts at every line that starts with `---`, whatever follows, unless the cut before took its line end.
+pub(crate) fn split(text: &[u8], dialect: Dialect) -> Vec<Range<usize>> {
+    let after_space = |from: usize| text.len() - runes::trim_start(&text[from..], char::is_whitespace).len();
+    let after_marker = |marker: usize| text.len() - text[marker + 3..].trim_ascii_start().len();
+    let (mut start, mut ranges) = (after_space(0), Vec::new());
+    if text[start..].starts_with(b"---") {
+        start = after_marker(start);
+    }
+    loop {
+        let cut = memmem::find(&text[start..], b"\n---").map(|at| start + at);
+        let piece = cut.map_or(&text[start..], |cut| text[start..cut].trim_ascii_end());
+        let piece = if dialect == Dialect::Helm3 { runes::trim_end(piece, char::is_whitespace) } else { piece };
+        ranges.extend(Some(after_space(start)..start + piece.len()).filter(|range| !range.is_empty()));
+        match cut {
+            Some(cut) => start = after_marker(cut + 1),
+            None => return ranges,
+        }
+    }
+}
+
+/// None for a hook that helm drops.
+fn document(text: &Text, range: Range<usize>, warnings: &mut Vec<Diagnostic>) -> Result<Option<Document>, Diagnostic> {
+    let bytes = &text.bytes[range.clone()];
+    let lines = |bytes| memchr::memchr_iter(b'\n', bytes).count();
+    let origins: Vec<_> = match text.origins.as_slice() {
+        [] => Vec::new(),
+        all => all.iter().skip(lines(&text.bytes[..range.start])).take(lines(bytes) + 1).cloned().collect(),
+    };
+    let in_template = |origin: Origin| match origins.iter().take(origin.line as usize).flatten().next_back() {
+        Some(made) => Origin::new((*made.file).into(), made.line, 0),
+        None => Origin::of_file(&text.place),
+    };
+    let object = yaml_reader::first_document(&text.source, bytes)
+        .and_then(|object| check(&object).map(|()| object))
+        .map_err(|problem| {
+            let (origin, cause) = (problem.0.origin, &problem.0.message);
+            let message = format!(
+                "the output of `{}` is not a valid manifest, in line {} of a document: {cause}",
+                text.source, origin.line
+            );
+            Diagnostic::error("chart-output", in_template(origin), message)
+                .with_hint("check the indentation there, and `quote` values that hold `:` or `#`")
+        })?;
+    let hook = field(&object, "metadata").and_then(|metadata| field(metadata, "annotations")?.get("helm.sh/hook"));
+    let events = hook.map(|hook| {
+        scalar_text(hook).unwrap_or_default().split(',').map(event).collect::<Option<Vec<_>>>().ok_or(hook.origin)
+    });
+    match events.transpose() {
+        Ok(events) => Ok(Some(Document {
+            source: text.source.clone(),
+            text: bytes.into(),
+            events: events.unwrap_or_default(),
+            object,
+            origins,
+        })),
+        Err(origin) => {
+            let message =
+                format!("an object of `{}` is left out, since helm does not know its `helm.sh/hook`", text.source);
+            warnings.push(
+                Diagnostic::warning("unknown-hook", in_template(origin), message)
+                    .with_hint("`crd-install` is gone since Helm 3; CRDs belong in crds/"),
+            );
+            Ok(None)
+        }
+    }
+}
+
+fn event(name: &str) -> Option<Event> {
+    let name = name.trim().to_lowercase();
+    match name.strip_prefix("pre-").or_else(|| name.strip_prefix("post-")) {
+        Some("install") => Some(Event::Install),
+        Some("upgrade") => Some(Event::Upgrade),
+        Some("rollback") => Some(Event::Rollback),
+        Some("delete") => Some(Event::Delete),
+        _ => matches!(&*name, "test" | "test-success").then_some(Event::Test),
+    }
+}
+
+/// Helm reads a few fields of every document, and refuses those of another type.
+fn check(object: &Node) -> Result<(), Diagnostic> {
+    yaml_reader::check(object)?;
+    let metadata = field(object, "metadata");
+    let annotations = metadata.and_then(|metadata| field(metadata, "annotations"));
+    let mut maps = [Some(object).filter(|object| !object.is_null()), metadata, annotations].into_iter().flatten();
+    let named =
+        [field(object, "apiVersion"), field(object, "kind"), metadata.and_then(|metadata| field(metadata, "name"))];
+    let mut texts = named.into_iter().flatten().chain(annotations.into_iter().flat_map(Node::children));
+    let wrong = maps.find(|node| node.as_map().is_none()).map(|node| ("a map", node));
+    match wrong
+        .or_else(|| texts.find(|node| node.as_map().is_some() || node.as_list().is_some()).map(|node| ("text", node)))
+    {
+        Some((wanted, node)) => Err(Diagnostic::error(
+            "chart-output",
+            node.origin,
+            format!("expected {wanted}, found {}", node.type_name()),
+        )),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,56 @@
+//! A template's error as a diagnostic, with the chain of includes as notes.
+
+use crate::diagnostic::{Diagnostic, Origin};
+use crate::gotemplate::{Bound, Error, ErrorKind, Location};
+
+/// Of a longer chain, the two ends are shown.
+const MOST_NOTES: usize = 12;
+
+fn origin(location: &Location) -> Origin {
+    location.file.as_deref().map_or(Origin::NONE, |file| Origin::new(file.into(), location.line, location.column))
+}
+
+/// `place` is the file that was being rendered.
+pub(super) fn diagnose(error: &Error, place: &str) -> Diagnostic {
+    let (kind, message, chain) = (error.0.kind, &error.0.message, &error.0.chain);
+    let (code, hint) = match kind {
+        ErrorKind::Syntax => ("chart-syntax", "correct the template; a literal `{{` is written `{{ \"{{\" }}`"),
+        ErrorKind::Raised => ("chart-refused", "the chart says this of its values, so change those"),
+        ErrorKind::NilField => {
+            ("chart-template", "set the value that holds this field, or guard it with `with` or parentheses")
+        }
+        ErrorKind::Execution => ("chart-template", "check the values that this line reads, and their types"),
+        ErrorKind::Limit(Bound::Steps) => {
+            ("limit", "look for a loop that is too long; if it is meant, raise `--max-template-steps`")
+        }
+        ErrorKind::Limit(Bound::CallDepth) => {
+            ("limit", "look for a template that includes itself; if it is meant, raise `--max-call-depth`")
+        }
+        ErrorKind::Limit(Bound::Nesting) => {
+            ("limit", "look for a map that holds itself; if it is meant, raise `--max-nesting`")
+        }
+        ErrorKind::Limit(Bound::Memory) => {
+            ("limit", "look for a value that grows without bound; if it is meant, raise `--max-memory`")
+        }
+    };
+    let message = match (kind, chain.first()) {
+        (ErrorKind::Execution | ErrorKind::NilField, Some(first)) => format!("at `{}`: {message}", first.expression),
+        _ => message.trim().to_owned(),
+    };
+    // Text that `tpl` runs has no file, so the error stands at the call.
+    let shown = chain.iter().position(|location| location.file.is_some());
+    let mut problem =
+        Diagnostic::error(code, shown.map_or_else(|| Origin::of_file(place), |at| origin(&chain[at])), message)
+            .with_hint(hint);
+    for (at, location) in chain.iter().enumerate().filter(|(at, _)| Some(*at) != shown) {
+        let Location { line, expression, .. } = location;
+        problem = match location.file {
+            _ if at > MOST_NOTES / 2 && at + MOST_NOTES / 2 < chain.len() => continue,
+            Some(_) => problem.with_note(origin(location), format!("called from `{expression}`")),
+            None => {
+                problem.with_note(Origin::NONE, format!("in line {line} of the text given to `tpl`, at `{expression}`"))
+            }
+        };
+    }
+    problem
+}

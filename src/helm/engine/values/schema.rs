@@ -1,0 +1,173 @@
+//! Checks each chart's values against its values.schema.json. A `$ref` reaches only the chart's own files.
+
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use jsonschema::{PatternOptions, PatternSyntax, Retrieve, Uri, Validator};
+use serde_json::Value as Json;
+
+use super::{Instance, table_at};
+use crate::diagnostic::{Checked, Diagnostic, Origin};
+use crate::go::percent::{self, Part};
+use crate::go::regexp;
+use crate::gotemplate::value::{Map, Str, Value};
+
+const ROOT: &str = "file:///";
+
+pub(in crate::helm::engine) struct Schema {
+    file: String,
+    text: Str,
+    compiled: OnceLock<Result<Compiled, Diagnostic>>,
+}
+
+struct Compiled {
+    validator: Validator,
+    /// The references to the network. The chart's own copy stands in for each, or else it accepts anything.
+    outside: Vec<String>,
+}
+
+struct ChartFiles {
+    files: Vec<(String, Str)>,
+    /// Where the schema's `$id` says that the chart's directory is published.
+    published_at: String,
+    outside: Arc<Mutex<Vec<String>>>,
+}
+
+impl Retrieve for ChartFiles {
+    fn retrieve(&self, uri: &Uri<String>) -> Result<Json, Box<dyn std::error::Error + Send + Sync>> {
+        let own = |directory: &str| {
+            let name = percent::decode(uri.as_str().strip_prefix(directory)?, Part::Path).ok()?;
+            self.files.iter().find(|(known, _)| *known == name).map(|(_, text)| parse(text))
+        };
+        match uri.scheme().as_str() {
+            "file" => Ok(own(ROOT).ok_or("the chart has no such file")??),
+            // Helm too takes a URN for a schema that accepts anything.
+            "urn" => Ok(Json::Bool(true)),
+            _ => {
+                self.outside.lock().unwrap_or_else(PoisonError::into_inner).push(uri.to_string());
+                Ok(own(&self.published_at).transpose()?.unwrap_or(Json::Bool(true)))
+            }
+        }
+    }
+}
+
+fn parse(text: &[u8]) -> serde_json::Result<Json> {
+    let mut schema = serde_json::from_slice(text)?;
+    adapt(&mut schema);
+    Ok(schema)
+}
+
+/// Rewrites what helm reads in a way of its own: patterns are Go's, and `$schema` may have either scheme, or no draft.
+fn adapt(schema: &mut Json) {
+    match schema {
+        Json::Array(items) => items.iter_mut().for_each(adapt),
+        Json::Object(keywords) => keywords.retain(|keyword, value| {
+            match (keyword.as_str(), value) {
+                ("$schema", Json::String(draft)) => match draft.trim_end_matches('#').split_once("://json-schema.org/")
+                {
+                    Some((_, "schema")) => return false,
+                    Some((_, old)) if old.starts_with("draft-") => *draft = format!("http://json-schema.org/{old}#"),
+                    Some((_, new)) => *draft = format!("https://json-schema.org/{new}"),
+                    None => {}
+                },
+                ("pattern", Json::String(pattern)) => *pattern = regexp::translate(pattern),
+                ("patternProperties", Json::Object(named)) => {
+                    named.values_mut().for_each(adapt);
+                    *named = std::mem::take(named)
+                        .into_iter()
+                        .map(|(pattern, schema)| (regexp::translate(&pattern), schema))
+                        .collect();
+                }
+                ("properties" | "definitions" | "$defs", Json::Object(named)) => named.values_mut().for_each(adapt),
+                ("const" | "enum" | "default" | "examples", _) => {}
+                (_, value) => adapt(value),
+            }
+            true
+        }),
+        _ => {}
+    }
+}
+
+impl Schema {
+    pub fn new(file: String, text: Str) -> Self {
+        Self { file, text, compiled: OnceLock::new() }
+    }
+
+    fn compile(&self, files: &[(String, Str)]) -> Result<Compiled, Diagnostic> {
+        let invalid = |line: usize, cause: String| {
+            Diagnostic::error(
+                "invalid-schema",
+                Origin::new(self.file.as_str().into(), line as u32, 0),
+                format!("the chart's schema is not valid: {cause}"),
+            )
+            .with_hint("correct it; a `$ref` may name another file of the chart")
+        };
+        let (schema, outside) =
+            (parse(&self.text).map_err(|error| invalid(error.line(), error.to_string()))?, Arc::default());
+        let published_at =
+            schema["$id"].as_str().and_then(|id| Some(&id[..=id.rfind('/')?])).unwrap_or(ROOT).to_owned();
+        let validator = jsonschema::options()
+            .with_base_uri(format!("{ROOT}values.schema.json"))
+            .with_retriever(ChartFiles { files: files.to_vec(), published_at, outside: Arc::clone(&outside) })
+            .with_pattern_options(PatternOptions::regex().syntax(PatternSyntax::Engine))
+            .build(&schema)
+            .map_err(|error| invalid(0, format!("at `{}`: {error}", error.instance_path())))?;
+        let mut outside = std::mem::take(&mut *outside.lock().unwrap_or_else(PoisonError::into_inner));
+        outside.sort();
+        Ok(Compiled { validator, outside })
+    }
+}
+
+fn to_json(value: &Value) -> Json {
+    match value {
+        Value::Bool(truth) => (*truth).into(),
+        Value::Int(number, _) => (*number).into(),
+        Value::Float(number) if *number as i64 as f64 == *number => (*number as i64).into(),
+        Value::Float(number) => (*number).into(),
+        Value::Str(text) => text.lossy().into(),
+        Value::List(items) => items.iter().map(to_json).collect(),
+        Value::Map(map) => map.entries().iter().map(|(key, value)| (key.lossy(), to_json(value))).collect(),
+        _ => Json::Null,
+    }
+}
+
+/// A message names the key but not its value, which may be secret.
+pub(in crate::helm::engine) fn check(
+    instance: &Instance,
+    values: &Map,
+    unchecked: &mut Vec<Diagnostic>,
+) -> Checked<()> {
+    let (mut problems, mut pending) = (Vec::new(), vec![(instance, values.clone(), String::new())]);
+    while let Some((instance, values, prefix)) = pending.pop() {
+        let below = instance.subcharts.iter().rev();
+        pending.extend(below.filter_map(|subchart| {
+            Some((subchart, table_at(&values, subchart.name)?, format!("{prefix}/{}", subchart.name)))
+        }));
+        let Some(schema) = &instance.chart.schema else { continue };
+        let compiled =
+            schema.compiled.get_or_init(|| schema.compile(&instance.chart.files)).as_ref().map_err(Clone::clone)?;
+        let (origin, json) = (Origin::of_file(&schema.file), to_json(&values.into()));
+        unchecked.extend(compiled.outside.iter().map(|uri| {
+            Diagnostic::warning(
+                "schema-reference",
+                origin,
+                format!("the schema refers to `{uri}`, which is not fetched"),
+            )
+            .with_hint("copy that schema into the chart, and refer to its file")
+        }));
+        if compiled.validator.is_valid(&json) {
+            continue;
+        }
+        problems.extend(compiled.validator.iter_errors(&json).map(|error| {
+            let path =
+                format!("{prefix}{}", error.instance_path()).replace('/', ".").replace("~1", "/").replace("~0", "~");
+            let subject = path.strip_prefix('.').map_or_else(|| "the values".to_owned(), |path| format!("`{path}`"));
+            Diagnostic::error(
+                "values-schema",
+                origin,
+                format!("the schema of `{}` refuses {subject}: {}", instance.name, error.masked()),
+            )
+            .with_hint("give a value that the schema allows")
+        }));
+    }
+    if problems.is_empty() { Ok(()) } else { Err(problems) }
+}
