@@ -52,14 +52,14 @@ impl Retrieve for ChartFiles {
 
 fn parse(text: &[u8]) -> serde_json::Result<Json> {
     let mut schema = serde_json::from_slice(text)?;
-    adapt(&mut schema);
+    adapt(&mut schema, regexp::translate);
     Ok(schema)
 }
 
 /// Rewrites what helm reads in a way of its own: patterns are Go's, and `$schema` may have either scheme, or no draft.
-fn adapt(schema: &mut Json) {
+fn adapt(schema: &mut Json, rewrite: fn(&str) -> String) {
     match schema {
-        Json::Array(items) => items.iter_mut().for_each(adapt),
+        Json::Array(items) => items.iter_mut().for_each(|inner| adapt(inner, rewrite)),
         Json::Object(keywords) => keywords.retain(|keyword, value| {
             match (keyword.as_str(), value) {
                 ("$schema", Json::String(draft)) => match draft.trim_end_matches('#').split_once("://json-schema.org/")
@@ -69,17 +69,19 @@ fn adapt(schema: &mut Json) {
                     Some((_, new)) => *draft = format!("https://json-schema.org/{new}"),
                     None => {}
                 },
-                ("pattern", Json::String(pattern)) => *pattern = regexp::translate(pattern),
+                ("pattern", Json::String(pattern)) => *pattern = rewrite(pattern),
                 ("patternProperties", Json::Object(named)) => {
-                    named.values_mut().for_each(adapt);
+                    named.values_mut().for_each(|inner| adapt(inner, rewrite));
                     *named = std::mem::take(named)
                         .into_iter()
-                        .map(|(pattern, schema)| (regexp::translate(&pattern), schema))
+                        .map(|(pattern, schema)| (rewrite(&pattern), schema))
                         .collect();
                 }
-                ("properties" | "definitions" | "$defs", Json::Object(named)) => named.values_mut().for_each(adapt),
+                ("properties" | "definitions" | "$defs", Json::Object(named)) => {
+                    named.values_mut().for_each(|inner| adapt(inner, rewrite))
+                }
                 ("const" | "enum" | "default" | "examples", _) => {}
-                (_, value) => adapt(value),
+                (_, value) => adapt(value, rewrite),
             }
             true
         }),
@@ -101,18 +103,28 @@ impl Schema {
             )
             .with_hint("correct it; a `$ref` may name another file of the chart")
         };
-        let (schema, outside) =
-            (parse(&self.text).map_err(|error| invalid(error.line(), error.to_string()))?, Arc::default());
+        let schema = parse(&self.text).map_err(|error| invalid(error.line(), error.to_string()))?;
         let published_at =
             schema["$id"].as_str().and_then(|id| Some(&id[..=id.rfind('/')?])).unwrap_or(ROOT).to_owned();
-        let validator = jsonschema::options()
-            .with_base_uri(format!("{ROOT}values.schema.json"))
-            .with_retriever(ChartFiles { files: files.to_vec(), published_at, outside: Arc::clone(&outside) })
-            .with_pattern_options(PatternOptions::regex().syntax(PatternSyntax::Engine))
+        let (own_name, outside) = ("values.schema.json".to_owned(), Arc::default());
+        let files = [files, &[(own_name.clone(), self.text.clone())]].concat();
+        let options = jsonschema::options()
+            .with_base_uri(ROOT)
+            .with_retriever(ChartFiles { files, published_at, outside: Arc::clone(&outside) })
+            .with_pattern_options(PatternOptions::regex().syntax(PatternSyntax::Engine));
+        // Up to draft 7, the check of a schema wants ECMA's patterns. One that is reached by `$ref` is not checked.
+        let validator = options
             .build(&schema)
+            .or_else(|error| {
+                let mut without_patterns = schema.clone();
+                adapt(&mut without_patterns, |_| String::new());
+                options.build(&without_patterns).map_err(|_| error)?;
+                options.build(&serde_json::json!({"$ref": own_name}))
+            })
             .map_err(|error| invalid(0, format!("at `{}`: {error}", error.instance_path())))?;
         let mut outside = std::mem::take(&mut *outside.lock().unwrap_or_else(PoisonError::into_inner));
         outside.sort();
+        outside.dedup();
         Ok(Compiled { validator, outside })
     }
 }
