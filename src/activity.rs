@@ -1,11 +1,11 @@
 //! Which file each thread is reading or evaluating, and until when it may.
 //!
-//! One native operation of a template can outlast the engine's own checks. Whoever then ends the
-//! process finds here what to name, and which child processes to end with it.
+//! One native operation of a template can outlast the engine's own checks. The watchdog that then ends
+//! the process reads here which file to name, and which child processes to kill.
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use crate::diagnostic::{FileName, Origin};
@@ -25,20 +25,44 @@ pub(crate) struct Activity {
     is_template: bool,
 }
 
-type Slot = Mutex<Option<Activity>>;
+/// What each thread of one render is doing, for another thread to see.
+#[derive(Clone)]
+pub(crate) struct Watch(Arc<[Arc<Slot>]>);
 
-static SLOTS: Mutex<Vec<Weak<Slot>>> = Mutex::new(Vec::new());
+#[derive(Default)]
+struct Slot {
+    activity: Mutex<Option<Activity>>,
+    /// The id of the process that the thread waits for, or 0. Reading it takes no lock.
+    child: AtomicU32,
+}
 
 thread_local! {
-    static SLOT: Arc<Slot> = {
-        let slot = Arc::default();
-        let mut slots = SLOTS.lock().unwrap_or_else(PoisonError::into_inner);
-        slots.retain(|slot| slot.strong_count() > 0);
-        slots.push(Arc::downgrade(&slot));
-        slot
-    };
-    /// A copy that the allocator can read without allocating.
-    static PLACE: Cell<Option<Place>> = const { Cell::new(None) };
+    static SLOT: OnceCell<Arc<Slot>> = const { OnceCell::new() };
+    /// The allocator can read this without allocating.
+    static CURRENT: Cell<Option<Activity>> = const { Cell::new(None) };
+}
+
+impl Watch {
+    pub fn new(threads: usize) -> Self {
+        Self((0..threads).map(|_| Arc::default()).collect())
+    }
+
+    pub fn attach_this_thread(&self, index: usize) {
+        SLOT.with(|slot| _ = slot.set(self.0[index].clone()));
+    }
+
+    /// The first that `is_wanted` accepts, on any thread.
+    pub fn find(&self, is_wanted: impl Fn(&Activity) -> bool) -> Option<Activity> {
+        self.0.iter().filter_map(|slot| *slot.activity.lock().unwrap_or_else(PoisonError::into_inner)).find(is_wanted)
+    }
+
+    pub fn children(&self) -> impl Iterator<Item = u32> {
+        self.0.iter().map(|slot| slot.child.load(Relaxed)).filter(|id| *id != 0)
+    }
+}
+
+fn in_slot(change: impl FnOnce(&Arc<Slot>)) {
+    SLOT.with(|slot| slot.get().map(change));
 }
 
 /// Runs a template. It may take `allowed` in all, with what it loads.
@@ -59,51 +83,30 @@ pub(crate) fn in_file<T>(file: FileName, work: impl FnOnce() -> T) -> T {
 /// Inside a template, an activity keeps that one's deadline, and its place if that has a line.
 fn enter<T>(origin: Origin, allowed: Duration, is_template: bool, work: impl FnOnce() -> T) -> T {
     let place = origin.file_name().map(|file| Place { file, line: origin.line });
-    let swap = |next: &dyn Fn(Option<Activity>) -> Option<Activity>| {
-        SLOT.with(|slot| {
-            let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
-            let previous = *slot;
-            *slot = next(previous);
-            PLACE.set(slot.and_then(|activity| activity.place));
-            previous
-        })
+    let set = |activity| {
+        CURRENT.set(activity);
+        in_slot(|slot| *slot.activity.lock().unwrap_or_else(PoisonError::into_inner) = activity);
     };
-    let outer = swap(&|outer| match outer {
+    let outer = CURRENT.get();
+    set(Some(match outer {
         Some(outer) if outer.is_template => {
-            Some(Activity { place: outer.place.filter(|place| place.line > 0).or(place), ..outer })
+            Activity { place: outer.place.filter(|place| place.line > 0).or(place), ..outer }
         }
-        _ => Some(Activity { place, started: Instant::now(), allowed, is_template }),
-    });
+        _ => Activity { place, started: Instant::now(), allowed, is_template },
+    }));
     let result = work();
-    swap(&|_| outer);
+    set(outer);
     result
 }
 
 pub(crate) fn of_this_thread() -> Option<Place> {
-    PLACE.get()
+    CURRENT.get()?.place
 }
-
-/// The first that `is_wanted` accepts, on any thread.
-pub(crate) fn find(is_wanted: impl Fn(&Activity) -> bool) -> Option<Activity> {
-    let slots = SLOTS.lock().unwrap_or_else(PoisonError::into_inner);
-    slots
-        .iter()
-        .filter_map(Weak::upgrade)
-        .filter_map(|slot| *slot.lock().unwrap_or_else(PoisonError::into_inner))
-        .find(is_wanted)
-}
-
-/// Process ids, where 0 is none. There is one for each thread at most, and reading them takes no lock.
-static CHILDREN: [AtomicU32; 256] = [const { AtomicU32::new(0) }; 256];
 
 /// Runs `wait`, during which the process `id` must not outlive this one.
 pub(crate) fn with_child<T>(id: u32, wait: impl FnOnce() -> T) -> T {
-    let slot = CHILDREN.iter().find(|slot| slot.compare_exchange(0, id, Relaxed, Relaxed).is_ok());
+    in_slot(|slot| slot.child.store(id, Relaxed));
     let result = wait();
-    slot.inspect(|slot| slot.store(0, Relaxed));
+    in_slot(|slot| slot.child.store(0, Relaxed));
     result
-}
-
-pub(crate) fn children() -> impl Iterator<Item = u32> {
-    CHILDREN.iter().map(|slot| slot.load(Relaxed)).filter(|id| *id != 0)
 }

@@ -1,12 +1,17 @@
 //! The library's one operation: a project directory in, manifests out.
 
 use std::fmt;
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use crate::diagnostic::{Checked, Diagnostic, Severity};
+use crate::limits::Limits;
+use crate::progress::Progress;
 use crate::project::{Overrides, Project};
-use crate::render::{self, Job, Options, Progress, Rendering};
+use crate::render::{Job, Options, Rendering};
 use crate::source::Directory;
+use crate::system;
+use crate::threads::Threads;
 
 /// A render of one project, in memory. Like `parbake render --stdout`, it neither reads nor writes the output directory.
 #[derive(Clone, Debug)]
@@ -14,6 +19,8 @@ pub struct Render {
     directory: PathBuf,
     options: Options,
     overrides: Overrides,
+    threads: Option<NonZeroUsize>,
+    cache: Option<PathBuf>,
 }
 
 /// The manifests of a complete render.
@@ -47,7 +54,13 @@ pub struct Failure {
 impl Render {
     /// Renders all of the project in `directory`.
     pub fn new(directory: impl Into<PathBuf>) -> Self {
-        Self { directory: directory.into(), options: Options::default(), overrides: Overrides::default() }
+        Self {
+            directory: directory.into(),
+            options: Options::default(),
+            overrides: Overrides::default(),
+            threads: None,
+            cache: None,
+        }
     }
 
     /// Limits the render to this environment, and any others named so.
@@ -71,6 +84,28 @@ impl Render {
         self
     }
 
+    /// Sets the bounds on this render. They are those of the command line by default.
+    #[must_use]
+    pub fn limits(mut self, limits: Limits) -> Self {
+        self.options.limits = limits;
+        self
+    }
+
+    /// Sets how many threads it starts. The default is one for each core.
+    #[must_use]
+    pub fn threads(mut self, count: NonZeroUsize) -> Self {
+        self.threads = Some(count);
+        self
+    }
+
+    /// Keeps downloaded charts and helm's output in this directory, and deletes the oldest of them beyond 512 MiB.
+    /// By default nothing is kept between renders.
+    #[must_use]
+    pub fn cache(mut self, directory: impl Into<PathBuf>) -> Self {
+        self.cache = Some(directory.into());
+        self
+    }
+
     /// Runs the render on threads of its own.
     ///
     /// # Errors
@@ -78,7 +113,7 @@ impl Render {
     /// If any resource is invalid or waits for a value. There is never a partial result.
     pub fn run(&self) -> Result<Rendered, Failure> {
         let rendering = self.rendering().unwrap_or_else(Rendering::failed);
-        if rendering.trouble().is_some() {
+        if rendering.worst_severity().is_some() {
             return Err(Failure { diagnostics: rendering.diagnostics });
         }
         let manifests = rendering.units.into_iter().flat_map(|unit| {
@@ -90,14 +125,15 @@ impl Render {
     }
 
     fn rendering(&self) -> Checked<Rendering> {
-        let source = Directory::open(&self.directory)?;
-        render::thread_pool(None)?.install(|| {
+        Threads::new(self.threads.map(NonZeroUsize::get), self.options.limits)?.run(|| {
+            let source = Directory::open(&self.directory)?;
             let project = Project::load(&source, &self.overrides)?;
             Ok(Job {
                 project: &project,
                 source: &source,
                 baseline: None,
                 options: &self.options,
+                host: &system::host(self.cache.clone()),
                 progress: &Progress::default(),
             }
             .run())

@@ -1,6 +1,6 @@
 //! Spots a hook that Argo CD runs before a Deferred object that it reads can exist.
 
-use crate::diagnostic::{Diagnostic, Origin};
+use crate::diagnostic::{Code, Diagnostic, Origin};
 use crate::resource::{Identity, hooks};
 use crate::yaml::Node;
 
@@ -61,7 +61,7 @@ pub(crate) fn check(reads: &[EarlyRead], deferred: &[&Identity]) -> Vec<Diagnost
         let message = format!(
             "the hook {hook} runs before the sync that makes the Deferred {found}, so Argo CD's first sync never ends"
         );
-        Some(Diagnostic::warning("early-hook", read.origin, message).with_hint(
+        Some(Diagnostic::warning(Code::EarlyHook, read.origin, message).with_hint(
             "annotate the hook `argocd.argoproj.io/hook: Sync`, with a sync-wave after that object's and before the \
              workload's; or move that object to a bundle that is synced first",
         ))

@@ -1,6 +1,6 @@
 //! Makes every key of a manifest text, as kubectl does. kustomize fails on any other key.
 
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::resource::secret::for_each_child;
 use crate::yaml::{self, Dialect, Node, Value};
 
@@ -24,13 +24,13 @@ fn convert(node: &mut Node, problems: &mut Vec<Diagnostic>) {
     for entry in map.entries_mut().iter_mut().filter(|entry| entry.key.as_str().is_none()) {
         let Some(text) = kubectl_text(&entry.key) else {
             let message = format!("a {} cannot be a key in Kubernetes", entry.key.type_name());
-            problems.push(Diagnostic::error("invalid-key", entry.key.origin, message).with_hint(QUOTE_IT));
+            problems.push(Diagnostic::error(Code::InvalidKey, entry.key.origin, message).with_hint(QUOTE_IT));
             continue;
         };
         if entry.key.scalar_text().is_some_and(|typed| typed != text) {
             let message =
                 format!("this key is read as a {}, so it is not written as it was typed", entry.key.type_name());
-            problems.push(Diagnostic::warning("changed-key", entry.key.origin, message).with_hint(QUOTE_IT));
+            problems.push(Diagnostic::warning(Code::ChangedKey, entry.key.origin, message).with_hint(QUOTE_IT));
         }
         entry.key = entry.key.with_value(text);
         has_changed = true;
@@ -40,8 +40,9 @@ fn convert(node: &mut Node, problems: &mut Vec<Diagnostic>) {
     }
     for (position, entry) in map.entries().iter().enumerate() {
         if let Some(first) = map.position_of(&entry.key).filter(|first| *first != position) {
-            let problem = Diagnostic::error("duplicate-key", entry.key.origin, "two keys of this map are one as text")
-                .with_note(map.entries()[first].key.origin, "the other one");
+            let problem =
+                Diagnostic::error(Code::DuplicateKey, entry.key.origin, "two keys of this map are one as text")
+                    .with_note(map.entries()[first].key.origin, "the other one");
             problems.push(problem.with_hint("remove one of the two"));
         }
     }

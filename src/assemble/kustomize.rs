@@ -2,12 +2,11 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::diagnostic::{Diagnostic, Origin};
+use crate::diagnostic::{Code, Diagnostic, Origin};
 use crate::resource::Identity;
 use crate::resource::copies::in_cluster;
 use crate::yaml::{self, Node, Value, binary};
 
-const CODE: &str = "kustomize-conflict";
 /// kustomize reads each object back from JSON as YAML, where a key and its quotes may take 1024 characters.
 const LONGEST_KEY: usize = 1022;
 
@@ -20,7 +19,7 @@ pub(crate) fn check(manifest: &Node, identity: &Identity) -> Vec<Diagnostic> {
 }
 
 fn conflict(node: &Node, message: impl Into<String>, hint: &str) -> Diagnostic {
-    Diagnostic::error(CODE, node.origin, message).with_hint(hint)
+    Diagnostic::error(Code::KustomizeConflict, node.origin, message).with_hint(hint)
 }
 
 /// kustomize goes by the kind; Flux, Argo CD and kubectl go by `items` alone.
@@ -122,7 +121,7 @@ pub(crate) fn check_namespaces<'a>(objects: impl Iterator<Item = (&'a Identity, 
     let clashes = in_default.filter_map(|(identity, origin)| {
         let other = unplaced.get(&Identity { namespace: None, ..identity.clone() })?;
         let message = format!("kustomize takes {identity} and the one without a namespace for one object, and fails");
-        let problem = Diagnostic::error(CODE, origin, message).with_note(*other, "the other one");
+        let problem = Diagnostic::error(Code::KustomizeConflict, origin, message).with_note(*other, "the other one");
         Some(problem.with_hint("give both a `metadata.namespace`, or remove one"))
     });
     clashes.collect()

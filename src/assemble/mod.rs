@@ -1,8 +1,21 @@
-//! Makes finished manifests into a unit that kustomize, Flux and Argo CD deploy as it was meant.
+//! Makes finished manifests into units that kustomize, Flux and Argo CD deploy as they were meant.
 //!
-//! Runs after [`crate::defer`], on values handed in. The rules are those of kustomize 5 and Flux 2.
+//! Runs last, on values handed in. The rules are those of kustomize 5 and Flux 2.
 
-pub(crate) mod hook_order;
-pub(crate) mod keys;
-pub(crate) mod kustomize;
-pub(crate) mod metadata;
+mod draft;
+mod hold_back;
+mod hook_order;
+mod keys;
+mod kustomize;
+mod metadata;
+mod product;
+#[cfg(test)]
+mod tests;
+mod unit;
+mod unit_health;
+
+pub(crate) use draft::Findings;
+pub(crate) use hold_back::Dependencies;
+pub(crate) use product::{Product, deferred_drafts, is_written, plain_drafts};
+pub(crate) use unit::{Assembled, ReleaseRecord, Rules, unit};
+pub(crate) use unit_health::settle_health;

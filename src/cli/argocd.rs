@@ -11,11 +11,12 @@ use super::Exit;
 use super::report::{self, Conclusion};
 use super::terminal::Terminal;
 use super::workspace::RenderFlags;
-use crate::diagnostic::{Checked, Diagnostic, Origin, Severity, listed, suggest};
+use crate::diagnostic::{Checked, Code, Diagnostic, Origin, Severity, listed, suggest};
 use crate::project::{Environment, FILE_NAMES, Project};
-use crate::render::{Options, Rendering, Selection, parse_stored};
+use crate::render::{Options, Rendering, Selection};
 use crate::resource::{BuiltIn, Identity, identity_of, is_sops_document};
 use crate::source::{Directory, path};
+use crate::units::parse_stored;
 use crate::yaml::Exposure;
 
 const PARAMETERS: [&str; 2] = ["environment", "params"];
@@ -36,6 +37,13 @@ enum Command {
     /// Announce the parameters `environment` and `params`
     #[command(after_help = "Example:\n  parbake argocd parameters bundles/shop")]
     Parameters(RenderFlags),
+}
+
+impl Arguments {
+    pub fn flags(&self) -> &RenderFlags {
+        let (Command::Generate(flags) | Command::Parameters(flags)) = &self.command;
+        flags
+    }
 }
 
 /// An entry of `ARGOCD_APP_PARAMETERS`.
@@ -81,7 +89,7 @@ fn generate(flags: &RenderFlags, directory: &Directory, inside: &str, terminal: 
             // The sidecar's own flags come last, and so win.
             ("params", None, params) => drop(overrides.params.splice(..0, params.unwrap_or_default())),
             (name, ..) => warnings.push(
-                Diagnostic::warning("unknown-parameter", Origin::NONE, format!("the parameter `{name}` is ignored"))
+                Diagnostic::warning(Code::UnknownParameter, Origin::NONE, format!("the parameter `{name}` is ignored"))
                     .with_hint(format!("`environment` is a string and `params` a map; {}", suggest(name, PARAMETERS))),
             ),
         }
@@ -115,9 +123,11 @@ fn generate(flags: &RenderFlags, directory: &Directory, inside: &str, terminal: 
             flags.render(&project, directory, None, &Options { keeps_traces: true, ..options.clone() }, terminal);
         rendering.diagnostics.extend(encrypted.iter().map(|identity| undecrypted(identity, &traced)));
     }
-    if rendering.trouble().is_none() && !options.allow_empty && rendering.units.iter().all(|unit| unit.files.is_empty())
+    if rendering.worst_severity().is_none()
+        && !options.allow_empty
+        && rendering.units.iter().all(|unit| unit.files.is_empty())
     {
-        let problem = Diagnostic::error("empty-output", Origin::NONE, "this application would have no resources");
+        let problem = Diagnostic::error(Code::EmptyOutput, Origin::NONE, "this application would have no resources");
         rendering
             .diagnostics
             .push(problem.with_hint("point it at a bundle that has some; `--allow-empty` in plugin.yaml accepts none"));
@@ -139,15 +149,19 @@ fn undecrypted(identity: &Identity, traced: &Rendering) -> Diagnostic {
     let is_built_in = BuiltIn::all().iter().any(|known| identity.is(known.kind.group(), &known.kind.kind));
     let severity = if is_built_in { Severity::Error } else { Severity::Warning };
     let message = format!("{identity} is encrypted with SOPS, and Argo CD would apply the ciphertext");
-    Diagnostic::new(severity, "undecrypted-sops", origin.unwrap_or(Origin::NONE), message)
+    Diagnostic::new(severity, Code::UndecryptedSops, origin.unwrap_or(Origin::NONE), message)
         .with_hint("deploy it from an Application that decrypts, and list it under `resources` if selectors read it")
 }
 
 fn application_parameters() -> Result<Vec<Parameter>, Diagnostic> {
     let parsed = variable("ARGOCD_APP_PARAMETERS").map_or(Ok(None), |text| serde_json::from_str(&text));
     parsed.map(Option::unwrap_or_default).map_err(|_| {
-        Diagnostic::error("invalid-parameter", Origin::NONE, "ARGOCD_APP_PARAMETERS is not a JSON list of parameters")
-            .with_hint(r#"it looks like [{"name": "environment", "string": "production"}]"#)
+        Diagnostic::error(
+            Code::InvalidParameter,
+            Origin::NONE,
+            "ARGOCD_APP_PARAMETERS is not a JSON list of parameters",
+        )
+        .with_hint(r#"it looks like [{"name": "environment", "string": "production"}]"#)
     })
 }
 
@@ -162,7 +176,7 @@ fn bundles_at(project: &Project, inside: &str) -> Result<Vec<String>, Diagnostic
             listed(project.bundles.iter().map(|bundle| &bundle.path))
         );
         return Err(Diagnostic::error(
-            "no-bundle",
+            Code::NoBundle,
             project.origin,
             format!("`{inside}` is not a bundle of the project"),
         )
@@ -181,11 +195,13 @@ fn environments_with<'p>(project: &'p Project, bundles: &[String]) -> Vec<&'p En
 fn only_environment(project: &Project, bundles: &[String]) -> Result<String, Diagnostic> {
     match &environments_with(project, bundles)[..] {
         [only] => Ok(only.name.clone()),
-        several => Err(Diagnostic::error("invalid-parameter", Origin::NONE, "the parameter `environment` is needed")
-            .with_hint(format!(
-                "set it under the Application's `source.plugin.parameters`, to one of: {}",
-                listed(several.iter().map(|environment| &environment.name))
-            ))),
+        several => {
+            Err(Diagnostic::error(Code::InvalidParameter, Origin::NONE, "the parameter `environment` is needed")
+                .with_hint(format!(
+                    "set it under the Application's `source.plugin.parameters`, to one of: {}",
+                    listed(several.iter().map(|environment| &environment.name))
+                )))
+        }
     }
 }
 

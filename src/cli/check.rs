@@ -8,7 +8,7 @@ use super::Exit;
 use super::report::{self, Conclusion, count};
 use super::terminal::Terminal;
 use super::workspace::{RenderFlags, Workspace};
-use crate::diagnostic::{Checked, Diagnostic, Origin};
+use crate::diagnostic::{Checked, Code, Diagnostic, Origin};
 use crate::helm::LOCK_FILE;
 use crate::output::{self, Action, Changes, Lock, STAGED_FILE, Tree};
 use crate::printable;
@@ -27,7 +27,7 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "DIR", conflicts_with = "staged")]
     out: Option<PathBuf>,
     #[command(flatten)]
-    flags: RenderFlags,
+    pub flags: RenderFlags,
 }
 
 pub(super) fn run(arguments: &Arguments, terminal: &Terminal) -> Exit {
@@ -88,7 +88,7 @@ fn compare(
 ) -> Checked<Conclusion> {
     let (baseline, options) = (tree.baseline()?, Options { is_last: true, ..flags.options() });
     let mut rendering = flags.render(project, source, Some(&baseline), &options, terminal);
-    if rendering.trouble().is_some() {
+    if rendering.worst_severity().is_some() {
         return Ok(Conclusion::new(rendering, "not compared"));
     }
     let describe = |(path, action): (String, Action)| {
@@ -123,5 +123,5 @@ fn outdated_indexes(tree: Tree, paths: &[String], remedy: &str) -> Option<Diagno
     let first = Origin::of_file(&tree.shown(paths.first()?));
     let message =
         format!("the record of which values are secret is out of date in {}", count(paths.len(), "index file"));
-    Some(Diagnostic::warning("outdated-index", first, message).with_hint(remedy))
+    Some(Diagnostic::warning(Code::OutdatedIndex, first, message).with_hint(remedy))
 }

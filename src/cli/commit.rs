@@ -9,12 +9,12 @@ use super::Exit;
 use super::report::{self, Conclusion, count};
 use super::terminal::Terminal;
 use super::workspace::{RenderFlags, unpinned_charts};
-use crate::diagnostic::{Checked, Diagnostic, Origin, listed};
+use crate::diagnostic::{Checked, Code, Diagnostic, Origin, listed};
 use crate::output::{BranchOptions, Branches, Changes, SourceCommit, Tree, removal_warnings};
 use crate::project::Project;
 use crate::source::{Comparing, Directory, Git};
 
-/// Each lost race is another run's success, so this is also how many shards can share a branch.
+/// A push is retried only when another run's succeeded, so this is also how many shards can share a branch.
 const MAX_ATTEMPTS: u32 = 64;
 
 /// Commit the render to a branch, leaving the work tree and index alone
@@ -34,7 +34,7 @@ pub(super) struct Arguments {
     #[arg(long)]
     accept_rewrite: bool,
     #[command(flatten)]
-    flags: RenderFlags,
+    pub flags: RenderFlags,
 }
 
 pub(super) fn run(arguments: &Arguments, terminal: &Terminal) -> Exit {
@@ -62,7 +62,7 @@ fn commit(arguments: &Arguments, directory: &Directory, terminal: &Terminal) -> 
     let mut branches = Branches::new(&git, &source_commit, &branch_options, &environments)?;
 
     for attempt in 0..MAX_ATTEMPTS {
-        // The tip is the baseline, so a new tip needs a new render.
+        // The branch's last commit is the baseline, so render again when it has moved.
         let stored = branches.refresh()?;
         let tree = Tree { source: &stored, name: "" };
         let baseline = tree.baseline()?;
@@ -70,10 +70,10 @@ fn commit(arguments: &Arguments, directory: &Directory, terminal: &Terminal) -> 
         let findings = sources.findings();
         rendering.diagnostics.extend(uncommitted(&findings.differing, &project.output));
         // A render that failed has already said what it could not read.
-        if rendering.trouble().is_none() {
+        if rendering.worst_severity().is_none() {
             rendering.diagnostics.extend(findings.failures.into_iter().min_by_key(ToString::to_string));
         }
-        if rendering.trouble().is_some() {
+        if rendering.worst_severity().is_some() {
             return Ok(Conclusion::new(rendering, "nothing committed"));
         }
         rendering.diagnostics.extend(unpinned_charts(&rendering, directory)?);
@@ -93,7 +93,7 @@ fn commit(arguments: &Arguments, directory: &Directory, terminal: &Terminal) -> 
         std::thread::sleep(Duration::from_millis(u64::from(std::process::id() % 50 * attempt.min(20))));
     }
     let problem = Diagnostic::error(
-        "git-failed",
+        Code::GitFailed,
         Origin::NONE,
         format!("the branch moved under each of {MAX_ATTEMPTS} attempts"),
     );
@@ -104,7 +104,7 @@ fn commit(arguments: &Arguments, directory: &Directory, terminal: &Terminal) -> 
 fn uncommitted(differing: &BTreeSet<String>, output: &str) -> Option<Diagnostic> {
     let dirty: Vec<_> = differing.iter().filter(|file| *file != output).collect();
     let message = format!("the source is dirty, with uncommitted changes to {}", listed(&dirty));
-    let problem = Diagnostic::error("dirty-source", Origin::of_file(dirty.first()?), message);
+    let problem = Diagnostic::error(Code::DirtySource, Origin::of_file(dirty.first()?), message);
     Some(problem.with_hint(
         "commit or stash them: the render names the commit that it came from. `git status` omits ignored and skip-worktree files",
     ))

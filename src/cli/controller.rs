@@ -77,7 +77,7 @@ fn execute(command: Command, terminal: &Terminal) -> Result<(), Diagnostic> {
     match command {
         Command::Run { context, listen, leader_elect, lease_namespace, template_memory, template_timeout } => {
             // A connection's buffers are mostly untouched, and huge pages would make all of them resident.
-            super::huge_pages::withhold_until(isize::MAX);
+            super::process::huge_pages::withhold_until(isize::MAX);
             let template_limits = TemplateLimits { mebibytes: template_memory, seconds: template_timeout };
             controller::run(&Options { context, listen, leader_elect, lease_namespace, template_limits })
         }
@@ -91,6 +91,6 @@ fn execute(command: Command, terminal: &Terminal) -> Result<(), Diagnostic> {
 #[cfg(not(feature = "cluster"))]
 fn execute(_: Command, _: &Terminal) -> Result<(), Diagnostic> {
     let message = "this parbake was built without the `cluster` feature, which the controller needs";
-    Err(Diagnostic::error("feature-missing", crate::diagnostic::Origin::NONE, message)
-        .with_hint("build it again without `--no-default-features`"))
+    Err(Diagnostic::error(crate::diagnostic::Code::FeatureMissing, crate::diagnostic::Origin::NONE, message)
+        .with_hint("build it again with `--features cluster`"))
 }

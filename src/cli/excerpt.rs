@@ -9,7 +9,7 @@ use crate::resource::secret;
 use crate::source::Source;
 use crate::yaml;
 
-/// Longer lines are minified JSON or encoded data, which help no one.
+/// Longer lines are minified JSON or encoded data, and are not shown.
 const LONGEST_LINE: usize = 400;
 const QUOTES: [char; 2] = ['"', '\''];
 

@@ -8,7 +8,7 @@ use super::Exit;
 use super::report::{self, Conclusion, write_file};
 use super::terminal::Terminal;
 use super::workspace::{RenderFlags, Workspace};
-use crate::diagnostic::{Checked, Diagnostic, Origin};
+use crate::diagnostic::{Checked, Code, Diagnostic, Origin};
 use crate::explain;
 use crate::printable;
 use crate::render::{Options, Rendering};
@@ -36,7 +36,7 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "FORMAT", default_value = "text")]
     format: Format,
     #[command(flatten)]
-    flags: RenderFlags,
+    pub flags: RenderFlags,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -46,7 +46,7 @@ enum Format {
 }
 
 pub(super) fn run(mut arguments: Arguments, terminal: &Terminal) -> Exit {
-    // With the field left out, the directory lands in its place.
+    // If FIELD is left out, clap puts the directory into that argument.
     let is_directory = |word: &mut String| {
         Path::new(word).is_dir() && !matches!(word.as_str(), "spec" | "data" | "metadata" | "status")
     };
@@ -77,7 +77,7 @@ pub(super) fn errors_of(rendering: &Rendering) -> Vec<Diagnostic> {
 
 fn answer(arguments: &Arguments, rendering: &Rendering, terminal: &Terminal) -> Checked<Conclusion> {
     let field = arguments.field.as_deref().map(FieldPath::parse).transpose().map_err(|cause| {
-        Diagnostic::error("invalid-path", Origin::NONE, format!("the field is not a valid path: {cause}"))
+        Diagnostic::error(Code::InvalidPath, Origin::NONE, format!("the field is not a valid path: {cause}"))
             .with_hint(r"write it like `spec.ports[0].port` or `data.tls\.crt`")
     })?;
     let subjects = explain::find(rendering, &arguments.resource)
@@ -97,7 +97,7 @@ fn answer(arguments: &Arguments, rendering: &Rendering, terminal: &Terminal) -> 
             .try_for_each(|(name, text)| write_file(&directory.join(name), text))?,
         (Some(_), _) => {
             let problem = Diagnostic::error(
-                "unknown-name",
+                Code::UnknownName,
                 Origin::NONE,
                 format!("`--dump` needs one resource, but {} match", subjects.len()),
             );

@@ -16,7 +16,7 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "FORMAT", default_value = "tree")]
     format: Format,
     #[command(flatten)]
-    flags: RenderFlags,
+    pub flags: RenderFlags,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -36,7 +36,7 @@ pub(super) fn run(arguments: &Arguments, terminal: &Terminal) -> Exit {
             Format::Mermaid => graph.to_mermaid(),
             Format::Dot => graph.to_dot(),
         })?;
-        // Waiting shows in the picture, but what failed to load is absent from it.
+        // The graph shows Busy resources, but not those that failed to load, so print those errors.
         Ok(Conclusion::of_diagnostics(errors_of(&rendering)))
     })
 }

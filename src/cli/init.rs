@@ -8,7 +8,7 @@ use clap::Args;
 
 use super::Exit;
 use super::terminal::Terminal;
-use crate::diagnostic::{Diagnostic, Origin};
+use crate::diagnostic::{Code, Diagnostic, Origin};
 use crate::project::FILE_NAMES;
 
 type Files = &'static [(&'static str, &'static str)];
@@ -47,7 +47,7 @@ pub(super) fn run(arguments: &Arguments, terminal: &Terminal) -> Exit {
             Ok(()) => written += &format!("{}\n", path.display()),
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists && path.symlink_metadata().is_ok() => {
                 let warning = Diagnostic::warning(
-                    "already-there",
+                    Code::AlreadyThere,
                     Origin::NONE,
                     format!("`{}` exists, and is left as it is", path.display()),
                 );
@@ -55,7 +55,7 @@ pub(super) fn run(arguments: &Arguments, terminal: &Terminal) -> Exit {
             }
             Err(error) => problems.push(
                 Diagnostic::error(
-                    "unusable-output",
+                    Code::UnusableOutput,
                     Origin::NONE,
                     format!("cannot write `{}`: {error}", path.display()),
                 )
@@ -68,14 +68,14 @@ pub(super) fn run(arguments: &Arguments, terminal: &Terminal) -> Exit {
     };
     if (arguments.workflow || arguments.pre_commit) && arguments.directory.canonicalize().is_ok_and(is_below_top) {
         let warning = Diagnostic::warning(
-            "stray-file",
+            Code::StrayFile,
             Origin::NONE,
             "GitHub and pre-commit look only at the top of the repository",
         );
         problems.push(warning.with_hint("move their files there, and name the project's directory in them"));
     }
     if written.is_empty() && problems.is_empty() {
-        let problem = Diagnostic::error("already-there", Origin::NONE, "this directory is a project already");
+        let problem = Diagnostic::error(Code::AlreadyThere, Origin::NONE, "this directory is a project already");
         problems.push(problem.with_hint("`--workflow` and `--pre-commit` add to it; `parbake render` renders it"));
     }
     problems.extend(terminal.print(&written).err());

@@ -1,6 +1,5 @@
 //! The command line: the only place that prints or exits.
 
-mod allocator;
 mod argocd;
 mod check;
 mod commit;
@@ -10,17 +9,17 @@ mod diff;
 pub(crate) mod excerpt;
 mod explain;
 mod graph;
-mod guard;
 mod helm;
-mod huge_pages;
 mod init;
 mod limits;
 mod params;
+mod process;
 mod progress;
 mod render;
 mod report;
 mod snapshot;
 mod terminal;
+mod threads;
 mod watch;
 mod workspace;
 mod ytt;
@@ -33,9 +32,11 @@ use std::process::ExitCode;
 use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser, Subcommand};
 
-pub use self::allocator::GuardedAllocator;
+pub use self::process::allocator::GuardedAllocator;
+use self::process::guard;
 use self::terminal::{LogFormat, Terminal};
 use crate::diagnostic::Severity;
+use crate::limits::Limits;
 
 /// Renders a repository of bundles into plain Kubernetes manifests for Argo CD or Flux.
 #[derive(Parser)]
@@ -77,8 +78,20 @@ enum Command {
 }
 
 impl Command {
-    fn renders(&self) -> bool {
-        !matches!(self, Self::Init(_) | Self::Completions(_) | Self::Controller(_))
+    /// Only the commands that render have them.
+    fn limits(&self) -> Option<Limits> {
+        let flags = match self {
+            Self::Render(arguments) => &arguments.flags.project,
+            Self::Check(arguments) => &arguments.flags.project,
+            Self::Diff(arguments) => &arguments.flags.project,
+            Self::Commit(arguments) => &arguments.flags.project,
+            Self::Explain(arguments) => &arguments.flags.project,
+            Self::Graph(arguments) => &arguments.flags.project,
+            Self::Argocd(arguments) => &arguments.flags().project,
+            Self::Snapshot(arguments) => &arguments.flags,
+            Self::Init(_) | Self::Completions(_) | Self::Controller(_) | Self::Ytt | Self::Helm => return None,
+        };
+        Some(flags.limits.limits())
     }
 }
 
@@ -92,8 +105,8 @@ enum Exit {
 }
 
 impl Exit {
-    fn after(trouble: Option<Severity>) -> Self {
-        match trouble {
+    fn after(worst_severity: Option<Severity>) -> Self {
+        match worst_severity {
             Some(Severity::Error) => Self::Failed,
             Some(Severity::Waiting) => Self::Waiting,
             Some(Severity::Warning) | None => Self::Done,
@@ -106,13 +119,13 @@ pub fn run_command_line() -> ExitCode {
     let words: Vec<OsString> = std::env::args_os().collect();
     if let Some(words) = ytt_arguments(&words) {
         guard::arm(1);
-        return on_threads(None, &Terminal::new(LogFormat::Text), || ytt::run(words.to_vec()));
+        return ytt::run(words.to_vec());
     }
     if let [_, command, rest @ ..] = words.as_slice()
         && command == "helm"
     {
         guard::arm(1);
-        return on_threads(NonZeroUsize::new(1), &Terminal::new(LogFormat::Text), || helm::run(rest.to_vec()));
+        return helm::run(rest.to_vec());
     }
     if params::has_param_without_flag(&words) {
         Arguments::command().error(ErrorKind::UnknownArgument, "each NAME=VALUE needs a '--param' of its own").exit();
@@ -121,8 +134,9 @@ pub fn run_command_line() -> ExitCode {
     guard::arm(Exit::Failed as u8);
     let terminal = Terminal::new(arguments.log_format);
     terminal.start_logging(arguments.verbose);
-    on_threads(arguments.jobs, &terminal, || {
-        if arguments.command.renders() && rayon::current_num_threads() > 1 {
+    let limits = arguments.command.limits();
+    let finished = threads::on_threads(arguments.jobs, limits.unwrap_or_default(), || {
+        if limits.is_some() && rayon::current_num_threads() > 1 {
             rayon::spawn(crate::ytt::warm_up);
         }
         let exit = match arguments.command {
@@ -141,6 +155,10 @@ pub fn run_command_line() -> ExitCode {
             Command::Helm => return helm::run(Vec::new()),
         };
         ExitCode::from(exit as u8)
+    });
+    finished.unwrap_or_else(|problem| {
+        terminal.show(&[problem], None);
+        ExitCode::from(Exit::Failed as u8)
     })
 }
 
@@ -150,15 +168,5 @@ fn ytt_arguments(words: &[OsString]) -> Option<&[OsString]> {
         [program, rest @ ..] if Path::new(program).file_stem() == Some("ytt".as_ref()) => Some(rest),
         [_, command, rest @ ..] if command == "ytt" => Some(rest),
         _ => None,
-    }
-}
-
-fn on_threads(jobs: Option<NonZeroUsize>, terminal: &Terminal, work: impl FnOnce() -> ExitCode + Send) -> ExitCode {
-    match crate::render::thread_pool(jobs.map(NonZeroUsize::get)) {
-        Ok(pool) => guard::contain(|| pool.install(work)),
-        Err(problem) => {
-            terminal.show(&[problem], None);
-            ExitCode::from(Exit::Failed as u8)
-        }
     }
 }

@@ -10,7 +10,7 @@ use super::Exit;
 use super::report::{self, Conclusion, count};
 use super::terminal::Terminal;
 use super::workspace::{RenderFlags, Workspace, unpinned_charts};
-use crate::diagnostic::{Checked, Diagnostic, Origin};
+use crate::diagnostic::{Checked, Code, Diagnostic, Origin};
 use crate::helm::LOCK_FILE;
 use crate::output::{self, Action, Changes, Lock, ProjectFile, STAGED_FILE};
 use crate::render::{Options, Rendering};
@@ -36,7 +36,7 @@ pub(super) struct Arguments {
     #[arg(long, conflicts_with_all = ["stdout", "check_staged"])]
     watch: bool,
     #[command(flatten)]
-    flags: RenderFlags,
+    pub flags: RenderFlags,
 }
 
 pub(super) fn run(arguments: &Arguments, terminal: &Terminal) -> Exit {
@@ -67,7 +67,7 @@ fn run_once(arguments: &Arguments, terminal: &Terminal) -> Exit {
             );
         }
         let written = write(arguments, directory, terminal)?;
-        match arguments.check_staged && written.rendering.trouble().is_none() {
+        match arguments.check_staged && written.rendering.worst_severity().is_none() {
             true => {
                 let mut checked = super::check::check_staged(&arguments.flags, directory, terminal)?;
                 // The check repeats the warnings about the sources, but not those about what was written.
@@ -81,9 +81,9 @@ fn run_once(arguments: &Arguments, terminal: &Terminal) -> Exit {
     })
 }
 
-/// A stream with a gap could be piped into a pruning apply, so `--keep-going` does not apply here.
+/// An incomplete stream could be piped into a pruning apply, so `--keep-going` does not apply here.
 pub(super) fn print(mut rendering: Rendering, directory: &Directory, terminal: &Terminal) -> Checked<Conclusion> {
-    if rendering.trouble().is_some() {
+    if rendering.worst_severity().is_some() {
         return Ok(Conclusion::new(rendering, "nothing printed"));
     }
     rendering.diagnostics.extend(unpinned_charts(&rendering, directory)?);
@@ -100,7 +100,7 @@ fn write(arguments: &Arguments, directory: &Directory, terminal: &Terminal) -> C
     let options =
         Options { keep_going: arguments.keep_going, output_is_in_work_tree, is_last, ..arguments.flags.options() };
     let mut rendering = workspace.render(Some(&workspace.tree().baseline()?), &options, terminal);
-    if rendering.trouble().is_some() && !(arguments.keep_going && rendering.usable_units().next().is_some()) {
+    if rendering.worst_severity().is_some() && !(arguments.keep_going && rendering.usable_units().next().is_some()) {
         return Ok(Conclusion::new(rendering, "nothing written"));
     }
     let missing: Vec<_> = workspace.output.root().ancestors().take_while(|directory| !directory.exists()).collect();
@@ -116,7 +116,7 @@ fn update_output(workspace: &Workspace, rendering: &mut Rendering, options: &Opt
     let (root, tree) = (workspace.output.root(), workspace.tree());
     fs::create_dir_all(root).map_err(|error| {
         Diagnostic::error(
-            "unusable-output",
+            Code::UnusableOutput,
             Origin::of_file(tree.name),
             format!("cannot create `{}`: {error}", tree.name),
         )

@@ -7,9 +7,10 @@ use std::path::Path;
 use super::Exit;
 use super::terminal::Terminal;
 use super::workspace::RenderFlags;
-use crate::diagnostic::{Checked, Diagnostic, Origin, Severity};
-use crate::render::{Rendering, Report, Status};
+use crate::diagnostic::{Checked, Code, Diagnostic, Origin, Severity};
+use crate::render::{Rendering, Report};
 use crate::source::{Directory, Source};
+use crate::units::Status;
 
 pub(super) struct Conclusion {
     pub rendering: Rendering,
@@ -54,7 +55,7 @@ pub(super) fn conclude(
         conclusion.source.as_deref().or(directory.as_ref().ok().map(|directory| directory as &dyn Source)),
     );
     terminal.summarize(&summary(&conclusion));
-    match Exit::after(conclusion.rendering.trouble()) {
+    match Exit::after(conclusion.rendering.worst_severity()) {
         Exit::Done if conclusion.differs => Exit::Differences,
         exit => exit,
     }
@@ -109,6 +110,6 @@ fn create_parent(file: &Path) -> io::Result<()> {
 }
 
 fn unwritable(file: &Path, error: &io::Error) -> Diagnostic {
-    Diagnostic::error("unusable-output", Origin::NONE, format!("cannot write `{}`: {error}", file.display()))
+    Diagnostic::error(Code::UnusableOutput, Origin::NONE, format!("cannot write `{}`: {error}", file.display()))
         .with_hint("name a path that this user can write")
 }

@@ -16,7 +16,7 @@ pub(super) struct Arguments {
     #[arg(long)]
     check: bool,
     #[command(flatten)]
-    flags: ProjectFlags,
+    pub flags: ProjectFlags,
 }
 
 struct Outcome {
@@ -55,15 +55,16 @@ mod with_cluster {
     use crate::diagnostic::Severity;
     use crate::output::{self, Lock, Tree};
     use crate::printable;
+    use crate::progress::Progress;
     use crate::project::{Project, Strictness};
-    use crate::render::{Job, Options, Progress};
+    use crate::render::{Job, Options};
 
     pub(super) fn record(arguments: &Arguments, directory: &Directory, terminal: &Terminal) -> Checked<Outcome> {
         let root = directory.root();
         let _lock = if arguments.check { Lock::for_reading(root) } else { Lock::for_writing(root) };
         let Snapshots { texts, rendering, mut warnings } = take(arguments, directory, terminal)?;
         // A bundle that failed may hold selectors, and the new snapshot would lack their facts.
-        if rendering.trouble() == Some(Severity::Error) {
+        if rendering.worst_severity() == Some(Severity::Error) {
             return Err(rendering.diagnostics.into_iter().filter(Diagnostic::is_error).collect());
         }
         let waiting = rendering.diagnostics.into_iter().filter(|problem| problem.severity() == Severity::Waiting);
@@ -98,6 +99,7 @@ mod with_cluster {
             source: directory,
             baseline: Some(&baseline),
             options: &options,
+            host: &arguments.flags.host(),
             progress: &progress,
         };
         progress::shown_during(&progress, terminal, || snapshot::take(job))

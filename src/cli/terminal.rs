@@ -8,7 +8,7 @@ use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
 use super::excerpt::Excerpts;
-use crate::diagnostic::{Diagnostic, Origin, Severity};
+use crate::diagnostic::{Code, Diagnostic, Origin, Severity};
 use crate::printable;
 use crate::source::Source;
 
@@ -54,13 +54,13 @@ impl Terminal {
         }
     }
 
-    /// Writes a result. A reader that has seen enough, like `head`, is no failure.
+    /// Writes a result. A closed pipe, as with `head`, is no failure.
     pub fn print(&self, text: &str) -> Result<(), Diagnostic> {
         let mut stdout = io::stdout().lock();
         match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
             Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
                 let problem =
-                    Diagnostic::error("unusable-output", Origin::NONE, format!("cannot write to stdout: {error}"));
+                    Diagnostic::error(Code::UnusableOutput, Origin::NONE, format!("cannot write to stdout: {error}"));
                 Err(problem.with_hint("what was printed is incomplete; do not apply it"))
             }
             _ => Ok(()),
@@ -74,7 +74,7 @@ impl Terminal {
         }
         let mut excerpts = Excerpts::new(source);
         let text: String = diagnostics.iter().map(|problem| excerpts.render(&escaped(problem)) + "\n\n").collect();
-        // With stderr gone there is nowhere left to complain.
+        // A failure to write to stderr cannot be reported.
         let _ = anstream::stderr().write_all(printable::without_commands(&text).as_bytes());
     }
 

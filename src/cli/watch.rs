@@ -8,7 +8,7 @@ use notify::{Event, EventKind, RecursiveMode, Watcher};
 
 use super::Exit;
 use super::terminal::Terminal;
-use crate::diagnostic::{Diagnostic, Origin};
+use crate::diagnostic::{Code, Diagnostic, Origin};
 
 /// An editor's save, or a checkout, is many events.
 const QUIET: Duration = Duration::from_millis(80);
@@ -21,8 +21,11 @@ pub(super) fn watch(directory: &Path, terminal: &Terminal, mut render: impl FnMu
         watcher.watch(&root, RecursiveMode::Recursive).map(|()| watcher)
     });
     if let Err(error) = &watcher {
-        let problem =
-            Diagnostic::error("cannot-watch", Origin::NONE, format!("cannot watch `{}`: {error}", directory.display()));
+        let problem = Diagnostic::error(
+            Code::CannotWatch,
+            Origin::NONE,
+            format!("cannot watch `{}`: {error}", directory.display()),
+        );
         terminal.show(
             &[problem
                 .with_hint("check the directory; on Linux a large one may need a higher fs.inotify.max_user_watches")],

@@ -11,12 +11,17 @@ use super::progress;
 use super::terminal::Terminal;
 #[cfg(feature = "cluster")]
 use crate::cluster::snapshot::render_live;
-use crate::diagnostic::{Checked, Diagnostic, Origin};
+use crate::diagnostic::{Checked, Code, Diagnostic, Origin};
 use crate::helm::LOCK_FILE;
+use crate::host::Host;
+use crate::limits::Limits;
 use crate::output::Tree;
+use crate::progress::Progress;
 use crate::project::{Overrides, Project};
-use crate::render::{Baseline, Job, Options, Progress, Rendering, Selection, Shard};
+use crate::render::{Job, Options, Rendering, Selection, Shard};
 use crate::source::{Directory, Source};
+use crate::system;
+use crate::units::Baseline;
 
 /// The flags of every command that evaluates a project.
 #[derive(Args)]
@@ -35,9 +40,9 @@ pub(super) struct ProjectFlags {
     pub directory: PathBuf,
     #[command(flatten)]
     pub limits: LimitFlags,
-    /// Time for one helm call [default: 30]
-    #[arg(long, value_name = "SECONDS", help_heading = "Limits")]
-    helm_timeout: Option<u32>,
+    /// Time for one helm call
+    #[arg(long, value_name = "SECONDS", help_heading = "Limits", default_value_t = Limits::DEFAULT.helm_time.as_secs() as u32)]
+    helm_timeout: u32,
 }
 
 #[derive(Args)]
@@ -83,11 +88,13 @@ impl ProjectFlags {
     pub fn options(&self) -> Options {
         Options {
             selection: Selection { environments: self.environments.clone(), ..Selection::default() },
-            no_cache: self.no_cache,
-            helm_timeout: self.helm_timeout.map(|seconds| Duration::from_secs(seconds.into())),
-            limits: self.limits.for_templates(),
+            limits: Limits { helm_time: Duration::from_secs(self.helm_timeout.into()), ..self.limits.limits() },
             ..Options::default()
         }
+    }
+
+    pub fn host(&self) -> Host {
+        system::host(system::user_cache_directory().filter(|_| !self.no_cache))
     }
 }
 
@@ -116,7 +123,7 @@ impl RenderFlags {
         terminal: &Terminal,
     ) -> Rendering {
         let progress = Progress::default();
-        let job = Job { project, source, baseline, options, progress: &progress };
+        let job = Job { project, source, baseline, options, host: &self.project.host(), progress: &progress };
         progress::shown_during(&progress, terminal, || match self.live {
             true => render_live(job).unwrap_or_else(Rendering::failed),
             false => job.run(),
@@ -143,11 +150,11 @@ fn render_live(_: Job) -> Checked<Rendering> {
 #[cfg(not(feature = "cluster"))]
 pub(super) fn lacks_cluster_feature(what: &str) -> Diagnostic {
     Diagnostic::error(
-        "no-cluster",
+        Code::NoCluster,
         Origin::NONE,
         format!("`{what}` needs the `cluster` feature, which this build lacks"),
     )
-    .with_hint("use a release binary, or build without `--no-default-features`")
+    .with_hint("use a release binary, or build with `--features cluster`")
 }
 
 /// A project on disk, and the directory that its output goes to.
@@ -170,7 +177,7 @@ impl<'a> Workspace<'a> {
         // The repository may come from a stranger; only the user's own `--out` may lead through a symlink.
         if let (None, Err(error)) = (out, directory.output(directory.root()).kind(&project.output)) {
             let problem = Diagnostic::error(
-                "unusable-output",
+                Code::UnusableOutput,
                 Origin::of_file(&output_name),
                 format!("cannot use `{output_name}`: {error}"),
             );
@@ -203,9 +210,9 @@ fn resolved(path: &Path) -> PathBuf {
 
 /// A warning, for the commands that write no parbake.lock, if it lacks a chart.
 pub(super) fn unpinned_charts(rendering: &Rendering, source: &dyn Source) -> Checked<Option<Diagnostic>> {
-    Ok(rendering.pins().update(source, false)?.map(|_| {
+    Ok(rendering.pins.update(source, false)?.map(|_| {
         Diagnostic::warning(
-            "unpinned-chart",
+            Code::UnpinnedChart,
             Origin::of_file(LOCK_FILE),
             "a remote chart is not pinned, so a change to it would go unnoticed",
         )

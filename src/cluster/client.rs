@@ -8,7 +8,7 @@ use kube::client::Body;
 use serde_json::Value as Json;
 
 use super::error::ApiError;
-use crate::diagnostic::{Diagnostic, Origin};
+use crate::diagnostic::{Code, Diagnostic, Origin};
 use crate::resource::Kind;
 
 /// How long one request may take, a watch aside.
@@ -19,7 +19,7 @@ pub(super) fn block_on<T>(work: impl Future<Output = T>) -> Result<T, Diagnostic
     // The work is mostly waiting for a server, so two threads do. Their stacks are large since they parse nested YAML.
     let mut builder = tokio::runtime::Builder::new_multi_thread();
     let runtime = builder.worker_threads(2).thread_stack_size(64 << 20).enable_all().build().map_err(|error| {
-        Diagnostic::error("no-threads", Origin::NONE, format!("cannot start threads: {error}"))
+        Diagnostic::error(Code::NoThreads, Origin::NONE, format!("cannot start threads: {error}"))
             .with_hint("raise the limit on processes or open files")
     })?;
     Ok(runtime.block_on(work))

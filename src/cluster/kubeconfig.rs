@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use kube::config::{AuthInfo, Cluster};
 use serde::de::DeserializeOwned;
 
-use crate::diagnostic::{Diagnostic, FileName, Origin, listed, suggest};
+use crate::diagnostic::{Code, Diagnostic, FileName, Origin, listed, suggest};
 use crate::yaml::{self, Duplicates, Node, ParseOptions, Value};
 
 /// The files that exist, in the order of their precedence.
@@ -117,7 +117,7 @@ impl Kubeconfig {
 
 /// An error about the kubeconfig. It has no origin, since an excerpt of that file could show credentials.
 pub(super) fn unusable(cause: &str, hint: &str) -> Diagnostic {
-    Diagnostic::error("no-cluster", Origin::NONE, format!("cannot connect to a cluster: {cause}")).with_hint(hint)
+    Diagnostic::error(Code::NoCluster, Origin::NONE, format!("cannot connect to a cluster: {cause}")).with_hint(hint)
 }
 
 fn invalid(file: &Path, line: u32, cause: &str, hint: &str) -> Diagnostic {

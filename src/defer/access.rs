@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use smol_str::SmolStr;
 
 use super::{Need, object, pin};
-use crate::diagnostic::{Checked, Diagnostic};
+use crate::diagnostic::{Checked, Code, Diagnostic};
 use crate::resource::names::{IMPERSONATION, RBAC_GROUP};
 use crate::resource::{Kind, Kinds, Resource, Selector, valid_name};
 use crate::yaml::Node;
@@ -83,7 +83,7 @@ impl<'a> Access<'a> {
                 "in the cluster this selector would look beside {}, not in `{namespace}`",
                 self.target.identity
             );
-            let problem = Diagnostic::error("cannot-defer", need.selector.origin, message);
+            let problem = Diagnostic::error(Code::CannotDefer, need.selector.origin, message);
             self.problems.push(problem.with_hint(format!("add `namespace: {namespace}` to it")));
         }
         self.read(&Selector { namespace, ..need.selector.clone() }, &kind);
@@ -104,12 +104,12 @@ impl<'a> Access<'a> {
                 "{} has no namespace, so its ServiceAccount cannot be given access to {selector}",
                 self.target.identity
             );
-            let problem = Diagnostic::error("cannot-defer", self.target.origin(), message);
+            let problem = Diagnostic::error(Code::CannotDefer, self.target.origin(), message);
             self.problems.push(problem.with_hint("set its `metadata.namespace`"));
         }
         if selector.name.is_none() && kind.kind == "Secret" && kind.group().is_empty() {
             let message = format!("finding the {selector} needs `list` on all Secrets of its namespace");
-            let warning = Diagnostic::warning("broad-access", selector.origin, message);
+            let warning = Diagnostic::warning(Code::BroadAccess, selector.origin, message);
             self.problems
                 .push(warning.with_hint("select it by `name`; outside a template, a snapshot that shows it does too"));
         }

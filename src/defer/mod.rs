@@ -1,9 +1,7 @@
 //! Writes a resource that needs a runtime-only value as the objects from which the controller finishes it.
 
 mod access;
-pub(crate) mod handover;
 mod pin;
-pub(crate) mod runtime_resource;
 mod vcf;
 
 use smol_str::SmolStr;
@@ -11,7 +9,7 @@ use smol_str::SmolStr;
 pub(crate) use vcf::as_authored;
 
 use self::access::Access;
-use crate::diagnostic::{Checked, Diagnostic, suggest};
+use crate::diagnostic::{Checked, Code, Diagnostic, suggest};
 use crate::resource::names::{OVERLAY_LABEL, OWN_API_VERSION, OWN_GROUP, RBAC_GROUP, VCF_GROUP};
 use crate::resource::{
     Identity, Kind, Kinds, Reference, Resource, Selector, Slot, Token, TokenSource, data_values_named, find_references,
@@ -72,7 +70,7 @@ pub(crate) fn defer(deferral: &Deferral, kinds: &Kinds, warnings: &mut Vec<Diagn
         let message =
             format!("{} has no namespace and no CRD in view, so it is assumed to be namespaced", target.identity);
         warnings.push(
-            Diagnostic::warning("assumed-scope", target.origin(), message)
+            Diagnostic::warning(Code::AssumedScope, target.origin(), message)
                 .with_hint("a cluster-scoped kind cannot be deferred; otherwise set its namespace"),
         );
     }
@@ -116,7 +114,7 @@ fn check_target(deferral: &Deferral, kind: &Kind) -> Result<(), Diagnostic> {
     let target = deferral.target;
     let refuse = |origin, cause: &str, hint: &str| {
         let message = format!("{} needs a runtime-only value, but {cause}", target.identity);
-        Err(Diagnostic::error("cannot-defer", origin, message).with_hint(hint))
+        Err(Diagnostic::error(Code::CannotDefer, origin, message).with_hint(hint))
     };
     let make_it_known = "make the value known when rendering, through `resources` or a snapshot";
     if target.identity.group == RBAC_GROUP {
@@ -149,19 +147,19 @@ fn workload_advice(deferral: &Deferral) -> Option<Diagnostic> {
     let identity = &deferral.target.identity;
     (matches!(&*identity.group, "" | "apps" | "batch") && WORKLOADS.contains(&&*identity.kind)).then(|| {
         let message = format!("{identity} is deferred, so Argo CD or Flux sees only its RuntimeResource");
-        Diagnostic::warning("deferred-workload", deferral.target.origin(), message)
+        Diagnostic::warning(Code::DeferredWorkload, deferral.target.origin(), message)
             .with_hint("keep the workload plain: put the value in a Secret, and read it with `secretKeyRef`")
     })
 }
 
-/// The template will first run in the cluster, so its commonest slip is looked for here.
+/// The template will first run in the cluster, so its most common mistake is looked for here.
 fn undeclared_value(overlay: &DeferredOverlay) -> Option<Diagnostic> {
     let template = overlay.authored.node.at(&["spec", "overlay"])?;
     let declared = || overlay.data.iter().map(|(name, _)| *name);
     let mut used = data_values_named(template.as_str()?);
     let unknown = used.find(|name| !name.is_empty() && !declared().any(|known| known == *name))?;
     let message = format!("the template reads `data.values.{unknown}`, which `spec.data` does not declare");
-    Some(Diagnostic::warning("invalid-overlay", template.origin, message).with_hint(suggest(unknown, declared())))
+    Some(Diagnostic::warning(Code::InvalidOverlay, template.origin, message).with_hint(suggest(unknown, declared())))
 }
 
 fn pinned_manifest(deferral: &Deferral, access: &mut Access) -> Node {

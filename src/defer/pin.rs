@@ -1,7 +1,7 @@
 //! Narrows a selector to what it means now, so that a Role can name exactly that.
 
 use super::Need;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::resource::names::{VCF_GROUP, is_link};
 use crate::resource::{Kind, Kinds, Resource, Selector, group_of};
 
@@ -20,7 +20,7 @@ pub(super) fn kind_of(need: Need, target: &Resource, kinds: &Kinds) -> Result<Ki
         (Some(known), None) => Ok(known.clone()),
         (None, _) => api_version.or(implied).map(|version| Kind::assumed(version, name)).ok_or_else(|| {
             Diagnostic::error(
-                "cannot-defer",
+                Code::CannotDefer,
                 need.selector.origin,
                 format!("the API group of `{name}` is unknown, so no Role can name it"),
             )

@@ -1,7 +1,7 @@
 //! `deferTo: vcf`: leaves a VCF resource and its Overlay to VCF's own controller.
 
 use super::Deferral;
-use crate::diagnostic::{Checked, Diagnostic};
+use crate::diagnostic::{Checked, Code, Diagnostic};
 use crate::resource::names::{OVERLAY_LABEL, VCF_GROUP};
 use crate::yaml::Node;
 
@@ -16,11 +16,11 @@ pub(crate) fn as_authored(deferral: &Deferral, warnings: &mut Vec<Diagnostic>) -
             format!("{} is left to VCF's controller, which would not find this Overlay", deferral.target.identity);
         let hint =
             format!("give the Overlay `apiVersion: {VCF_GROUP}/v2`, and link the two with the label `{vcf_label}`");
-        return Err(Diagnostic::error("cannot-defer", overlay.authored.origin(), message).with_hint(hint).into());
+        return Err(Diagnostic::error(Code::CannotDefer, overlay.authored.origin(), message).with_hint(hint).into());
     }
     warnings.extend(overlay.patches.iter().map(|patch| {
         Diagnostic::warning(
-            "vcf-patch",
+            Code::VcfPatch,
             patch.selector.origin,
             "ytt rejects `selector` and `patch`, so VCF's controller may too",
         )

@@ -2,7 +2,7 @@
 
 use super::Subject;
 use super::shown::{Shown, secrets_in};
-use crate::diagnostic::{Diagnostic, Origin};
+use crate::diagnostic::{Code, Diagnostic, Origin};
 use crate::yaml::{self, Dialect, Node};
 
 const LOAD_DATA: &str = "#@ load(\"@ytt:data\", \"data\")\n";
@@ -14,13 +14,15 @@ impl Subject<'_> {
         reveals: bool,
         warnings: &mut Vec<Diagnostic>,
     ) -> Result<[(&'static str, String); 3], Diagnostic> {
-        let (overlay, (_, data_count)) = self
-            .overlay()
-            .map(|overlay| (overlay, overlay.shape.unwrap_or((false, 0))))
-            .ok_or_else(|| {
-            Diagnostic::error("unknown-name", Origin::NONE, format!("{} has no Overlay to dump", self.status.identity))
+        let (overlay, (_, data_count)) =
+            self.overlay().map(|overlay| (overlay, overlay.shape.unwrap_or((false, 0)))).ok_or_else(|| {
+                Diagnostic::error(
+                    Code::UnknownName,
+                    Origin::NONE,
+                    format!("{} has no Overlay to dump", self.status.identity),
+                )
                 .with_hint("name a resource whose `overlay` label finds one")
-        })?;
+            })?;
         let (data, patches) = overlay.reads.split_at(data_count.min(overlay.reads.len()));
         let values = Node::map(data.iter().map(|read| (read.name.as_str(), read.value.clone().unwrap_or_default())));
         let base = self.runtime_spec(&self.trace().resolved);
@@ -28,7 +30,7 @@ impl Subject<'_> {
         let [shown_base, shown_values] = [base, &values].map(|node| Shown { reveals, known: &known }.node(node, None));
 
         let mut warn = |message: &str, hint: &str| {
-            warnings.push(Diagnostic::warning("partial-dump", overlay.resource.origin(), message).with_hint(hint))
+            warnings.push(Diagnostic::warning(Code::PartialDump, overlay.resource.origin(), message).with_hint(hint))
         };
         if shown_base != *base || shown_values != values {
             warn("secrets are hidden in the dump", "`--reveal` writes those that are known");

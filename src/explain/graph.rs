@@ -7,8 +7,11 @@ use anstyle::{AnsiColor, Style};
 use rustc_hash::FxHashMap;
 
 use super::subjects;
+use crate::catalog::ObjectId;
+use crate::evaluate::Traces;
 use crate::printable;
-use crate::render::{Rendering, Status, Traces};
+use crate::render::Rendering;
+use crate::units::Status;
 
 /// Deeper branches of the tree start again at the margin.
 const MAX_DEPTH: usize = 40;
@@ -50,7 +53,7 @@ impl State {
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Key {
-    Object(usize),
+    Object(ObjectId),
     Absent(String),
 }
 
@@ -70,7 +73,7 @@ impl Graph {
         graph
     }
 
-    fn add(&mut self, traces: &Traces, state_of: impl Fn(usize) -> State) {
+    fn add(&mut self, traces: &Traces, state_of: impl Fn(ObjectId) -> State) {
         let mut positions = FxHashMap::default();
         let mut vertex = |vertices: &mut Vec<Vertex>, key: Key| {
             *positions.entry(key).or_insert_with_key(|key| {
@@ -87,7 +90,7 @@ impl Graph {
                 vertices.len() - 1
             })
         };
-        for (number, trace) in traces.objects.iter().enumerate() {
+        for (number, trace) in traces.objects.iter_enumerated() {
             let selected = trace.reads.iter().filter_map(|read| Some((read, read.selector.as_ref()?))).flat_map(
                 |(read, selector)| {
                     let absent = read.matches.is_empty().then(|| Key::Absent(selector.to_string()));
@@ -134,7 +137,7 @@ impl Graph {
         self.edges().for_each(|(source, ..)| is_read[source] = true);
         for (environment, mut vertices) in self.environments() {
             let _ = writeln!(text, "{environment}");
-            // What only a cycle reads has no top, and comes last.
+            // A resource that only a cycle reads has no root above it, so it is listed last.
             vertices.sort_by_key(|(number, _)| is_read[*number]);
             for (top, _) in vertices.into_iter().filter(|(_, vertex)| !vertex.sources.is_empty()) {
                 let mut pending = Vec::from_iter((!is_drawn[top]).then(|| (top, "  ".to_owned(), "  ".to_owned(), 0)));

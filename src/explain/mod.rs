@@ -14,16 +14,19 @@ pub(crate) use graph::Graph;
 
 use self::shown::Shown;
 use self::steps::{Step, Tracer};
-use crate::diagnostic::{Diagnostic, Origin, Severity, suggest};
-use crate::render::{Rendering, ResourceStatus, Status, Trace, Traces};
+use crate::catalog::ObjectId;
+use crate::diagnostic::{Code, Diagnostic, Origin, Severity, suggest};
+use crate::evaluate::{Trace, Traces};
+use crate::render::Rendering;
 use crate::resource::FieldPath;
+use crate::units::{ResourceStatus, Status};
 use crate::yaml::{self, Dialect, Node};
 
 /// One resource of one environment.
 #[derive(Clone, Copy)]
 pub(crate) struct Subject<'r> {
     traces: &'r Traces,
-    number: usize,
+    number: ObjectId,
     status: &'r ResourceStatus,
 }
 
@@ -57,7 +60,7 @@ fn subjects(rendering: &Rendering) -> impl Iterator<Item = Subject<'_>> {
         let statuses = units
             .flat_map(|unit| unit.statuses.iter().map(|status| ((unit.id.bundle.as_str(), &status.identity), status)));
         let statuses: rustc_hash::FxHashMap<_, _> = statuses.collect();
-        traces.objects.iter().enumerate().filter_map(move |(number, trace)| {
+        traces.objects.iter_enumerated().filter_map(move |(number, trace)| {
             Some(Subject {
                 traces,
                 number,
@@ -82,7 +85,7 @@ pub(crate) fn find<'r>(rendering: &'r Rendering, wanted: &str) -> Result<Vec<Sub
     let known: std::collections::BTreeSet<_> = subjects(rendering)
         .map(|subject| format!("{}/{}", subject.status.identity.kind, subject.status.identity.name))
         .collect();
-    let problem = Diagnostic::error("unknown-name", Origin::NONE, format!("no bundle has a resource `{wanted}`"));
+    let problem = Diagnostic::error(Code::UnknownName, Origin::NONE, format!("no bundle has a resource `{wanted}`"));
     Err(problem.with_hint(suggest(wanted, known.iter().map(String::as_str))))
 }
 

@@ -1,6 +1,6 @@
 //! Values as they may be printed.
 
-use crate::render::Traces;
+use crate::evaluate::Traces;
 use crate::resource::{KnownSecrets, secret};
 use crate::yaml::{self, Exposure, Node};
 

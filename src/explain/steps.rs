@@ -3,8 +3,9 @@
 use serde::Serialize;
 
 use super::shown::Shown;
-use crate::diagnostic::{Diagnostic, Origin, suggest};
-use crate::render::{Read, Trace, Traces};
+use crate::catalog::{ByObject, ObjectId};
+use crate::diagnostic::{Code, Diagnostic, Origin, suggest};
+use crate::evaluate::{Read, Trace, Traces};
 use crate::resource::{FieldPath, Identity, Segment, data_values_named};
 use crate::yaml::{Exposure, Node};
 
@@ -32,7 +33,7 @@ impl Step {
 }
 
 pub(super) struct Tracer<'r> {
-    objects: &'r [Trace],
+    objects: &'r ByObject<Trace>,
     shown: Shown<'r>,
     depth: usize,
     pub steps: Vec<Step>,
@@ -64,7 +65,7 @@ impl<'r> Tracer<'r> {
     }
 
     /// All that a resource reads.
-    pub fn resource(&mut self, number: usize) {
+    pub fn resource(&mut self, number: ObjectId) {
         let trace = &self.objects[number];
         trace.reads.iter().for_each(|read| self.read(read, &[]));
         if let Some(overlay) = trace.overlay.map(|number| &self.objects[number]) {
@@ -75,7 +76,7 @@ impl<'r> Tracer<'r> {
     }
 
     /// Returns the final value, if there is one yet. On a HelmRender, a path outside its own fields is one of its values.
-    pub fn field(&mut self, number: usize, path: &FieldPath) -> Result<Option<Node>, Diagnostic> {
+    pub fn field(&mut self, number: ObjectId, path: &FieldPath) -> Result<Option<Node>, Diagnostic> {
         let trace = &self.objects[number];
         let values = trace
             .release
@@ -151,7 +152,7 @@ impl<'r> Tracer<'r> {
         {
             path.0[0] = Segment::Key("stringData".into());
         }
-        // A path may go on into the text of a string; then that string is where the trail ends.
+        // A path may go on into the text of a string; the explanation then ends at that string.
         let text_end = (1..path.0.len())
             .find(|length| path.prefix(*length).get(&source.resolved).is_some_and(|node| node.as_str().is_some()));
         self.below(|tracer| tracer.history(source, &text_end.map_or(path.clone(), |length| path.prefix(length))));
@@ -191,7 +192,7 @@ impl<'r> Tracer<'r> {
         });
     }
 
-    /// A chart is a black box, so the values that may have made a field are those that show in it.
+    /// helm does not say which values made a field, so this lists those whose text appears in it.
     fn chart_output(&mut self, object: &Trace, release: &Identity, path: &FieldPath, value: &Node) {
         let release_name = &release.name;
         let release =
@@ -294,6 +295,6 @@ fn no_field(identity: &Identity, root: &Node, path: &FieldPath) -> Diagnostic {
     let depth = (0..path.0.len()).rfind(|length| path.prefix(*length).get(root).is_some()).unwrap_or(0);
     let parent = path.prefix(depth).get(root).filter(|parent| parent.exposure == Exposure::Open).and_then(Node::as_map);
     let problem =
-        Diagnostic::error("unknown-name", Origin::NONE, format!("{identity} has no `{}`", path.prefix(depth + 1)));
+        Diagnostic::error(Code::UnknownName, Origin::NONE, format!("{identity} has no `{}`", path.prefix(depth + 1)));
     problem.with_hint(suggest(path.key_at(depth).unwrap_or_default(), parent.into_iter().flat_map(|map| map.keys())))
 }

@@ -1,4 +1,4 @@
-//! Inputs that once broke a promise.
+//! Inputs with which a fuzz target once failed.
 
 #[test]
 fn field_paths_print_as_what_they_mean() {

@@ -1,4 +1,4 @@
-//! What the targets in fuzz/ do with an input. Each function panics if a promise is broken.
+//! What the targets in fuzz/ do with an input. Each function panics if its invariant does not hold.
 
 mod charts;
 #[cfg(test)]
@@ -10,20 +10,25 @@ use std::time::Duration;
 pub use self::charts::{chart, chart_function};
 use crate::cli::excerpt::Excerpts;
 use crate::diagnostic::{Diagnostic, Origin};
+use crate::limits::Limits;
 use crate::output::index;
+use crate::progress::Progress;
 use crate::project::{Overrides, Project};
-use crate::render::{Job, Options, Progress, parse_stored, thread_pool};
+use crate::render::{Job, Options};
 use crate::resource::FieldPath;
 use crate::source::Memory;
+use crate::system;
+use crate::threads::Threads;
+use crate::units::parse_stored;
 use crate::yaml::{self, Dialect, Duplicates, ParseOptions};
-use crate::ytt::{self, InputFile, Inputs, Limits, Program};
+use crate::ytt::{self, InputFile, Inputs, Program};
 
-/// Where an input goes on with its next file.
+/// Separates the files of one input.
 const NEXT_FILE: &str = "\n====\n";
 
 /// Makes an input that expands without bound end soon.
 pub fn lower_limits() {
-    crate::limits::EXPANSION.set(5_000);
+    small_limits().apply_to_this_thread();
 }
 
 /// Both readers agree, none panics, and what a manifest holds reads back unchanged.
@@ -53,7 +58,7 @@ fn assert_reads_back(document: &yaml::Node) {
     let read =
         yaml::parse_file("output.yaml", written.as_bytes()).unwrap_or_else(|fault| panic!("{written:?}: {fault}"));
     assert_eq!(read.iter().map(|node| yaml::to_string(node, Dialect::Manifest)).collect::<String>(), written);
-    // NaN equals nothing.
+    // NaN is not equal to itself, so it cannot be compared.
     assert!(written.contains(".nan") || read[0] == *document, "{written:?} reads as {read:?}");
 }
 
@@ -61,7 +66,8 @@ fn assert_reads_back(document: &yaml::Node) {
 pub fn template(input: &[u8]) {
     let files = files_of(input, &["main.yaml", "helpers.star", "values.yaml", "text.txt", "_ytt_lib/app/app.yaml"]);
     let inputs = files.0.iter().map(|(name, text)| InputFile::new(name.clone(), name.into(), text.as_bytes().into()));
-    let options = ytt::Options { ignore_unknown_comments: true, limits: small_limits(), ..Default::default() };
+    let options =
+        ytt::Options { ignore_unknown_comments: true, limits: (&small_limits()).into(), ..Default::default() };
     let program = Program::new(inputs.collect(), options);
     match on_render_thread(|| program.run(&Inputs::default())) {
         Ok(output) => output.documents.iter().for_each(|document| drop(yaml::to_string(document, Dialect::Ytt))),
@@ -98,11 +104,18 @@ pub fn render(input: &[u8]) {
     for (name, text) in [("parbake.yaml", project), ("facts/all.yaml", ""), ("chart/Chart.yaml", "{name: chart}")] {
         files.0.entry(name.to_owned()).or_insert_with(|| text.to_owned());
     }
-    let options = Options { no_cache: true, limits: small_limits(), ..Options::default() };
+    let options = Options { limits: small_limits(), ..Options::default() };
     let rendering = match Project::load(&files, &Overrides::default()) {
         Ok(project) => on_render_thread(|| {
-            Job { project: &project, source: &files, baseline: None, options: &options, progress: &Progress::default() }
-                .run()
+            Job {
+                project: &project,
+                source: &files,
+                baseline: None,
+                options: &options,
+                host: &system::host(None),
+                progress: &Progress::default(),
+            }
+            .run()
         }),
         Err(problems) => return show(&problems, &files),
     };
@@ -123,13 +136,20 @@ fn files_of(input: &[u8], names: &[&str]) -> Memory {
 }
 
 fn small_limits() -> Limits {
-    Limits { steps: 5_000, call_depth: 50, heap_bytes: 8 << 20, time: Duration::from_secs(2) }
+    Limits {
+        expansion: 5_000,
+        template_steps: 5_000,
+        call_depth: 50,
+        template_bytes: 8 << 20,
+        template_time: Duration::from_secs(2),
+        ..Limits::DEFAULT
+    }
 }
 
-/// Its stack is the one that the limits on nesting are made for.
+/// Runs on a render's thread, whose stack is large enough for the limits on nesting.
 fn on_render_thread<T: Send>(work: impl FnOnce() -> T + Send) -> T {
-    static POOL: LazyLock<rayon::ThreadPool> = LazyLock::new(|| thread_pool(Some(1)).expect("a thread"));
-    POOL.install(work)
+    static POOL: LazyLock<Threads> = LazyLock::new(|| Threads::new(Some(1), small_limits()).expect("a thread"));
+    POOL.run(work)
 }
 
 fn show(problems: &[Diagnostic], source: &Memory) {

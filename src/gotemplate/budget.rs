@@ -21,7 +21,14 @@ pub(crate) struct Limits {
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { steps: 50_000_000, call_depth: 1000, nesting: 200, bytes: 1 << 30 }
+        crate::limits::Limits::DEFAULT.into()
+    }
+}
+
+impl From<crate::limits::Limits> for Limits {
+    fn from(limits: crate::limits::Limits) -> Self {
+        let crate::limits::Limits { template_steps, call_depth, nesting, template_bytes, .. } = limits.supported();
+        Self { steps: template_steps, call_depth: call_depth.into(), nesting: nesting as usize, bytes: template_bytes }
     }
 }
 

@@ -6,9 +6,8 @@
 //! | `chart` | reads a chart from the project or a repository |
 //! | `engine` | renders a chart in process, as helm does |
 //! | `values` | layers a release's values under its policies |
-//! | `run` | runs helm, and judges whether its output can be trusted |
+//! | `run` | runs helm, and checks whether its output can be trusted |
 
-mod cache;
 mod chart;
 pub(crate) mod engine;
 mod policy;
@@ -16,11 +15,7 @@ mod run;
 pub(crate) mod spec;
 mod values;
 
-pub(crate) use cache::Cache;
 pub(crate) use chart::{Chart, Charts, LOCK_FILE, Pin, Pins, parse_values};
 pub(crate) use policy::Policy;
 pub(crate) use run::{Cluster, Difference, Helm, Invocation, Rendered, differences, mark_secrets, values_object};
-pub(crate) use values::{
-    Action as AuditAction, AuditEntry, Composed, Expressions, Layers, RuntimeSource, ValuesFile, compose,
-    mark_credentials,
-};
+pub(crate) use values::{Composed, Expressions, Layers, RuntimeSource, ValuesFile, compose};

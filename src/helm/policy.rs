@@ -5,7 +5,7 @@ use smol_str::SmolStr;
 
 use super::spec::{OnBlocked, OverridePolicySpec};
 use super::values::{Pattern, dotted_entries, dotted_path, map_or_null};
-use crate::diagnostic::{Checked, Diagnostic, Origin};
+use crate::diagnostic::{Checked, Code, Diagnostic, Origin};
 use crate::resource::{FieldPath, identity_of, read_spec};
 use crate::yaml::{Located, Node};
 
@@ -92,5 +92,5 @@ fn check_computed(path: &Located<FieldPath>, expression: &Node) -> Result<(), Di
 }
 
 fn invalid(origin: Origin, message: impl Into<String>) -> Diagnostic {
-    Diagnostic::error("invalid-policy", origin, message)
+    Diagnostic::error(Code::InvalidPolicy, origin, message)
 }

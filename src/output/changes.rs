@@ -8,10 +8,11 @@ use rustc_hash::FxHashMap;
 
 use super::Tree;
 use super::index::{self, KUSTOMIZATION};
-use crate::diagnostic::{Checked, Diagnostic, Origin};
+use crate::diagnostic::{Checked, Code, Diagnostic, Origin};
 use crate::project::INDEX_FILE;
-use crate::render::{Baseline, Records, Rendering, Unit, UnitId};
+use crate::render::Rendering;
 use crate::source::EntryKind;
+use crate::units::{Baseline, Records, Unit, UnitId};
 
 pub(crate) struct Changes<'r> {
     pub units: Vec<UnitChanges<'r>>,
@@ -154,7 +155,7 @@ fn action_for(tree: Tree, path: &str, text: &str, is_owned: bool) -> Result<Opti
             let shown = tree.shown(path);
             let message =
                 format!("`{shown}` is in the way, and parbake does not own it: {INDEX_FILE} does not list it");
-            Err(Diagnostic::error("foreign-file", Origin::of_file(&shown), message)
+            Err(Diagnostic::error(Code::ForeignFile, Origin::of_file(&shown), message)
                 .with_hint("move or delete it, then render again"))
         }
     }
@@ -188,7 +189,7 @@ fn case_only_renames(tree: Tree, rendering: &Rendering) -> Vec<Diagnostic> {
         let new = current.get(&folded(old))?;
         let (old, new) = (tree.shown(&old.to_string()), tree.shown(&new.id.to_string()));
         let problem = Diagnostic::error(
-            "unusable-output",
+            Code::UnusableOutput,
             Origin::of_file(&old),
             format!("`{old}` and `{new}` differ only in case"),
         );

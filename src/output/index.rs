@@ -5,8 +5,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::diagnostic::{Diagnostic, Origin};
-use crate::render::{FileRecord, Records};
+use crate::diagnostic::{Code, Diagnostic, Origin};
+use crate::units::{FileRecord, Records};
 
 pub(super) const KUSTOMIZATION: &str = "kustomization.yaml";
 const HEADER: &str = "parbake-index";
@@ -21,7 +21,7 @@ pub(crate) fn parse(text: &str, origin: Origin) -> Result<Records, Diagnostic> {
         {
             let message =
                 format!("this index has a format that this parbake does not know; it reads version {VERSION}");
-            let problem = Diagnostic::error("unknown-format", Origin { line: number, ..origin }, message);
+            let problem = Diagnostic::error(Code::UnknownFormat, Origin { line: number, ..origin }, message);
             return Err(problem.with_hint("upgrade parbake"));
         }
         let (name, details) = line.split_once('\t').unwrap_or((line.trim_end(), ""));

@@ -8,8 +8,9 @@ use rustc_hash::FxHashSet;
 
 use super::Tree;
 use crate::diagnostic::Diagnostic;
-use crate::render::{Baseline, Rendering, UnitId};
+use crate::render::Rendering;
 use crate::source::{EntryKind, path};
+use crate::units::{Baseline, UnitId};
 
 /// Flux and Argo CD load hidden files too, so a temporary file's name never ends in `.yaml`.
 const TEMPORARY: &str = ".parbake-tmp-";

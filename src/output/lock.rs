@@ -32,7 +32,7 @@ impl Lock {
                 wait(&file).map(|()| file)
             }
         });
-        // Some network file systems have no locks; refusing to work there would help no one.
+        // Some network file systems have no locks; parbake runs unlocked there.
         let held = locked.inspect_err(|error| tracing::info!(directory = %directory.display(), %error, "not locked"));
         Self { _held: held.ok() }
     }

@@ -26,10 +26,11 @@ pub(crate) use removals::removal_warnings;
 pub(crate) use stream::as_stream;
 pub(crate) use write::{ProjectFile, replace_file, write};
 
-use crate::diagnostic::{Checked, Diagnostic, Origin};
+use crate::diagnostic::{Checked, Code, Diagnostic, Origin};
 use crate::project::INDEX_FILE;
-use crate::render::{Baseline, Rendering, UnitId};
+use crate::render::Rendering;
 use crate::source::{EntryKind, Source, path, unreadable};
+use crate::units::{Baseline, UnitId};
 
 /// An output directory, wherever it is stored.
 #[derive(Clone, Copy)]
@@ -97,7 +98,7 @@ impl<'a> Tree<'a> {
     fn unusable(self, inside: &str, cause: &dyn std::fmt::Display) -> Diagnostic {
         let shown = self.shown(inside);
         Diagnostic::error(
-            "unusable-output",
+            Code::UnusableOutput,
             Origin::of_file(&shown),
             format!("cannot write the output at `{shown}`: {cause}"),
         )

@@ -5,10 +5,11 @@ use std::sync::OnceLock;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use crate::diagnostic::{Diagnostic, Origin};
-use crate::render::{Baseline, File, Rendering, Status, UnitId, parse_stored};
+use crate::diagnostic::{Code, Diagnostic, Origin};
+use crate::render::Rendering;
 use crate::resource::names::{CRD_GROUP, OWN_GROUP};
 use crate::resource::{Identity, identity_of};
+use crate::units::{Baseline, File, Status, UnitId, parse_stored};
 use crate::yaml::Node;
 
 /// Group, kind, and what is lost with an object of it.
@@ -35,7 +36,7 @@ pub(crate) fn removal_warnings(baseline: &Baseline, rendering: &Rendering) -> Ve
         // Both sides of a merge conflict may hold the object.
         messages.dedup();
         messages.into_iter().map(|message| {
-            Diagnostic::warning("risky-removal", Origin::NONE, message)
+            Diagnostic::warning(Code::RiskyRemoval, Origin::NONE, message)
                 .with_hint("if that is not meant, restore its source and render again before this is deployed")
         })
     };

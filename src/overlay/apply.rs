@@ -2,7 +2,7 @@
 
 use super::{Link, Overlay};
 use crate::activity;
-use crate::diagnostic::{Checked, Diagnostic, Origin};
+use crate::diagnostic::{Checked, Code, Diagnostic, Origin};
 use crate::resource::secret::{self, STAND_INS, TemplateInputs};
 use crate::resource::{Encoding, Placement, Resource, find_references, identity_of, merge};
 use crate::yaml::Node;
@@ -10,7 +10,7 @@ use crate::ytt::Limits;
 
 pub(super) const FAILED: &str = "Failed to apply overlay";
 
-/// What a run of the template made and said.
+/// The result and the warnings of one run of the template.
 #[derive(Default)]
 struct Run {
     result: Node,
@@ -127,7 +127,7 @@ impl Overlay {
         Ok(run)
     }
 
-    /// A run that has never seen the secrets.
+    /// Runs the template with stand-ins in place of the secret values.
     fn run_masked(&self, base: Base, values: &[Node], limits: &Limits, stand_in: &str) -> Checked<Run> {
         let (mut node, mut values) = (base.node.clone(), values.to_vec());
         values.iter_mut().chain([&mut node]).for_each(|input| secret::mask(input, stand_in));
@@ -142,7 +142,7 @@ impl Overlay {
 
     fn with_selector_advice(&self, problem: Diagnostic) -> Diagnostic {
         let names_selector = self.template.text.matches("selector").count() > self.template.patches.len();
-        if problem.code() != "overlay-mismatch" || !names_selector {
+        if !problem.is(Code::OverlayMismatch) || !names_selector {
             return problem;
         }
         problem.with_note(
@@ -152,7 +152,7 @@ impl Overlay {
     }
 
     fn check_result(&self, manifest: &Node, target: &Node) -> Result<(), Diagnostic> {
-        let invalid = |origin, message: String| Diagnostic::error("invalid-overlay", origin, message);
+        let invalid = |origin, message: String| Diagnostic::error(Code::InvalidOverlay, origin, message);
         for field in [&["apiVersion"][..], &["kind"], &["metadata", "name"], &["metadata", "namespace"]] {
             if manifest.at(field) != target.at(field) {
                 let origin = manifest.at(field).map_or(Origin::NONE, |changed| changed.origin);

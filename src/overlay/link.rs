@@ -2,7 +2,7 @@
 
 use smol_str::SmolStr;
 
-use crate::diagnostic::{Diagnostic, Origin, suggest};
+use crate::diagnostic::{Code, Diagnostic, Origin, suggest};
 use crate::resource::Resource;
 use crate::resource::names::{Label, OVERLAY_APPLIED, OVERLAY_APPLY_LABEL, OVERLAY_LABEL};
 use crate::yaml::Node;
@@ -38,7 +38,7 @@ impl Link {
         let label = read(target, OVERLAY_LABEL)?;
         if let (None, Some((_, origin))) = (&label, mode) {
             let warning = Diagnostic::warning(
-                "invalid-overlay-label",
+                Code::InvalidOverlayLabel,
                 origin,
                 "`overlay-apply` does nothing without an `overlay` label",
             );
@@ -83,5 +83,5 @@ fn read(resource: &Resource, label: Label) -> Result<Option<(SmolStr, Origin)>, 
 }
 
 fn invalid(origin: Origin, message: String) -> Diagnostic {
-    Diagnostic::error("invalid-overlay-label", origin, message)
+    Diagnostic::error(Code::InvalidOverlayLabel, origin, message)
 }

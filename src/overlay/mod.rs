@@ -16,7 +16,7 @@ pub(crate) use link::{Link, Mode, label_of};
 pub(crate) use template::Templates;
 
 use self::template::Template;
-use crate::diagnostic::{Checked, Diagnostic, Severity, closest};
+use crate::diagnostic::{Checked, Code, Diagnostic, Severity, closest};
 use crate::resource::document::{self, Document};
 use crate::resource::names::{OVERLAY_LABEL, VCF_GROUP};
 use crate::resource::{Encoding, Placement, Resource, Selector, Slot, data_values_named, secret};
@@ -144,7 +144,7 @@ fn read_spec(resource: &Resource, warnings: &mut Vec<Diagnostic>) -> Checked<Ove
     if resource.identity.group == VCF_GROUP
         && let Err(problems) = yaml::from_node::<OverlayFile>(&node)
     {
-        let unknown: Vec<_> = problems.into_iter().filter(|problem| problem.code() == "unknown-field").collect();
+        let unknown: Vec<_> = problems.into_iter().filter(|problem| problem.is(Code::UnknownField)).collect();
         if let Some(spec) = node.get_mut("spec").and_then(Node::as_map_mut) {
             let in_spec =
                 |problem: &Diagnostic| spec.entries().iter().any(|entry| entry.key.origin == problem.origin());
@@ -180,7 +180,7 @@ fn unused_literals(data: Option<&Node>, template: &str) -> Vec<Diagnostic> {
             None => format!("read it as `data.values.{name}`, or remove it"),
         };
         let message = format!("the template does not read the data entry `{name}`");
-        Some(Diagnostic::warning("unused-key", entry.key.origin, message).with_hint(hint))
+        Some(Diagnostic::warning(Code::UnusedKey, entry.key.origin, message).with_hint(hint))
     });
     unused.collect()
 }
@@ -214,5 +214,5 @@ fn read_entry(key: &Node, authored: &Node) -> Checked<Input> {
 }
 
 fn invalid(node: &Node, message: impl Into<String>) -> Diagnostic {
-    Diagnostic::error("invalid-overlay", node.origin, message)
+    Diagnostic::error(Code::InvalidOverlay, node.origin, message)
 }

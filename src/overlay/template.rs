@@ -4,11 +4,11 @@
 
 use std::sync::Arc;
 
-use crate::diagnostic::{Checked, Diagnostic};
+use crate::diagnostic::{Checked, Code, Diagnostic};
 use crate::memo::Memo;
 use crate::resource::{Placement, Selector};
 use crate::yaml::Node;
-use crate::ytt::{Hole, Snippet};
+use crate::ytt::{Placeholder, Snippet};
 
 pub(super) struct Template {
     pub text: Arc<str>,
@@ -37,18 +37,18 @@ fn compile(text: Arc<str>) -> Checked<Template> {
         node.as_map().is_some_and(|map| map.len() == 2 && map.get("selector").is_some() && map.get("patch").is_some())
     };
     let snippet = Snippet::compile(Placement::unplaced(), &text, is_patch)?;
-    let patches = snippet.holes().iter().map(compile_patch).collect::<Checked<_>>()?;
+    let patches = snippet.placeholders().iter().map(compile_patch).collect::<Checked<_>>()?;
     Ok(Template { text, snippet, patches })
 }
 
-fn compile_patch(hole: &Hole) -> Checked<Patch> {
+fn compile_patch(placeholder: &Placeholder) -> Checked<Patch> {
     let invalid =
-        |origin, message: &str, hint: &str| Diagnostic::error("invalid-overlay", origin, message).with_hint(hint);
-    if let Some(origin) = hole.computed.first() {
+        |origin, message: &str, hint: &str| Diagnostic::error(Code::InvalidOverlay, origin, message).with_hint(hint);
+    if let Some(origin) = placeholder.computed.first() {
         let hint = "snapshots and RBAC must know it without running the template; put `#@` code inside `patch: |`";
         return Err(invalid(*origin, "a selector and its patch must be literal", hint).into());
     }
-    let field = |key| hole.node.get(key).cloned().unwrap_or_default();
+    let field = |key| placeholder.node.get(key).cloned().unwrap_or_default();
     let (selector, patch) = (Selector::parse(&field("selector"))?, field("patch"));
     let text =
         patch.as_str().ok_or_else(|| invalid(patch.origin, "`patch` must be text", "start it with `patch: |`"))?;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use globset::{GlobBuilder, GlobMatcher};
 
 use super::{Project, check_directory_name, inside_project, invalid};
-use crate::diagnostic::{Diagnostic, Origin};
+use crate::diagnostic::{Code, Diagnostic, Origin};
 use crate::source::{EntryKind, Walk, path};
 use crate::yaml::Located;
 
@@ -13,6 +13,8 @@ use crate::yaml::Located;
 pub(crate) struct BundleDirectory {
     pub name: String,
     pub path: String,
+    /// A glob found it in an ignored directory, so only its tracked files count.
+    pub is_ignored: bool,
 }
 
 /// The bundles, in name order, and the directories that would be bundles if they had no other job.
@@ -35,11 +37,14 @@ pub(super) fn find(
             Ok(()) if found.is_empty() && !(allow_empty && is_glob(pattern)) => problems.push(no_bundle(pattern)),
             Ok(()) => {}
         }
-        for path in found {
+        for (path, is_ignored) in found {
             let name = if path.is_empty() { "main" } else { path::split(&path).1 }.to_owned();
             problems.extend(check_directory_name("bundle", &name, pattern.origin).err());
-            let first =
-                by_folded_name.entry(name.to_lowercase()).or_insert(BundleDirectory { name, path: path.clone() });
+            let first = by_folded_name.entry(name.to_lowercase()).or_insert(BundleDirectory {
+                name,
+                path: path.clone(),
+                is_ignored,
+            });
             if first.path != path {
                 let message = format!("the bundles `{}` and `{path}` would share one output directory", first.path);
                 problems.push(
@@ -73,13 +78,13 @@ fn no_bundle(pattern: &Located<String>) -> Diagnostic {
     } else {
         "a bundle is a directory inside the project that is not a chart; correct or remove the entry"
     };
-    Diagnostic::error("no-bundle", pattern.origin, format!("`{}` matches no bundle", pattern.value)).with_hint(hint)
+    Diagnostic::error(Code::NoBundle, pattern.origin, format!("`{}` matches no bundle", pattern.value)).with_hint(hint)
 }
 
 struct Search<'a> {
     project: &'a Project,
     origin: Origin,
-    found: Vec<String>,
+    found: Vec<(String, bool)>,
     passed_over: &'a mut Vec<String>,
     problems: &'a mut Vec<Diagnostic>,
 }
@@ -87,7 +92,7 @@ struct Search<'a> {
 impl Search<'_> {
     fn descend(&mut self, here: &Walk, pattern: &[&str]) -> Result<(), Diagnostic> {
         let Some((&first, rest)) = pattern.split_first() else {
-            self.found.push(here.directory().to_owned());
+            self.found.push((here.directory().to_owned(), here.is_inside_ignored()));
             return Ok(());
         };
         if !is_glob(first) {
@@ -114,7 +119,7 @@ impl Search<'_> {
                     if rest.is_empty() && !any_depth && path::has_extension(&next, &["yaml", "yml", "json"]) =>
                 {
                     let message = "this file is beside the bundles, not in one, so it is not rendered";
-                    let stray = Diagnostic::warning("stray-file", Origin::of_file(&next), message);
+                    let stray = Diagnostic::warning(Code::StrayFile, Origin::of_file(&next), message);
                     self.problems.push(stray.with_hint("move it into a bundle's directory"));
                 }
                 EntryKind::File => {}

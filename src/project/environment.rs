@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::bundles::{BundleDirectory, glob};
 use super::file::{DeferTo, EnvironmentFile, Paths, ProjectFile, Strictness, Unresolved};
 use super::{check_directory_name, inside_project, invalid};
-use crate::diagnostic::{Diagnostic, Origin, suggest};
+use crate::diagnostic::{Code, Diagnostic, Origin, suggest};
 use crate::resource::secret;
 use crate::yaml::{self, Located, Map, Node, Text, Value};
 
@@ -60,7 +60,7 @@ impl PathTemplate {
     /// The error for a `path` made from this template that leads to nothing, unless that is allowed.
     pub fn absent(&self, path: &str) -> Option<Diagnostic> {
         (!self.may_be_absent).then(|| {
-            Diagnostic::error("missing-file", self.origin, format!("`{path}` does not exist"))
+            Diagnostic::error(Code::MissingFile, self.origin, format!("`{path}` does not exist"))
                 .with_hint("paths start at the directory of parbake.yaml; only one with a placeholder may be absent")
         })
     }
@@ -106,7 +106,7 @@ impl Environment {
         if positions.is_empty() && !pattern.contains("{env}") {
             let message = format!("`{wanted}` matches none of the project's bundles");
             let hint = suggest(&wanted, all.iter().map(|bundle| bundle.path.as_str()));
-            return Err(Diagnostic::error("no-bundle", pattern.origin, message).with_hint(hint));
+            return Err(Diagnostic::error(Code::NoBundle, pattern.origin, message).with_hint(hint));
         }
         Ok(positions)
     }
@@ -126,7 +126,7 @@ pub(super) fn choose_bundles(
         let message = format!("`{}` matches no bundle in any environment", pattern.value);
         let example = pattern.replace("{env}", environments.first().map_or("", |first| &first.name));
         let hint = suggest(&example, all.iter().map(|bundle| bundle.path.as_str()));
-        problems.push(Diagnostic::warning("unused-pattern", pattern.origin, message).with_hint(hint));
+        problems.push(Diagnostic::warning(Code::UnusedPattern, pattern.origin, message).with_hint(hint));
     }
 }
 

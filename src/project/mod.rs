@@ -11,7 +11,7 @@ pub(crate) use file::{DeferTo, ProjectFile, Strictness, Unresolved};
 use rustc_hash::FxHashSet;
 
 use self::file::EnvironmentFile;
-use crate::diagnostic::{Checked, Diagnostic, Origin};
+use crate::diagnostic::{Checked, Code, Diagnostic, Origin};
 use crate::source::{EntryKind, Source, Walk, path};
 use crate::yaml::{self, Located};
 
@@ -155,7 +155,7 @@ fn output_directory(authored: Option<&Located<String>>) -> Result<String, Diagno
 /// An authored path as a path of the source.
 pub(crate) fn inside_project(authored: &Located<String>) -> Result<String, Diagnostic> {
     path::normalize(authored).ok_or_else(|| {
-        Diagnostic::error("outside-project", authored.origin, format!("`{}` is outside the project", authored.value))
+        Diagnostic::error(Code::OutsideProject, authored.origin, format!("`{}` is outside the project", authored.value))
             .with_hint("give a path from the directory of parbake.yaml that stays inside it")
     })
 }
@@ -176,7 +176,7 @@ fn check_directory_name(what: &str, name: &str, origin: Origin) -> Result<(), Di
 }
 
 fn invalid(origin: Origin, message: impl Into<String>) -> Diagnostic {
-    Diagnostic::error("invalid-project", origin, message)
+    Diagnostic::error(Code::InvalidProject, origin, message)
 }
 
 impl EnvironmentFile {

@@ -3,9 +3,10 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Rendering, Status};
+use super::rendering::Rendering;
 use crate::diagnostic::{Diagnostic, Severity};
-use crate::helm::AuditAction;
+use crate::resource::AuditAction;
+use crate::units::Status;
 
 const VERSION: u32 = 1;
 

@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 use std::str::FromStr;
 
-use super::UnitId;
-use crate::diagnostic::{Checked, Diagnostic, Origin, suggest};
+use crate::diagnostic::{Checked, Code, Diagnostic, Origin, suggest};
 use crate::project::{BundleDirectory, Environment, Project};
 use crate::source::path;
+use crate::units::UnitId;
 
 /// An empty list selects all.
 #[derive(Clone, Debug, Default)]
@@ -43,6 +43,10 @@ pub(super) struct Choice<'p> {
 }
 
 impl Choice<'_> {
+    pub fn is_whole(&self) -> bool {
+        self.bundles.len() == self.environment.bundles.len()
+    }
+
     pub fn has(&self, position: usize) -> bool {
         self.bundles.binary_search(&position).is_ok()
     }
@@ -87,7 +91,7 @@ impl Selection {
         let chosen = environments.map(choose_in).filter(|choice| !choice.bundles.is_empty()).collect();
         if units_seen == 0 && !self.bundles.is_empty() && !self.environments.is_empty() {
             let message = format!("{} has no bundle {}", self.environments.join(", "), self.bundles.join(", "));
-            return Err(Diagnostic::error("unknown-name", Origin::NONE, message)
+            return Err(Diagnostic::error(Code::UnknownName, Origin::NONE, message)
                 .with_hint("see the environment's `bundles` in parbake.yaml")
                 .into());
         }
@@ -111,7 +115,7 @@ impl Selection {
 
     fn check_names(&self, project: &Project) -> Checked<()> {
         let unknown = |what: &str, name: &str, known: Vec<&str>| {
-            Diagnostic::error("unknown-name", Origin::NONE, format!("the project has no {what} `{name}`"))
+            Diagnostic::error(Code::UnknownName, Origin::NONE, format!("the project has no {what} `{name}`"))
                 .with_hint(suggest(name, known))
         };
         let mut problems = Vec::new();

@@ -1,7 +1,7 @@
 //! Says why a selector has no value, and what is nearly right.
 
 use super::Subject;
-use crate::diagnostic::{Diagnostic, closest, distance, listed};
+use crate::diagnostic::{Code, Diagnostic, closest, distance, listed};
 use crate::resource::{FieldPath, Resource, Segment, Selector};
 use crate::yaml::{Exposure, Node};
 
@@ -18,7 +18,7 @@ pub(crate) fn no_match<'k>(
     similar: &[&Resource],
     kinds: impl Iterator<Item = &'k str>,
 ) -> Diagnostic {
-    let mut problem = Diagnostic::waiting("no-match", selector.origin, format!("there is no {selector}"));
+    let mut problem = Diagnostic::waiting(Code::NoMatch, selector.origin, format!("there is no {selector}"));
     let mut nearest: Vec<_> =
         similar.iter().map(|resource| (differences(selector, home, resource), *resource)).collect();
     nearest.sort_by_cached_key(|(differences, _)| {
@@ -44,7 +44,7 @@ struct Difference {
 
 fn differences(selector: &Selector, home: Option<&str>, resource: &Resource) -> Vec<Difference> {
     let mut found = Vec::new();
-    let mut add = |text, slips| found.push(Difference { text, distance: slips });
+    let mut add = |text, typos| found.push(Difference { text, distance: typos });
     if !selector.matches_type(resource) {
         add(format!("its apiVersion is `{}`", resource.api_version), 0);
     }
@@ -75,14 +75,14 @@ pub(crate) fn several_matches(selector: &Selector, matches: &[&Resource]) -> Dia
     let named = listed(matches.iter().map(|found| &found.identity));
     let message =
         format!("more than one {selector}: {named}{}", if matches.len() < MOST_MATCHES { "" } else { ", at least" });
-    let problem = Diagnostic::error("ambiguous-selector", selector.origin, message)
+    let problem = Diagnostic::error(Code::AmbiguousSelector, selector.origin, message)
         .with_hint("add a `name`, `namespace`, `apiVersion` or label that only one of them has");
     matches.iter().take(5).fold(problem, |problem, found| problem.with_note(found.origin(), found.identity.to_string()))
 }
 
 pub(super) fn several_items(selector: &Selector, path: &FieldPath, depth: usize, count: usize) -> Diagnostic {
     Diagnostic::error(
-        "ambiguous-selector",
+        Code::AmbiguousSelector,
         selector.origin,
         format!("`{}` matches {count} items", path.prefix(depth + 1)),
     )
@@ -90,7 +90,7 @@ pub(super) fn several_items(selector: &Selector, path: &FieldPath, depth: usize,
 }
 
 pub(super) fn empty(selector: &Selector, path: &FieldPath, subject: &Subject) -> Diagnostic {
-    Diagnostic::waiting("no-value", selector.origin, format!("`{path}` of {} is empty", subject.identity))
+    Diagnostic::waiting(Code::NoValue, selector.origin, format!("`{path}` of {} is empty", subject.identity))
         .with_hint(format!("null, \"\", {{}} and [] count as not there yet; {SUPPLY_IT}"))
 }
 
@@ -115,7 +115,7 @@ pub(super) fn no_field(
         Some(meant) => format!("did you mean `{meant}`?"),
         None => format!("correct the path; or, {SUPPLY_IT}"),
     };
-    Diagnostic::waiting("no-value", selector.origin, message).with_hint(hint)
+    Diagnostic::waiting(Code::NoValue, selector.origin, message).with_hint(hint)
 }
 
 fn describe_items(segment: &Segment, items: &[Node]) -> String {

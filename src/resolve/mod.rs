@@ -9,7 +9,7 @@ mod view;
 pub(crate) use mismatch::{MOST_MATCHES, no_match, several_matches};
 pub(crate) use view::{Subject, underlay};
 
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::resource::{Encoding, FieldPath, Reference, Segment, Selector, Slot, secret};
 use crate::yaml::{Exposure, Node, Value};
 
@@ -133,7 +133,7 @@ fn encode_entries(mut data: Node, selector: &Selector) -> Result<Node, Diagnosti
     let found = data.type_name();
     let entries = data.as_map_mut().ok_or_else(|| {
         Diagnostic::error(
-            "invalid-selector",
+            Code::InvalidSelector,
             selector.origin,
             format!("a Secret's `data` needs a map, but this selects a {found}"),
         )

@@ -1,6 +1,6 @@
 //! A SupervisorService's `package`, which one ConfigMap fills together with `packageMetadata`.
 
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::resource::{Selector, parse_embedded};
 use crate::yaml::Node;
 
@@ -24,7 +24,7 @@ pub(super) fn extract(data: &Node, selector: &Selector) -> Result<Node, Diagnost
     if packages.len() != 1 || metadata.len() > 1 {
         let message =
             format!("the ConfigMap holds {} Package and {} PackageMetadata documents", packages.len(), metadata.len());
-        return Err(Diagnostic::error("invalid-package", data.origin.or(selector.origin), message)
+        return Err(Diagnostic::error(Code::InvalidPackage, data.origin.or(selector.origin), message)
             .with_hint("keep one of each in it, or give the selector a `path` to the Package"));
     }
     let packages = packages.into_iter().map(|package| ("package", package));

@@ -1,6 +1,6 @@
 //! An object as a selector sees it.
 
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::resource::{Encoding, FieldPath, Identity, Selector, secret};
 use crate::yaml::{Exposure, Map, Node, Value};
 
@@ -55,8 +55,8 @@ pub(crate) fn underlay(top: &mut Node, bottom: &Node) {
         }
         (Value::List(_), Value::List(supplied)) => {
             for (position, item) in top.as_list_mut().into_iter().flatten().enumerate() {
-                if let Some(twin) = same_item(item, position, supplied) {
-                    underlay(item, twin);
+                if let Some(counterpart) = same_item(item, position, supplied) {
+                    underlay(item, counterpart);
                 }
             }
         }
@@ -104,7 +104,7 @@ pub(super) fn decoded(mut stored: Node, selector: &Selector) -> Result<Node, Dia
     }
     let Some(encoded) = stored.scalar_text() else { return Ok(stored) };
     let problem = |message, hint| {
-        Diagnostic::error("invalid-secret", stored.origin, message)
+        Diagnostic::error(Code::InvalidSecret, stored.origin, message)
             .with_note(selector.origin, "the value is read by this selector")
             .with_hint(hint)
     };

@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{BuiltIn, Identity, Resource, hooks};
-use crate::diagnostic::{Diagnostic, Origin};
+use crate::diagnostic::{Code, Diagnostic, Origin};
 use crate::yaml::Node;
 
 static CLUSTER_SCOPED: LazyLock<FxHashSet<(&str, &str)>> = LazyLock::new(|| {
@@ -34,14 +34,14 @@ pub(crate) fn are_equal(one: &Node, other: &Node) -> bool {
 
 /// Whether two resources that are the same object [`in_cluster`] differ in nothing that a selector could read.
 pub(crate) fn are_identical(one: &Resource, other: &Resource) -> bool {
-    one.sealed == other.sealed && one.status == other.status && are_equal(&one.node, &other.node)
+    one.sops_file == other.sops_file && one.status == other.status && are_equal(&one.node, &other.node)
 }
 
 /// Makes `held` stand for `copy` too, which is the same object [`in_cluster`]. Gives `copy` back if they conflict.
 pub(crate) fn absorb(held: &mut Resource, copy: Resource, warnings: &mut Vec<Diagnostic>) -> Option<Resource> {
     let (holds_hook, is_hook) = (hooks::is_hook(&held.node), hooks::is_hook(&copy.node));
     // A SOPS file is written whole or not at all.
-    match (&held.sealed, &copy.sealed) {
+    match (&held.sops_file, &copy.sops_file) {
         (Some(one), Some(other)) if one == other && !Arc::ptr_eq(one, other) => return None,
         (Some(_), None) if is_hook && !holds_hook => {}
         (None, None) => {}
@@ -49,7 +49,7 @@ pub(crate) fn absorb(held: &mut Resource, copy: Resource, warnings: &mut Vec<Dia
     }
     if holds_hook != is_hook {
         let hook = if is_hook { copy } else { std::mem::replace(held, copy) };
-        warnings.push(dropped_twin(&hook, held.origin()));
+        warnings.push(dropped_duplicate_hook(&hook, held.origin()));
         return None;
     }
     let (mut one, mut other) = (held.node.clone(), copy.node.clone());
@@ -73,7 +73,7 @@ pub(crate) fn absorb(held: &mut Resource, copy: Resource, warnings: &mut Vec<Dia
 
 /// The resources with each object once, but for copies that conflict.
 pub(crate) fn merge(mut resources: Vec<Resource>, warnings: &mut Vec<Diagnostic>) -> Vec<Resource> {
-    drop_twins(&mut resources, warnings);
+    drop_duplicate_hooks(&mut resources, warnings);
     let (mut merged, mut positions) = (Vec::with_capacity(resources.len()), FxHashMap::<_, usize>::default());
     for resource in resources {
         match positions.entry(in_cluster(&resource.identity)) {
@@ -91,7 +91,7 @@ pub(crate) fn merge(mut resources: Vec<Resource>, warnings: &mut Vec<Diagnostic>
 }
 
 /// Drops each hook that is also there as a lasting object. Done first, so that hooks which lose cannot conflict.
-pub(crate) fn drop_twins(resources: &mut Vec<Resource>, warnings: &mut Vec<Diagnostic>) {
+pub(crate) fn drop_duplicate_hooks(resources: &mut Vec<Resource>, warnings: &mut Vec<Diagnostic>) {
     let is_hook = |resource: &Resource| hooks::is_hook(&resource.node);
     if !resources.iter().any(is_hook) {
         return;
@@ -100,23 +100,23 @@ pub(crate) fn drop_twins(resources: &mut Vec<Resource>, warnings: &mut Vec<Diagn
     let lasting: FxHashMap<_, _> =
         lasting.map(|resource| (in_cluster(&resource.identity), resource.origin())).collect();
     resources.retain(|resource| {
-        let twin =
-            lasting.get(&in_cluster(&resource.identity)).filter(|_| is_hook(resource) && resource.sealed.is_none());
-        warnings.extend(twin.map(|twin| dropped_twin(resource, *twin)));
-        twin.is_none()
+        let lasting_copy =
+            lasting.get(&in_cluster(&resource.identity)).filter(|_| is_hook(resource) && resource.sops_file.is_none());
+        warnings.extend(lasting_copy.map(|lasting_copy| dropped_duplicate_hook(resource, *lasting_copy)));
+        lasting_copy.is_none()
     });
 }
 
-fn dropped_twin(hook: &Resource, lasting: Origin) -> Diagnostic {
+fn dropped_duplicate_hook(hook: &Resource, lasting: Origin) -> Diagnostic {
     let message = format!("{} is both a hook and a lasting object, so the hook is dropped", hook.identity);
-    Diagnostic::warning("dropped-hook", hook.origin(), message)
+    Diagnostic::warning(Code::DroppedHook, hook.origin(), message)
         .with_note(lasting, "the lasting one")
         .with_hint("a hook that needs it must run after the sync has made it; to keep both, rename the hook")
 }
 
 /// The error for two copies that are not one object.
 pub(crate) fn conflict(identity: &Identity, origin: Origin, first: Origin) -> Diagnostic {
-    Diagnostic::error("duplicate-resource", origin, format!("{identity} is in this bundle twice"))
+    Diagnostic::error(Code::DuplicateResource, origin, format!("{identity} is in this bundle twice"))
         .with_note(first, "the other one, which differs")
         .with_hint("make them equal, remove one, or give each a `metadata.name` of its own")
 }

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::VecDeque;
 
 use super::{Encoding, secret};
-use crate::diagnostic::{Diagnostic, FileName, Origin};
+use crate::diagnostic::{Code, Diagnostic, FileName, Origin};
 use crate::yaml::{self, Dialect, Node};
 
 /// Where the text of a string stands in its file.
@@ -44,7 +44,7 @@ impl Placement {
             let keys = node.as_map().into_iter().flat_map(|map| map.entries()).map(|entry| &entry.key);
             node.origin.file == unplaced || keys.chain(node.children()).any(|child| has_unplaced(child, unplaced))
         }
-        // Looking first keeps untouched subtrees shared.
+        // Check before editing: an edit copies the subtree, which is otherwise shared.
         if !has_unplaced(node, Some(Self::unplaced())) {
             return;
         }
@@ -75,7 +75,7 @@ pub(crate) fn parse_embedded(string: &Node) -> Result<Vec<Node>, Diagnostic> {
             return placement.place_problem(problem);
         }
         // The parser may name a key, and in a password anything can look like one.
-        Diagnostic::error("invalid-yaml", placement.place(problem.origin()), "this secret text is not valid YAML")
+        Diagnostic::error(Code::InvalidYaml, placement.place(problem.origin()), "this secret text is not valid YAML")
             .with_hint("check its indentation and quoting, and that no key appears twice")
     })?;
     for document in &mut documents {
@@ -132,7 +132,7 @@ fn parse_one(string: &Node) -> Result<Node, Diagnostic> {
     match (documents.next(), documents.next()) {
         (only, None) => Ok(only.unwrap_or_else(|| string.with_value(yaml::Value::Null))),
         (_, Some(second)) => {
-            Err(Diagnostic::error("invalid-yaml", second.origin, "this text holds more than one YAML document")
+            Err(Diagnostic::error(Code::InvalidYaml, second.origin, "this text holds more than one YAML document")
                 .with_hint("keep one document per entry, or select the text with `as: text`"))
         }
     }

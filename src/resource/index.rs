@@ -8,14 +8,17 @@ use smol_str::SmolStr;
 
 use super::{Resource, Selector};
 
-/// Maps hashed terms to resource numbers. Hashes can collide, so callers check each candidate.
-#[derive(Default)]
-pub(crate) struct Index {
-    postings: Vec<Posting>,
+/// Maps hashed terms to the ids of resources. Hashes can collide, so callers check each candidate.
+pub(crate) struct Index<Id> {
+    postings: Vec<(u64, Id)>,
     kinds: BTreeSet<SmolStr>,
 }
 
-type Posting = (u64, usize);
+impl<Id> Default for Index<Id> {
+    fn default() -> Self {
+        Self { postings: Vec::new(), kinds: BTreeSet::new() }
+    }
+}
 
 #[derive(Clone, Copy, Hash)]
 enum Term<'a> {
@@ -39,16 +42,16 @@ fn terms(selector: &Selector) -> impl Iterator<Item = Term<'_>> {
     selector.name.as_deref().map(Term::Name).into_iter().chain(labels)
 }
 
-impl Index {
-    pub fn new<'r>(resources: impl Iterator<Item = (usize, &'r Resource)>) -> Self {
+impl<Id: Copy + Ord + 'static> Index<Id> {
+    pub fn new<'r>(resources: impl Iterator<Item = (Id, &'r Resource)>) -> Self {
         let (mut postings, mut kinds) = (Vec::new(), BTreeSet::new());
-        for (number, resource) in resources {
+        for (id, resource) in resources {
             let identity = &resource.identity;
             kinds.insert(identity.kind.clone());
-            postings.push((hash(&identity.kind, Namespace::Any, Term::Any), number));
+            postings.push((hash(&identity.kind, Namespace::Any, Term::Any), id));
             let mut post = |term| {
                 let namespaces = [Namespace::Any, Namespace::Exactly(identity.namespace.as_deref())];
-                postings.extend(namespaces.map(|namespace| (hash(&identity.kind, namespace, term), number)));
+                postings.extend(namespaces.map(|namespace| (hash(&identity.kind, namespace, term), id)));
             };
             let labels: Vec<_> = resource.labels().collect();
             post(Term::Name(&identity.name));
@@ -59,7 +62,7 @@ impl Index {
         Self { postings, kinds }
     }
 
-    /// The index of all that the `parts` hold, which must number their resources differently.
+    /// The index of all that the `parts` hold, which must not share an id.
     pub fn merged<'i>(parts: impl Iterator<Item = &'i Self> + Clone) -> Self {
         let mut postings: Vec<_> = parts.clone().flat_map(|part| &part.postings).copied().collect();
         postings.sort_unstable();
@@ -70,13 +73,13 @@ impl Index {
         self.kinds.iter().map(SmolStr::as_str)
     }
 
-    fn under(&self, hash: u64) -> &[Posting] {
+    fn under(&self, hash: u64) -> &[(u64, Id)] {
         let from = &self.postings[self.postings.partition_point(|posting| posting.0 < hash)..];
         &from[..from.partition_point(|posting| posting.0 == hash)]
     }
 
     /// A superset of the matches, for a selector held by a resource in the namespace `home`.
-    pub fn candidates(&self, selector: &Selector, home: Option<&str>) -> impl Iterator<Item = usize> {
+    pub fn candidates(&self, selector: &Selector, home: Option<&str>) -> impl Iterator<Item = Id> {
         let rarest = |namespace| {
             let lists = terms(selector).map(|term| self.under(hash(&selector.kind, namespace, term)));
             lists.min_by_key(|list| list.len()).unwrap_or_default()
@@ -90,13 +93,13 @@ impl Index {
     }
 
     /// A bounded sample of the selector's kind, those that share something with it included.
-    pub fn similar(&self, selector: &Selector) -> Vec<usize> {
+    pub fn similar(&self, selector: &Selector) -> Vec<Id> {
         const PER_TERM: usize = 64;
         let lists =
             terms(selector).chain([Term::Any]).map(|term| self.under(hash(&selector.kind, Namespace::Any, term)));
-        let mut numbers: Vec<_> = lists.flat_map(|list| list.iter().take(PER_TERM)).map(|posting| posting.1).collect();
-        numbers.sort_unstable();
-        numbers.dedup();
-        numbers
+        let mut ids: Vec<_> = lists.flat_map(|list| list.iter().take(PER_TERM)).map(|posting| posting.1).collect();
+        ids.sort_unstable();
+        ids.dedup();
+        ids
     }
 }

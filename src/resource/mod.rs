@@ -1,8 +1,10 @@
 //! Kubernetes objects: their identity and kinds, paths into them, selectors, and the index that answers those.
 
+mod audit;
 pub(crate) mod copies;
 pub(crate) mod document;
 mod embedded;
+pub(crate) mod handover;
 pub(crate) mod hooks;
 mod identity;
 mod index;
@@ -13,6 +15,7 @@ mod naming;
 mod path;
 mod read;
 mod reference;
+pub(crate) mod runtime_resource;
 pub(crate) mod secret;
 mod selector;
 pub(crate) mod steering;
@@ -23,6 +26,7 @@ use std::sync::Arc;
 
 use smol_str::SmolStr;
 
+pub(crate) use audit::{Action as AuditAction, AuditEntry};
 pub(crate) use document::read_spec;
 pub(crate) use embedded::{Placement, data_values_named, parse_embedded};
 pub(crate) use identity::{Identity, group_of, short_digest, valid_name};
@@ -37,8 +41,8 @@ pub(crate) use selector::{Encoding, Selector, SelectorFields};
 pub(crate) use token::{Provenance, Token, TokenSource, mark_tokens, visit_texts};
 pub(crate) use tree::{merge, set_origin, without_nulls};
 
-use crate::diagnostic::{Diagnostic, Origin};
-use crate::yaml::Node;
+use crate::diagnostic::{Code, Diagnostic, Origin};
+use crate::yaml::{Exposure, Node};
 
 /// A document that is known to be a Kubernetes object.
 #[derive(Clone, Debug)]
@@ -50,7 +54,7 @@ pub(crate) struct Resource {
     /// The `status` that it was authored with.
     pub status: Option<Node>,
     /// The SOPS file that it came from, which may only be written as it is.
-    pub sealed: Option<Arc<str>>,
+    pub sops_file: Option<Arc<str>>,
     pub made_by: Option<Arc<Provenance>>,
 }
 
@@ -84,6 +88,16 @@ impl Resource {
     /// The tokens in its strings, if a chart made it.
     pub fn tokens(&self) -> &[Token] {
         self.made_by.as_ref().map_or(&[], |made_by| &made_by.tokens)
+    }
+
+    /// Marks the values of a Secret, and the credentials among the values of a HelmRender or OverridePolicy.
+    pub fn mark_secrets(&mut self) {
+        secret::mark_values(&mut self.node, &self.identity, |_| Exposure::Secret);
+        if let (true, Some(spec)) = (self.is_release() || self.is_policy(), self.node.get_mut("spec")) {
+            for layer in ["values", "overrides", "runtime"] {
+                spec.get_mut(layer).into_iter().for_each(secret::mark_credentials);
+            }
+        }
     }
 
     /// Sets the namespace, right after the name.
@@ -121,6 +135,6 @@ pub(crate) fn identity_of(manifest: &Node) -> Identity {
 }
 
 pub(crate) fn kustomize_unsupported(origin: Origin) -> Diagnostic {
-    Diagnostic::error("kustomize-unsupported", origin, "a kustomization in a bundle is not supported")
+    Diagnostic::error(Code::KustomizeUnsupported, origin, "a kustomization in a bundle is not supported")
         .with_hint("parbake renders every manifest of a bundle and writes its own kustomization.yaml; remove this one, or commit the output of `kustomize build`")
 }

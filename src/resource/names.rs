@@ -34,8 +34,3 @@ pub(crate) const ANNOTATIONS: &[&str] = &[OVERLAY_APPLIED, SELECTORS, HANDOVER, 
 pub(crate) fn is_link(key: &str) -> bool {
     OVERLAY_LABEL.contains(&key) || OVERLAY_APPLY_LABEL.contains(&key)
 }
-
-/// Whether a file could hold or make a CRD, going by its text alone.
-pub(crate) fn mentions_crd(content: &[u8]) -> bool {
-    memchr::memmem::find(content, b"CustomResourceDefinition").is_some()
-}

@@ -5,7 +5,7 @@ use smol_str::SmolStr;
 
 use super::names::{Label, NAME_LABEL, OVERLAY_LABEL, REGION_LABEL, VCF_GROUP};
 use super::{Resource, copies, valid_name};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::yaml::Node;
 
 /// Gives the resource's identity a name. In a bundle, one with a `generateName` waits for [`settle_names`]
@@ -18,7 +18,7 @@ pub(super) fn give_name(resource: &mut Resource, bundle: Option<&str>, warnings:
         let origin = resource.node.at(&["metadata", "name"]).map_or(resource.origin(), |name| name.origin);
         let message =
             format!("this {} has no name, so it is called `{}`", resource.identity.kind, resource.identity.name);
-        Diagnostic::warning("made-up-name", origin, message)
+        Diagnostic::warning(Code::MadeUpName, origin, message)
             .with_hint("give it a `metadata.name`; an object under another name is deleted")
     }));
     if bundle.is_none() || generated_stem(resource).is_none() {
@@ -42,7 +42,7 @@ pub(crate) fn settle_names(resources: &mut [Resource], problems: &mut Vec<Diagno
         if claims.get(&resource.identity).is_some_and(|stems| stems.len() > 1) {
             resource.identity.name = made_up_name(resource, Some(stem), None).into();
         }
-        // Its author meant an object of its own, so it must not pass for the other's hook twin.
+        // Its author meant an object of its own, so it must not pass for the other's hook of the same name.
         let other = named.get(&resource.identity);
         problems.extend(other.map(|other| copies::conflict(&resource.identity, resource.origin(), *other)));
         put_name(resource);

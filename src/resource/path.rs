@@ -174,7 +174,7 @@ fn bracketed(text: &str) -> Result<(Segment, &str), &'static str> {
         ));
     }
     let (index, rest) = text.split_once(']').ok_or(UNCLOSED)?;
-    // As `diff` prints it.
+    // `[name=web]`, the form that `diff` prints.
     if let Some(name) = index.strip_prefix("name=") {
         return Ok((Segment::Filter { field: vec!["name".into()], text: name.into() }, rest));
     }

@@ -1,7 +1,7 @@
 //! Turns documents into resources: flattens lists, checks identity, and names what has no name.
 
 use super::{Resource, identity_of, naming};
-use crate::diagnostic::{Diagnostic, closest};
+use crate::diagnostic::{Code, Diagnostic, closest};
 use crate::yaml::Node;
 
 /// Set by the API server. A manifest that keeps them cannot be applied to another cluster, or twice.
@@ -69,7 +69,7 @@ fn check_identity(document: &Node) -> Result<(), Diagnostic> {
         }
         (None, None) => {
             let message = "this document has neither `apiVersion` nor `kind`, so it is skipped";
-            return Err(Diagnostic::warning("not-a-resource", document.origin, message)
+            return Err(Diagnostic::warning(Code::NotAResource, document.origin, message)
                 .with_hint("if it holds values, name its file under `values` in parbake.yaml"));
         }
     };
@@ -78,12 +78,12 @@ fn check_identity(document: &Node) -> Result<(), Diagnostic> {
         Some(near) => format!("is `{near}` meant to be `{missing}`?"),
         None => format!("add `{missing}`; a resource needs both `apiVersion` and `kind`"),
     };
-    Err(Diagnostic::error("invalid-resource", document.origin, format!("this document has no `{missing}`"))
+    Err(Diagnostic::error(Code::InvalidResource, document.origin, format!("this document has no `{missing}`"))
         .with_hint(hint))
 }
 
 fn check_identity_fields(document: &Node) -> Result<(), Diagnostic> {
-    let invalid = |node: &Node, message: String| Diagnostic::error("invalid-resource", node.origin, message);
+    let invalid = |node: &Node, message: String| Diagnostic::error(Code::InvalidResource, node.origin, message);
     for (field, node) in ["apiVersion", "kind"].into_iter().filter_map(|field| Some((field, document.get(field)?))) {
         if node.as_str().is_none_or(str::is_empty) {
             return Err(invalid(node, format!("`{field}` must be text"))
@@ -123,7 +123,7 @@ fn into_resource(mut node: Node, bundle: Option<&str>, warnings: &mut Vec<Diagno
     }
     let api_version = node.str_at(&["apiVersion"]).unwrap_or_default().into();
     let mut resource =
-        Resource { identity: identity_of(&node), api_version, node, status, sealed: None, made_by: None };
+        Resource { identity: identity_of(&node), api_version, node, status, sops_file: None, made_by: None };
     if resource.identity.name.is_empty() {
         naming::give_name(&mut resource, bundle, warnings);
     }

@@ -2,7 +2,7 @@
 
 use super::names::{CRD_GROUP, SELECTORS, VCF_GROUP};
 use super::{FieldPath, Identity, Selector, annotation};
-use crate::diagnostic::{Diagnostic, Severity, closest, distance};
+use crate::diagnostic::{Code, Diagnostic, Severity, closest, distance};
 use crate::yaml::{Map, Node};
 
 /// A selector that stands in for a field.
@@ -62,7 +62,7 @@ fn selectors_are_on(manifest: &Node, problems: &mut Vec<Diagnostic>) -> bool {
             let origin =
                 manifest.at(&["metadata", "annotations", SELECTORS]).map_or(manifest.origin, |node| node.origin);
             let problem =
-                Diagnostic::error("invalid-annotation", origin, format!("`{SELECTORS}` has an unknown value"));
+                Diagnostic::error(Code::InvalidAnnotation, origin, format!("`{SELECTORS}` has an unknown value"));
             problems.push(problem.with_hint("write \"off\", or remove the annotation"));
             false
         }
@@ -146,7 +146,7 @@ impl Search<'_> {
     }
 }
 
-/// A problem for a map that is one slip away from a reference, and would otherwise be deployed as it is.
+/// A problem for a map that is one typo away from a reference, and would otherwise be deployed as it is.
 fn near_miss(map: &Map, selector: &Node) -> Option<Diagnostic> {
     let has = |key| map.get(key).is_some();
     let lacking: &[&str] = match (has("kind"), has("name") || has("labels")) {
@@ -169,12 +169,12 @@ fn near_miss(map: &Map, selector: &Node) -> Option<Diagnostic> {
             // Without a path it may well be another API's selector.
             let severity = if has("path") { Severity::Error } else { Severity::Warning };
             let problem =
-                Diagnostic::new(severity, "unknown-field", origin, format!("unknown field `{key}` in a selector"));
+                Diagnostic::new(severity, Code::UnknownField, origin, format!("unknown field `{key}` in a selector"));
             Some(problem.with_hint(format!("did you mean `{meant}`? Or, {opt_out}")))
         }
         None => has("path").then(|| {
             let message = format!("this selector has no `{}`, so it is written as it is", lacking.join("` or `"));
-            Diagnostic::warning("invalid-selector", selector.origin, message)
+            Diagnostic::warning(Code::InvalidSelector, selector.origin, message)
                 .with_hint(format!("complete it; or, {opt_out}"))
         }),
     }
@@ -199,7 +199,11 @@ fn misshapen(map: &Map) -> Option<Diagnostic> {
         _ => return None,
     };
     Some(
-        Diagnostic::warning("invalid-selector", first.key.origin, "this is nearly a selector, and is written as it is")
-            .with_hint(hint),
+        Diagnostic::warning(
+            Code::InvalidSelector,
+            first.key.origin,
+            "this is nearly a selector, and is written as it is",
+        )
+        .with_hint(hint),
     )
 }

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use smol_str::SmolStr;
 
 use super::{FieldPath, Resource, group_of};
-use crate::diagnostic::{Checked, Diagnostic, Origin};
+use crate::diagnostic::{Checked, Code, Diagnostic, Origin};
 use crate::yaml::{self, Located, Node, Text};
 
 #[derive(Clone, Debug, Default)]
@@ -81,7 +81,7 @@ impl Selector {
             origin: node.origin,
         };
         if selector.name.is_none() && selector.labels.is_empty() {
-            let problem = Diagnostic::error("invalid-selector", node.origin, "this selector names no resource");
+            let problem = Diagnostic::error(Code::InvalidSelector, node.origin, "this selector names no resource");
             return Err(problem.with_hint("give it a `name`, or at least one entry under `labels`").into());
         }
         Ok(selector)
@@ -131,8 +131,12 @@ impl Selector {
 
 fn parse_path(authored: &Located<Text>) -> Result<FieldPath, Diagnostic> {
     FieldPath::parse(&authored.0).map_err(|cause| {
-        Diagnostic::error("invalid-selector", authored.origin, format!("`{}` is not a valid path: {cause}", authored.0))
-            .with_hint(r#"a path names one value, like `a.b`, `a\.b`, `a[0]`, `a['b.c']` or `a[?(@.type=="Ready")].b`"#)
+        Diagnostic::error(
+            Code::InvalidSelector,
+            authored.origin,
+            format!("`{}` is not a valid path: {cause}", authored.0),
+        )
+        .with_hint(r#"a path names one value, like `a.b`, `a\.b`, `a[0]`, `a['b.c']` or `a[?(@.type=="Ready")].b`"#)
     })
 }
 

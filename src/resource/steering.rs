@@ -5,8 +5,8 @@ use crate::yaml::Node;
 
 pub(crate) const RESOURCE_POLICY: &str = "helm.sh/resource-policy";
 const SYNC_WAVE: &str = "argocd.argoproj.io/sync-wave";
-const SYNC_OPTIONS: &str = "argocd.argoproj.io/sync-options";
-const FLUX_PRUNE: &str = "kustomize.toolkit.fluxcd.io/prune";
+pub(crate) const SYNC_OPTIONS: &str = "argocd.argoproj.io/sync-options";
+pub(crate) const FLUX_PRUNE: &str = "kustomize.toolkit.fluxcd.io/prune";
 const FLUX_SUBSTITUTE: &str = "kustomize.toolkit.fluxcd.io/substitute";
 
 const ANNOTATIONS: [&str; 7] = [

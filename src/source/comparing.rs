@@ -107,6 +107,10 @@ impl Source for Comparing<'_> {
         self.commit.last_commit(path)
     }
 
+    fn unchecked(&self) -> Option<&dyn Source> {
+        Some(self.work_tree)
+    }
+
     fn outer_ignores(&self) -> Vec<OuterIgnore> {
         self.work_tree.outer_ignores()
     }

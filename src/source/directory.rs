@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 
 use super::checkout::Checkout;
 use super::{Entry, EntryKind, Git, OuterIgnore, Source, path, unavailable};
-use crate::diagnostic::{Diagnostic, Origin};
+use crate::diagnostic::{Code, Diagnostic, Origin};
 
 pub(crate) struct Directory {
     root: PathBuf,
@@ -30,7 +30,7 @@ impl Directory {
     /// Follows symlinks that stay inside `root`.
     pub fn open(root: &Path) -> Result<Self, Diagnostic> {
         let root = fs::read_dir(root).and_then(|_| root.canonicalize()).map_err(|error| {
-            Diagnostic::error("no-project", Origin::NONE, format!("cannot open `{}`: {error}", root.display()))
+            Diagnostic::error(Code::NoProject, Origin::NONE, format!("cannot open `{}`: {error}", root.display()))
                 .with_hint("give the directory that holds parbake.yaml, or the manifests")
         })?;
         Ok(Self { follows_links: true, ..Self::without_links(&root) })

@@ -23,7 +23,7 @@ pub(crate) use walk::Walk;
 
 use self::unavailable::Unavailable;
 use crate::activity;
-use crate::diagnostic::{Diagnostic, Origin};
+use crate::diagnostic::{Code, Diagnostic, Origin};
 use crate::limits::{self, FILE_SIZE};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -72,6 +72,11 @@ pub(crate) trait Source: Sync {
         Err("these files have no history".to_owned())
     }
 
+    /// The same files, for reads that only lead to warnings, if this source checks what is read of it.
+    fn unchecked(&self) -> Option<&dyn Source> {
+        None
+    }
+
     /// The ignore files between the top of the Git repository and the root, outermost first.
     fn outer_ignores(&self) -> Vec<OuterIgnore> {
         Vec::new()
@@ -110,7 +115,7 @@ pub(crate) fn unreadable(path: &str, error: &io::Error) -> Diagnostic {
         io::ErrorKind::FileTooLarge => &FILE_SIZE.hint("move it out of the project"),
         _ => "parbake reads only regular files inside the project; copy the content there, or remove the entry",
     };
-    Diagnostic::error("unreadable-file", Origin::of_file(shown), format!("cannot read `{shown}`: {error}"))
+    Diagnostic::error(Code::UnreadableFile, Origin::of_file(shown), format!("cannot read `{shown}`: {error}"))
         .with_hint(hint)
 }
 
@@ -132,4 +137,12 @@ pub(crate) fn read_within_limit(reader: impl Read, size: u64) -> io::Result<Vec<
         reader.read_to_end(&mut content)?;
     }
     if content.len() as u64 > limit { Err(too_large()) } else { Ok(content) }
+}
+
+/// A command that fails after `>` leaves such a file, and what it held would be lost without a word.
+pub(crate) fn warn_if_empty(file: &str, content: &[u8]) -> Option<Diagnostic> {
+    content.trim_ascii().is_empty().then(|| {
+        Diagnostic::warning(Code::EmptyFile, Origin::of_file(file), "this file is empty")
+            .with_hint("restore its content; if it is meant to hold nothing, delete it or put a comment in it")
+    })
 }

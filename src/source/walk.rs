@@ -40,8 +40,8 @@ impl Rules {
     /// `None` when these rules say nothing about the path.
     fn ignores(&self, full: &str, kind: EntryKind) -> Option<bool> {
         let seen = path::join(&self.prepend, path::below(&self.strip, full)?);
-        let verdict = self.matcher.matched(seen, kind == EntryKind::Directory);
-        (!verdict.is_none()).then(|| verdict.is_ignore())
+        let matched = self.matcher.matched(seen, kind == EntryKind::Directory);
+        (!matched.is_none()).then(|| matched.is_ignore())
     }
 }
 
@@ -83,6 +83,16 @@ impl<'s> Walk<'s> {
     pub fn enter_listed(&self, name: &str) -> Self {
         let is_inside_ignored = self.matches_ignore_rule(name, EntryKind::Directory);
         Self { is_inside_ignored, ..self.enter(name) }
+    }
+
+    /// Whether only tracked files count here, as the directory is ignored.
+    pub fn is_inside_ignored(&self) -> bool {
+        self.is_inside_ignored
+    }
+
+    /// Goes back to a directory where an earlier walk was, and gave this answer to [`Walk::is_inside_ignored`].
+    pub fn resume(&self, relative: &str, is_inside_ignored: bool) -> Self {
+        Self { is_inside_ignored, ..self.enter(relative) }
     }
 
     /// The entries here that are neither hidden nor ignored.

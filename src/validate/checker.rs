@@ -10,9 +10,9 @@ use smol_str::SmolStr;
 use super::decode::Decoder;
 use super::finder::{Finder, Found, Schema};
 use super::metadata::{self, NameRule};
-use super::place::{BROKEN_SCHEMA, Place, UNKNOWN_FIELD, UNKNOWN_VALUE};
-use super::setting::Setting;
-use crate::diagnostic::{Diagnostic, Origin, Severity};
+use super::place::Place;
+use super::sources::SchemaSources;
+use crate::diagnostic::{Code, Diagnostic, Origin, Severity};
 use crate::project::Strictness;
 use crate::resource::{ClusterFacts, Resource};
 use crate::source::EntryKind;
@@ -35,14 +35,14 @@ pub(crate) struct Checker<'a> {
 }
 
 impl<'a> Checker<'a> {
-    pub fn new(setting: Setting<'a>) -> Self {
+    pub fn new(sources: SchemaSources<'a>) -> Self {
         let mut faults = Vec::new();
-        for directory in &setting.environment.schemas {
-            match setting.source.probe(&directory.path) {
+        for directory in &sources.environment.schemas {
+            match sources.source.probe(&directory.path) {
                 Ok(Some(EntryKind::Directory)) => {}
                 Ok(Some(EntryKind::File)) => faults.push(
                     Diagnostic::error(
-                        "invalid-project",
+                        Code::InvalidProject,
                         directory.origin,
                         format!("`{}` is not a directory", directory.path),
                     )
@@ -52,12 +52,12 @@ impl<'a> Checker<'a> {
                 Err(problem) => faults.push(problem),
             }
         }
-        let facts = ClusterFacts::find(setting.facts.iter().copied())
+        let facts = ClusterFacts::find(sources.facts.iter().copied())
             .map_err(|problems| faults.extend(problems))
             .unwrap_or_default();
-        let strictness = setting.environment.validate;
+        let strictness = sources.environment.validate;
         Self {
-            finder: Finder::new(setting, facts),
+            finder: Finder::new(sources, facts),
             strictness,
             faults,
             found: RwLock::default(),
@@ -96,7 +96,7 @@ impl<'a> Checker<'a> {
         let unchecked = self.unchecked.lock().unwrap_or_else(PoisonError::into_inner);
         let warning = |((api_version, kind), origin): (&Type, &Origin)| {
             Diagnostic::warning(
-                "no-schema",
+                Code::NoSchema,
                 *origin,
                 format!("there is no schema for `{api_version}` {kind}, so only its metadata is checked"),
             )
@@ -118,7 +118,7 @@ impl<'a> Checker<'a> {
         if self.strictness == Strictness::Strict {
             let message = format!("there is no schema for `{}` {}", resource.api_version, resource.identity.kind);
             let hint = format!("{SUPPLY_ONE}\nor exempt the resource with the annotation `{OPT_OUT}: \"off\"`");
-            return Some(Diagnostic::error("no-schema", Origin::NONE, message).with_hint(hint));
+            return Some(Diagnostic::error(Code::NoSchema, Origin::NONE, message).with_hint(hint));
         }
         let (origin, position) =
             (type_origin(resource), |origin: &Origin| (origin.file_name(), origin.line, origin.column));
@@ -143,7 +143,7 @@ fn type_origin(resource: &Resource) -> Origin {
 fn check_manifest(resource: &Resource, manifest: &Node, schema: Option<&Schema>) -> Vec<Diagnostic> {
     let mut found = Vec::new();
     let problems = &mut found;
-    let decrypted = resource.sealed.as_ref().map(|_| {
+    let decrypted = resource.sops_file.as_ref().map(|_| {
         let mut manifest = manifest.clone();
         manifest.make_map().remove("sops");
         manifest
@@ -171,12 +171,12 @@ fn check_manifest(resource: &Resource, manifest: &Node, schema: Option<&Schema>)
 
 /// Names the resource in a problem. A broken schema names only the kind, so that it is reported once.
 fn attribute(mut problem: Diagnostic, resource: &Resource, schema: Option<&Schema>) -> Diagnostic {
-    if problem.code() == BROKEN_SCHEMA {
+    if problem.is(Code::InvalidSchema) {
         return problem.prefixed(&format!("`{}` {}", resource.api_version, resource.identity.kind));
     }
     problem.0.origin = problem.origin().or(type_origin(resource));
     let caveat = schema.and_then(|schema| schema.caveat.as_ref());
-    if let Some(caveat) = caveat.filter(|_| [UNKNOWN_FIELD, UNKNOWN_VALUE].contains(&problem.code())) {
+    if let Some(caveat) = caveat.filter(|_| [Code::UnknownField, Code::UnknownValue].contains(&problem.0.code)) {
         problem = problem.with_severity(Severity::Warning).with_note(Origin::NONE, caveat);
     }
     // A value that an overlay or a selector put there was authored somewhere else.

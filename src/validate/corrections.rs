@@ -1,7 +1,7 @@
 //! Where the API server departs from the published schemas of its own kinds.
 
 use super::formats::Format;
-use super::rules::{Others, Role, Rules};
+use super::rules::{OtherFields, Role, Rules};
 
 const SCHEMA_PROPS: &str = "io.k8s.apiextensions-apiserver.pkg.apis.apiextensions.v1.JSONSchemaProps";
 
@@ -25,7 +25,7 @@ pub(super) fn apply<S>(name: &str, rules: &mut Rules<S>, inline: impl Fn(&'stati
         "IntOrString" => rules.format = Some(Format::Int32),
         "RawExtension" | "FieldsV1" => rules.types.clear(),
         "PodTemplateSpec" => rules.role = Role::PodTemplate,
-        "CustomResourceSubresourceStatus" => rules.other_fields = Others::Unknown,
+        "CustomResourceSubresourceStatus" => rules.other_fields = OtherFields::Unknown,
         "JSONSchemaPropsOrArray" => {
             read_loosely(rules, "array");
             rules.items = Some(inline(r#"{"type":"object"}"#));

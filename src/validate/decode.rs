@@ -5,11 +5,11 @@ use serde_json::Value as Json;
 use smol_str::SmolStr;
 
 use super::library::Library;
-use super::place::{Place, UNKNOWN_FIELD};
-use super::rules::{Others, Role, Rules};
+use super::place::Place;
+use super::rules::{OtherFields, Role, Rules};
 use super::shape::{Dialect, Shape, named};
 use super::{built_in, metadata};
-use crate::diagnostic::{Diagnostic, Severity};
+use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::yaml::{self, Exposure, Node, Value};
 
 /// A chain of `$ref`s that is this long is taken for a loop.
@@ -91,7 +91,7 @@ impl<'a> Decoder<'a, '_> {
                 ("metadata", shape) if is_resource => self.own_metadata(shape, &field),
                 ("apiVersion" | "kind", _) if is_resource && !rules.fields.contains_key(&name) => {}
                 (_, Some(shape)) => self.value(shape, &field),
-                (_, None) if matches!(rules.other_fields, Others::Unknown) => {
+                (_, None) if matches!(rules.other_fields, OtherFields::Unknown) => {
                     let mut known: Vec<_> = rules.fields.keys().map(SmolStr::as_str).collect();
                     known.sort_unstable();
                     self.problems.push(field.unknown_field(known.into_iter()));
@@ -131,7 +131,7 @@ impl<'a> Decoder<'a, '_> {
                 };
                 let start = self.problems.len();
                 self.value(shape, place);
-                for problem in self.problems[start..].iter_mut().filter(|problem| problem.code() == UNKNOWN_FIELD) {
+                for problem in self.problems[start..].iter_mut().filter(|problem| problem.is(Code::UnknownField)) {
                     problem.0.severity = Severity::Warning;
                 }
             }
@@ -190,7 +190,7 @@ impl<'a> Decoder<'a, '_> {
             };
             if !seen.insert(identity) {
                 let what = if keys.is_empty() { "value".to_owned() } else { format!("`{}`", keys.join("` and `")) };
-                let problem = item.problem("invalid-value", &format!("has the same {what} as an earlier item"));
+                let problem = item.problem(Code::InvalidValue, &format!("has the same {what} as an earlier item"));
                 self.problems.push(problem.with_hint("remove one, or merge the two"));
             }
         }

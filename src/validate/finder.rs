@@ -6,10 +6,10 @@ use smol_str::SmolStr;
 
 use super::library::{Library, ROOT};
 use super::metadata::NameRule;
-use super::setting::Setting;
 use super::shape::Dialect;
+use super::sources::SchemaSources;
 use super::{built_in, served};
-use crate::diagnostic::{Diagnostic, Origin, listed};
+use crate::diagnostic::{Code, Diagnostic, Origin, listed};
 use crate::resource::names::{CRD_GROUP, OWN_API_VERSION, VCF_GROUP};
 use crate::resource::{BuiltIn, ClusterFacts, Resource, group_of, minor_of};
 use crate::source::{EntryKind, path};
@@ -60,7 +60,7 @@ impl Schema {
 pub(super) type Found = Result<Option<Schema>, Diagnostic>;
 
 pub(super) struct Finder<'a> {
-    pub setting: Setting<'a>,
+    pub sources: SchemaSources<'a>,
     facts: ClusterFacts,
     snapshot: OnceLock<Arc<Library>>,
     snapshot_release: Option<u32>,
@@ -69,11 +69,11 @@ pub(super) struct Finder<'a> {
 }
 
 impl<'a> Finder<'a> {
-    pub fn new(setting: Setting<'a>, facts: ClusterFacts) -> Self {
+    pub fn new(sources: SchemaSources<'a>, facts: ClusterFacts) -> Self {
         let snapshot_release = facts.kube_version.as_ref().and_then(|version| minor_of(&version.0));
-        let stated = setting.environment.kube_version.as_deref().and_then(minor_of);
+        let stated = sources.environment.kube_version.as_deref().and_then(minor_of);
         let release = stated.or(snapshot_release).unwrap_or_else(BuiltIn::release);
-        Self { setting, facts, snapshot: OnceLock::new(), snapshot_release, release }
+        Self { sources, facts, snapshot: OnceLock::new(), snapshot_release, release }
     }
 
     pub fn find(&self, api_version: &str, kind: &str) -> Found {
@@ -82,7 +82,7 @@ impl<'a> Finder<'a> {
         }
         if let Some((_, text)) = OWN_KINDS.iter().find(|(own, _)| api_version == OWN_API_VERSION && *own == kind) {
             return self
-                .setting
+                .sources
                 .schemas
                 .of_file(&format!("({kind})"), || Ok(text.as_bytes().to_vec()))
                 .map(Schema::custom)
@@ -135,8 +135,8 @@ impl<'a> Finder<'a> {
 
     fn in_crds(&self, api_version: &str, kind: &str) -> Found {
         let Some((group, version)) = api_version.split_once('/') else { return Ok(None) };
-        let of_facts = crd_specs(&self.setting.facts, group, kind);
-        let mut rendered = crd_specs(&(self.setting.everything)(), group, kind);
+        let of_facts = crd_specs(&self.sources.facts, group, kind);
+        let mut rendered = crd_specs(&(self.sources.everything)(), group, kind);
         rendered.retain(|spec| !of_facts.iter().any(|fact| std::ptr::eq(*fact, *spec)));
         let specs = if rendered.is_empty() { of_facts } else { rendered };
         let Some(first) = specs.first() else { return Ok(None) };
@@ -147,15 +147,17 @@ impl<'a> Finder<'a> {
         let mut schemas = chosen.map(|(spec, chosen)| {
             let schema = chosen.at(&["schema", "openAPIV3Schema"]).filter(|schema| !schema.is_null())?;
             let namespaced = spec.str_at(&["scope"]) != Some("Cluster");
-            Some(Schema { namespaced, ..Schema::custom(self.setting.schemas.of_crd(schema)) })
+            Some(Schema { namespaced, ..Schema::custom(self.sources.schemas.of_crd(schema)) })
         });
         match schemas.next() {
             Some(schema) => Ok(schema.map(|schema| Schema { rivals: schemas.flatten().collect(), ..schema })),
-            None => {
-                Err(Diagnostic::error("unknown-kind", Origin::NONE, format!("its CRD does not serve `{api_version}`"))
-                    .with_note(first.origin, "the CRD")
-                    .with_hint(format!("it serves: {}", listed(served_versions(first).filter_map(name_of)))))
-            }
+            None => Err(Diagnostic::error(
+                Code::UnknownKind,
+                Origin::NONE,
+                format!("its CRD does not serve `{api_version}`"),
+            )
+            .with_note(first.origin, "the CRD")
+            .with_hint(format!("it serves: {}", listed(served_versions(first).filter_map(name_of))))),
         }
     }
 
@@ -182,10 +184,10 @@ impl<'a> Finder<'a> {
         if path::normalize(&name).as_ref() != Some(&name) || name.matches('/').count() != 1 {
             return Ok(None);
         }
-        let source = self.setting.source;
-        for file in self.setting.environment.schemas.iter().map(|directory| path::join(&directory.path, &name)) {
+        let source = self.sources.source;
+        for file in self.sources.environment.schemas.iter().map(|directory| path::join(&directory.path, &name)) {
             if source.probe(&file)? == Some(EntryKind::File) {
-                let library = self.setting.schemas.of_file(&file, || source.load(&file))?;
+                let library = self.sources.schemas.of_file(&file, || source.load(&file))?;
                 // The file tells neither the kind's scope nor whether a CRD defines it.
                 return Ok(Some(Schema { names: NameRule::PathSegment, namespaced: false, ..Schema::custom(library) }));
             }

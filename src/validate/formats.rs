@@ -1,7 +1,7 @@
 //! The forms of text and numbers that the API server insists on.
 
 use super::place::Place;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::yaml::Value;
 
 #[derive(Clone, Copy)]
@@ -41,7 +41,7 @@ impl Format {
             // Text that should have been encoded is most likely a password, marked or not.
             Self::Base64 => fails(is_base64).then(|| {
                 place
-                    .problem("invalid-value", "must be base64, but is other text")
+                    .problem(Code::InvalidValue, "must be base64, but is other text")
                     .with_hint("encode it, with padding; a Secret takes plain text under `stringData`")
             }),
             Self::DateTime => fails(is_date_time).then(|| place.invalid("a time like `2030-01-31T12:00:00Z`")),

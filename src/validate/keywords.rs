@@ -6,9 +6,9 @@ use jsonschema::error::{TypeKind, ValidationErrorKind as Kind};
 use jsonschema::{Draft, PatternOptions, PatternSyntax, ValidationError, Validator};
 use serde_json::Value as Json;
 
-use super::place::{BROKEN_SCHEMA, Place};
+use super::place::Place;
 use super::rewrite::escape_hyphens;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::yaml::{Exposure, Node};
 
 pub(super) struct Keywords {
@@ -39,8 +39,12 @@ impl Defect {
     pub fn located_in(&self, schema: &Node) -> Diagnostic {
         let problem = Place::root(schema).follow(&self.steps, |place| place.broken_schema(&self.cause));
         let Some(pattern) = &self.unreadable_pattern else { return problem };
-        Diagnostic::warning(BROKEN_SCHEMA, problem.origin(), format!("parbake cannot read the pattern `{pattern}`"))
-            .with_hint("the API server may read it; here only the type of the value is checked")
+        Diagnostic::warning(
+            Code::InvalidSchema,
+            problem.origin(),
+            format!("parbake cannot read the pattern `{pattern}`"),
+        )
+        .with_hint("the API server may read it; here only the type of the value is checked")
     }
 }
 
@@ -92,7 +96,7 @@ impl Keywords {
             Kind::Required { property } => vec![place.missing_field(property.as_str().unwrap_or_default())],
             Kind::Type { kind } => vec![place.wrong_type(&type_names(kind))],
             Kind::AnyOf { context } | Kind::OneOfNotValid { context } => self.describe_choice(context, root, place),
-            kind if judges_content(kind) && place.node.deepest_exposure() == Exposure::RuntimeOnly => Vec::new(),
+            kind if checks_content(kind) && place.node.deepest_exposure() == Exposure::RuntimeOnly => Vec::new(),
             Kind::Enum { options } => vec![place.not_among(options.as_array().map_or(&[], Vec::as_slice))],
             kind => vec![unmet(kind, place)],
         })
@@ -126,7 +130,7 @@ impl Keywords {
             [only] => std::mem::take(only),
             _ => {
                 let summary = place
-                    .problem("invalid-value", "has none of the forms that its schema allows")
+                    .problem(Code::InvalidValue, "has none of the forms that its schema allows")
                     .with_hint("resolve one of the notes");
                 let firsts = fitting.into_iter().filter_map(|findings| findings.into_iter().next());
                 vec![firsts.fold(summary, |summary, first| summary.with_note(first.origin(), first.message()))]
@@ -155,7 +159,7 @@ fn type_names(kind: &TypeKind) -> Vec<&'static str> {
 }
 
 /// Whether the keyword depends on what a list or map holds, and not just on its size or keys.
-fn judges_content(kind: &Kind) -> bool {
+fn checks_content(kind: &Kind) -> bool {
     !matches!(
         kind,
         Kind::MinItems { .. }
@@ -173,7 +177,7 @@ fn unmet(kind: &Kind, place: &Place) -> Diagnostic {
         let found = if place.is_secret() { String::new() } else { format!(", but has {size}") };
         let plural = if *limit == 1 { "" } else { "s" };
         place
-            .problem("invalid-value", &format!("must have {bound} {limit} {unit}{plural}{found}"))
+            .problem(Code::InvalidValue, &format!("must have {bound} {limit} {unit}{plural}{found}"))
             .with_hint("change the value where it is set")
     };
     match kind {
@@ -190,13 +194,13 @@ fn unmet(kind: &Kind, place: &Place) -> Diagnostic {
         Kind::MultipleOf { multiple_of } => place.invalid(&format!("a multiple of {multiple_of}")),
         Kind::Constant { expected_value } => place.invalid(&expected_value.to_string()),
         Kind::Pattern { pattern } => place.invalid(&format!("text that matches `{pattern}`")),
-        Kind::FalseSchema => place.key_problem("unknown-field", "is not allowed here").with_hint("remove it"),
-        Kind::UniqueItems => place.problem("invalid-value", "has the same item twice").with_hint("remove one"),
+        Kind::FalseSchema => place.key_problem(Code::UnknownField, "is not allowed here").with_hint("remove it"),
+        Kind::UniqueItems => place.problem(Code::InvalidValue, "has the same item twice").with_hint("remove one"),
         Kind::OneOfMultipleValid { .. } => place
-            .problem("invalid-value", "has several of the forms that its schema allows, and must have exactly one")
+            .problem(Code::InvalidValue, "has several of the forms that its schema allows, and must have exactly one")
             .with_hint("look for fields that exclude each other"),
         other => place
-            .problem("invalid-value", &format!("breaks the `{}` rule of its schema", other.keyword()))
+            .problem(Code::InvalidValue, &format!("breaks the `{}` rule of its schema", other.keyword()))
             .with_hint("compare the value with the schema"),
     }
 }

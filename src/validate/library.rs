@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
 use super::shape::{Dialect, Shape, Source, named};
-use crate::diagnostic::{Diagnostic, Origin};
+use crate::diagnostic::{Code, Diagnostic, Origin};
 use crate::yaml::{self, Node};
 
 /// The name of a document's own schema.
@@ -54,7 +54,7 @@ impl Library {
 
     pub fn of_file(file: &str, content: &[u8]) -> Result<Self, Diagnostic> {
         let broken = |origin, cause: &str| {
-            Diagnostic::error(super::place::BROKEN_SCHEMA, origin, format!("the schema `{file}` is broken: {cause}"))
+            Diagnostic::error(Code::InvalidSchema, origin, format!("the schema `{file}` is broken: {cause}"))
                 .with_hint("the file must hold one JSON Schema; download it again, or correct it")
         };
         match &yaml::parse_file(file, content).map_err(|error| broken(error.origin(), error.message()))?[..] {

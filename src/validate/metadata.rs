@@ -1,12 +1,12 @@
 //! The API server's rules for names, labels, annotations and data keys, which no schema states.
 
 use super::place::Place;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::resource::Identity;
 
 const MAX_ANNOTATION_BYTES: usize = 256 << 10;
 
-/// The built-in kinds whose names are DNS subdomains. Others, such as RBAC's, take almost any.
+/// The built-in kinds whose names are DNS subdomains. OtherFields, such as RBAC's, take almost any.
 const SUBDOMAIN_KINDS: &str = "APIService CSIDriver ConfigMap CustomResourceDefinition DaemonSet Deployment EndpointSlice Endpoints \
     HorizontalPodAutoscaler Ingress IngressClass Job Lease LimitRange MutatingWebhookConfiguration NetworkPolicy Node \
     PersistentVolume PersistentVolumeClaim Pod PodTemplate PriorityClass ReplicaSet ReplicationController \
@@ -97,7 +97,7 @@ pub(super) fn check_names(metadata: &Place, rule: NameRule, namespaced: bool, pr
 pub(super) fn check_tags(metadata: &Place, problems: &mut Vec<Diagnostic>) {
     let word_hint = || format!("use up to 63 letters, digits, `-`, `_` and `.`; {ENDS}");
     let bad_key = |tag: &Place| {
-        tag.key_problem("invalid-key", "is not a valid key")
+        tag.key_problem(Code::InvalidKey, "is not a valid key")
             .with_hint(format!("after an optional DNS name and `/`, {}", word_hint()))
     };
     let known = |name| metadata.field(name).filter(|tags| !tags.is_pending());
@@ -118,7 +118,7 @@ pub(super) fn check_tags(metadata: &Place, problems: &mut Vec<Diagnostic>) {
         }
         if bytes > MAX_ANNOTATION_BYTES {
             let problem =
-                annotations.key_problem("invalid-value", "holds more than the 256 KiB that Kubernetes allows");
+                annotations.key_problem(Code::InvalidValue, "holds more than the 256 KiB that Kubernetes allows");
             problems.push(problem.with_hint("move the large values to a ConfigMap"));
         }
     }
@@ -136,7 +136,7 @@ pub(super) fn check_data_keys(identity: &Identity, manifest: &Place, problems: &
     for section in sections.filter(|section| !section.is_pending()) {
         problems.extend(section.entries().filter(|(key, _)| !is_valid(key)).map(|(_, entry)| {
             entry
-                .key_problem("invalid-key", "is not a valid key")
+                .key_problem(Code::InvalidKey, "is not a valid key")
                 .with_hint("use up to 253 letters, digits, `-`, `_` and `.`")
         }));
     }

@@ -29,13 +29,13 @@ mod place;
 mod rewrite;
 mod rules;
 mod served;
-mod setting;
 mod shape;
+mod sources;
 #[cfg(test)]
 mod tests;
 mod values;
 
 pub(crate) use checker::Checker;
 pub(crate) use library::Schemas;
-pub(crate) use setting::Setting;
+pub(crate) use sources::SchemaSources;
 pub(crate) use values::ValuesSchema;

@@ -2,13 +2,9 @@
 
 use smol_str::SmolStr;
 
-use crate::diagnostic::{Diagnostic, Origin, closest, listed};
+use crate::diagnostic::{Code, Diagnostic, Origin, closest, listed};
 use crate::resource::{FieldPath, Segment};
 use crate::yaml::{Entry, Exposure, Node, Value};
-
-pub(super) const BROKEN_SCHEMA: &str = "invalid-schema";
-pub(super) const UNKNOWN_FIELD: &str = "unknown-field";
-pub(super) const UNKNOWN_VALUE: &str = "unknown-value";
 
 /// Longer text is a document or an encoding, and is not quoted.
 const LONGEST_QUOTE: usize = 80;
@@ -123,24 +119,28 @@ impl<'a> Place<'a> {
         }
     }
 
-    pub fn problem(&self, code: &'static str, cause: &str) -> Diagnostic {
+    pub fn problem(&self, code: Code, cause: &str) -> Diagnostic {
         Diagnostic::error(code, self.origin(), format!("{} {cause}", self.name()))
     }
 
     /// A problem with the key that the value is under.
-    pub fn key_problem(&self, code: &'static str, cause: &str) -> Diagnostic {
+    pub fn key_problem(&self, code: Code, cause: &str) -> Diagnostic {
         let origin = self.key().map_or(Origin::NONE, |key| key.origin).or(self.origin());
         Diagnostic::error(code, origin, format!("{} {cause}", self.name()))
     }
 
     /// The error for a fault at this place in a schema.
     pub fn broken_schema(&self, cause: &str) -> Diagnostic {
-        Diagnostic::error(BROKEN_SCHEMA, self.origin(), format!("the schema is broken at {}: {cause}", self.name()))
-            .with_hint("correct the schema; the fault is not in what it checks")
+        Diagnostic::error(
+            Code::InvalidSchema,
+            self.origin(),
+            format!("the schema is broken at {}: {cause}", self.name()),
+        )
+        .with_hint("correct the schema; the fault is not in what it checks")
     }
 
     pub fn invalid(&self, expected: &str) -> Diagnostic {
-        self.problem("invalid-value", &format!("must be {expected}, but is {}", self.found()))
+        self.problem(Code::InvalidValue, &format!("must be {expected}, but is {}", self.found()))
             .with_hint("change the value where it is set")
     }
 
@@ -158,7 +158,8 @@ impl<'a> Place<'a> {
             _ if wants("array") => "start each item with `- `",
             _ => "check the value and its indentation",
         };
-        self.problem("wrong-type", &format!("must be {}, but is {}", names.join(" or "), self.found())).with_hint(hint)
+        self.problem(Code::WrongType, &format!("must be {}, but is {}", names.join(" or "), self.found()))
+            .with_hint(hint)
     }
 
     pub fn unknown_field<'k>(&self, known: impl Iterator<Item = &'k str> + Clone) -> Diagnostic {
@@ -168,18 +169,18 @@ impl<'a> Place<'a> {
             None if known.clone().next().is_none() => "remove it".to_owned(),
             None => format!("remove it, or check its indentation; the fields here are: {}", listed(known)),
         };
-        self.key_problem(UNKNOWN_FIELD, "is not a known field").with_hint(hint)
+        self.key_problem(Code::UnknownField, "is not a known field").with_hint(hint)
     }
 
     pub fn missing_field(&self, name: &str) -> Diagnostic {
-        self.key_problem("missing-field", &format!("lacks the required field `{name}`"))
+        self.key_problem(Code::MissingField, &format!("lacks the required field `{name}`"))
             .with_hint(format!("add `{name}`"))
     }
 
     pub fn not_among(&self, options: &[serde_json::Value]) -> Diagnostic {
         let word = self.node.as_str().filter(|_| !self.is_secret());
         let near = word.and_then(|word| closest(word, options.iter().filter_map(|option| option.as_str())));
-        self.problem(UNKNOWN_VALUE, &format!("must be one of {}, but is {}", listed(options), self.found()))
+        self.problem(Code::UnknownValue, &format!("must be one of {}, but is {}", listed(options), self.found()))
             .with_hint(near.map_or_else(|| "choose one of these".to_owned(), |near| format!("did you mean `{near}`?")))
     }
 }

@@ -21,7 +21,7 @@ pub(super) struct Rules<S> {
     /// The strings that it may be. Empty for any.
     pub options: Vec<Json>,
     pub fields: FxHashMap<SmolStr, S>,
-    pub other_fields: Others<S>,
+    pub other_fields: OtherFields<S>,
     pub required: Vec<SmolStr>,
     pub items: Option<S>,
     /// The fields that tell the items of a list apart; none if the whole item does.
@@ -31,7 +31,7 @@ pub(super) struct Rules<S> {
 }
 
 /// What holds for the fields that a schema does not name.
-pub(super) enum Others<S> {
+pub(super) enum OtherFields<S> {
     Free,
     Unknown,
     Like(S),
@@ -58,7 +58,7 @@ impl<S> Default for Rules<S> {
             default: None,
             options: Vec::new(),
             fields: FxHashMap::default(),
-            other_fields: Others::Free,
+            other_fields: OtherFields::Free,
             required: Vec::new(),
             items: None,
             list_keys: None,
@@ -83,8 +83,8 @@ impl<S> Rules<S> {
 
     pub fn shape_of(&self, field: &str) -> Option<&S> {
         match &self.other_fields {
-            Others::Like(shape) => self.fields.get(field).or(Some(shape)),
-            Others::Free | Others::Unknown => self.fields.get(field),
+            OtherFields::Like(shape) => self.fields.get(field).or(Some(shape)),
+            OtherFields::Free | OtherFields::Unknown => self.fields.get(field),
         }
     }
 }

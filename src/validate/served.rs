@@ -1,6 +1,6 @@
 //! Says why a cluster does not serve an API version and kind that look built in.
 
-use crate::diagnostic::{Diagnostic, Origin, closest};
+use crate::diagnostic::{Code, Diagnostic, Origin, closest};
 use crate::resource::{BuiltIn, group_of};
 
 const SET_VERSION: &str = "if the cluster has another version, set `kubeVersion` in parbake.yaml";
@@ -9,8 +9,10 @@ const SET_VERSION: &str = "if the cluster has another version, set `kubeVersion`
 pub(super) fn out_of_range(known: &BuiltIn, release: u32) -> Option<Diagnostic> {
     let (api_version, kind) = (&known.kind.api_version, &known.kind.kind);
     let (code, cause) = match &known.releases {
-        releases if release >= releases.end => ("removed-api", format!("was removed in Kubernetes 1.{}", releases.end)),
-        releases if release < releases.start => ("unknown-kind", format!("needs Kubernetes 1.{}", releases.start)),
+        releases if release >= releases.end => {
+            (Code::RemovedApi, format!("was removed in Kubernetes 1.{}", releases.end))
+        }
+        releases if release < releases.start => (Code::UnknownKind, format!("needs Kubernetes 1.{}", releases.start)),
         _ => return None,
     };
     let advice = match version_for(kind, group_of(api_version), release) {
@@ -44,7 +46,7 @@ pub(super) fn misspelt(api_version: &str, kind: &str, release: u32) -> Option<Di
         (None, None) => "check `apiVersion` and `kind`".to_owned(),
     };
     let message = format!("Kubernetes 1.{release} has no kind {kind} in `{api_version}`");
-    Some(Diagnostic::error("unknown-kind", Origin::NONE, message).with_hint(format!("{advice}\n{SET_VERSION}")))
+    Some(Diagnostic::error(Code::UnknownKind, Origin::NONE, message).with_hint(format!("{advice}\n{SET_VERSION}")))
 }
 
 /// The version in which `kind` is served, in `group` if possible.

@@ -11,7 +11,7 @@ use super::formats::Format;
 use super::keywords::Keywords;
 use super::place::{Place, key_text};
 use super::rewrite::{drop_remote_references, for_each_subschema};
-use super::rules::{Others, Role, Rules};
+use super::rules::{OtherFields, Role, Rules};
 use crate::diagnostic::Diagnostic;
 use crate::yaml::{self, Node};
 
@@ -112,17 +112,17 @@ impl Shape {
         Ok(rules)
     }
 
-    fn other_fields(&self, schema: &Node) -> Others<Self> {
+    fn other_fields(&self, schema: &Node) -> OtherFields<Self> {
         let has = |keyword| schema.get(keyword).is_some_and(|value| !value.is_null());
         let is_closed = match (schema.get("additionalProperties"), self.dialect) {
             _ if has("patternProperties") => false,
-            (Some(others), _) if others.as_map().is_some() => return Others::Like(self.child(others)),
+            (Some(others), _) if others.as_map().is_some() => return OtherFields::Like(self.child(others)),
             _ if is_set(schema, PRESERVE) => false,
             (Some(others), _) if !others.is_null() => others.as_bool() == Some(false),
             (_, Dialect::Custom) => schema.str_at(&["type"]) == Some("object") || has("properties"),
             (_, Dialect::BuiltIn | Dialect::File) => has("properties") && !names_fields_elsewhere(schema),
         };
-        if is_closed { Others::Unknown } else { Others::Free }
+        if is_closed { OtherFields::Unknown } else { OtherFields::Free }
     }
 
     fn items(&self, schema: &Node) -> Option<Self> {

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::diagnostic::{Diagnostic, FileName, Origin};
+use crate::diagnostic::{Code, Diagnostic, FileName, Origin};
 
 /// Reads UTF-8, or UTF-16 that starts with a byte order mark. The mark is not part of the text.
 pub(crate) fn decode_text(file: FileName, bytes: &[u8]) -> Result<Cow<'_, str>, Diagnostic> {
@@ -12,7 +12,7 @@ pub(crate) fn decode_text(file: FileName, bytes: &[u8]) -> Result<Cow<'_, str>, 
     }
     let line = text.lines().zip(1..).find(|(line, _)| line.contains(char::REPLACEMENT_CHARACTER));
     let origin = Origin::new(file, line.map_or(0, |(_, number)| number), 0);
-    Err(Diagnostic::error("invalid-encoding", origin, format!("this line is not valid {}", encoding.name()))
+    Err(Diagnostic::error(Code::InvalidEncoding, origin, format!("this line is not valid {}", encoding.name()))
         .with_hint("save the file as UTF-8"))
 }
 

@@ -1,7 +1,7 @@
 //! Words for syntax errors. They describe the source and never quote it, since it may hold a password.
 
 use super::pasted;
-use crate::diagnostic::{Diagnostic, Origin};
+use crate::diagnostic::{Code, Diagnostic, Origin};
 use crate::limits::{EXPANSION, NESTING};
 
 pub(super) const ALIGN: &str = "start the keys of one map, and the dashes of one list, in the same column";
@@ -12,7 +12,7 @@ const QUOTE: &str = "put the value in quotes";
 
 pub(super) fn too_deep(origin: Origin) -> Diagnostic {
     Diagnostic::error(
-        "yaml-limit",
+        Code::YamlLimit,
         origin,
         format!("values are nested deeper than the limit of {} levels", NESTING.get()),
     )
@@ -88,7 +88,7 @@ pub(super) fn scan(text: &str, origin: Origin, fault: Syntax) -> Diagnostic {
 pub(super) fn syntax(text: &str, origin: Origin, message: &str, hint: &str) -> Diagnostic {
     if let Some(line) = conflict_line(text) {
         let origin = Origin { line, column: 1, ..origin };
-        return Diagnostic::error("yaml-syntax", origin, "invalid YAML: the file has merge conflict markers")
+        return Diagnostic::error(Code::YamlSyntax, origin, "invalid YAML: the file has merge conflict markers")
             .with_hint("resolve the conflict, and remove the <<<<<<<, ======= and >>>>>>> lines");
     }
     // A fault often shows only on the line after its cause.
@@ -108,7 +108,7 @@ pub(super) fn syntax(text: &str, origin: Origin, message: &str, hint: &str) -> D
     } else {
         hint
     };
-    Diagnostic::error("yaml-syntax", origin, format!("invalid YAML: {message}")).with_hint(hint)
+    Diagnostic::error(Code::YamlSyntax, origin, format!("invalid YAML: {message}")).with_hint(hint)
 }
 
 fn conflict_line(text: &str) -> Option<u32> {
@@ -127,17 +127,17 @@ pub(super) fn unknown_alias(origin: Origin, nearest: Option<&str>) -> Diagnostic
             "define the anchor (`&name`) earlier in this document, or quote a value that starts with `*`".to_owned()
         }
     };
-    Diagnostic::error("yaml-alias", origin, "an alias refers to an unknown anchor").with_hint(hint)
+    Diagnostic::error(Code::YamlAlias, origin, "an alias refers to an unknown anchor").with_hint(hint)
 }
 
 pub(super) fn circular_alias(origin: Origin, name: &str) -> Diagnostic {
-    Diagnostic::error("yaml-alias", origin, format!("the value of the anchor `{name}` contains itself"))
+    Diagnostic::error(Code::YamlAlias, origin, format!("the value of the anchor `{name}` contains itself"))
         .with_hint("use the alias only after the anchored value has ended")
 }
 
 pub(super) fn too_many_aliased(origin: Origin) -> Diagnostic {
     Diagnostic::error(
-        "yaml-limit",
+        Code::YamlLimit,
         origin,
         format!("aliases expand to more than the limit of {} values", EXPANSION.get()),
     )
@@ -149,10 +149,10 @@ pub(super) fn wrong_tag(origin: Origin, tag: &str) -> Diagnostic {
         "binary" => "`!!binary` takes base64",
         _ => "correct the value, or remove the tag",
     };
-    Diagnostic::error("yaml-tag", origin, format!("the value does not fit its tag `!!{tag}`")).with_hint(hint)
+    Diagnostic::error(Code::YamlTag, origin, format!("the value does not fit its tag `!!{tag}`")).with_hint(hint)
 }
 
 pub(super) fn not_strict(origin: Origin, objection: &str) -> Diagnostic {
-    Diagnostic::error("yaml-strict", origin, format!("strict parsing refuses an unquoted value that {objection}"))
+    Diagnostic::error(Code::YamlStrict, origin, format!("strict parsing refuses an unquoted value that {objection}"))
         .with_hint("quote a string; write booleans as `true` or `false`, numbers in decimal, and null as nothing")
 }

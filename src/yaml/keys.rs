@@ -1,4 +1,4 @@
-//! Settles the keys of a map that has just been read: repeated ones, and those that `<<` brought in.
+//! Resolves the keys of a map that has just been read: repeated ones, and those that `<<` brought in.
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
@@ -6,7 +6,7 @@ use super::dialect::Dialect;
 use super::emit::to_string;
 use super::faults;
 use super::node::{Entry, Node, Value};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Code, Diagnostic};
 
 /// Up to this many keys, comparing each pair is faster than hashing.
 const PAIRWISE_LIMIT: usize = 16;
@@ -52,7 +52,7 @@ pub(super) fn settle(entries: Vec<Entry>, merged: &[usize], policy: Duplicates) 
 pub(super) fn merged_entries(source: &Node) -> Result<Vec<Entry>, Diagnostic> {
     let not_a_map = |node: &Node| {
         Diagnostic::error(
-            "yaml-merge",
+            Code::YamlMerge,
             node.origin,
             format!("`<<` merges maps, but this is of type {}", node.type_name()),
         )
@@ -77,7 +77,8 @@ pub(super) fn require_scalar(key: &Node) -> Result<(), Diagnostic> {
         Value::List(_) => "put the key in quotes",
         _ => return Ok(()),
     };
-    Err(Diagnostic::error("invalid-key", key.origin, format!("a {} is used as a key", key.type_name())).with_hint(hint))
+    Err(Diagnostic::error(Code::InvalidKey, key.origin, format!("a {} is used as a key", key.type_name()))
+        .with_hint(hint))
 }
 
 /// For each entry whose key came before, in order: the first position of that key, and its own.
@@ -93,7 +94,7 @@ fn repeats(entries: &[Entry]) -> Vec<(usize, usize)> {
 
 fn duplicate(first: &Node, again: &Node) -> Diagnostic {
     let name = again.scalar_text().unwrap_or_else(|| "null".into());
-    Diagnostic::error("duplicate-key", again.origin, format!("duplicate key `{name}`"))
+    Diagnostic::error(Code::DuplicateKey, again.origin, format!("duplicate key `{name}`"))
         .with_note(first.origin, "it is first set here")
         .with_hint("remove one of the two; if they belong to separate documents, put `---` between them")
 }

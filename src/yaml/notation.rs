@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 pub(super) enum Notation {
     Usual,
     /// A number or boolean that was not typed the way it prints, such as `1.10`.
-    Spelled(Spelling),
+    Source(SourceText),
     /// A `|` block, whose text starts this many lines below the node's origin.
     Literal {
         lines_below: u8,
@@ -16,18 +16,18 @@ pub(super) enum Notation {
     },
 }
 
-/// A [`Notation`] in three bytes. The last is [`LITERAL`], or else all are the number of a spelling, where 0 is none.
+/// A [`Notation`] in three bytes. The last is [`LITERAL`], or else all are the number of a source text, where 0 is none.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Packed([u8; 3]);
 
 const LITERAL: u8 = u8::MAX;
-const MOST_SPELLINGS: u32 = u32::from_le_bytes([0, 0, LITERAL, 0]) - 1;
+const MOST_TEXTS: u32 = u32::from_le_bytes([0, 0, LITERAL, 0]) - 1;
 
 impl From<Notation> for Packed {
     fn from(notation: Notation) -> Self {
         Self(match notation {
             Notation::Usual => [0; 3],
-            Notation::Spelled(Spelling(number)) => {
+            Notation::Source(SourceText(number)) => {
                 let [low, middle, high, _] = number.to_le_bytes();
                 [low, middle, high]
             }
@@ -41,14 +41,14 @@ impl Packed {
         match self.0 {
             [0, 0, 0] => Notation::Usual,
             [lines_below, column, LITERAL] => Notation::Literal { lines_below, column },
-            [low, middle, high] => Notation::Spelled(Spelling(u32::from_le_bytes([low, middle, high, 0]))),
+            [low, middle, high] => Notation::Source(SourceText(u32::from_le_bytes([low, middle, high, 0]))),
         }
     }
 }
 
-/// A place in the process-wide table of spellings, counted from 1.
+/// A place in the process-wide table of source texts, counted from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Spelling(u32);
+pub(super) struct SourceText(u32);
 
 #[derive(Default)]
 struct Table {
@@ -58,14 +58,14 @@ struct Table {
 
 static TABLE: LazyLock<Mutex<Table>> = LazyLock::new(Mutex::default);
 
-impl Spelling {
+impl SourceText {
     /// `None` once the table is full.
     pub fn intern(text: &str) -> Option<Self> {
         let mut table = TABLE.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(number) = table.numbers.get(text) {
             return Some(Self(*number));
         }
-        let number = u32::try_from(table.texts.len() + 1).ok().filter(|number| *number <= MOST_SPELLINGS)?;
+        let number = u32::try_from(table.texts.len() + 1).ok().filter(|number| *number <= MOST_TEXTS)?;
         let text: &'static str = text.to_owned().leak();
         table.texts.push(text);
         table.numbers.insert(text, number);
@@ -83,7 +83,7 @@ mod tests {
 
     #[test]
     fn packing_loses_nothing() {
-        let spellings = [1, 256, 65_536, MOST_SPELLINGS].map(|number| Notation::Spelled(Spelling(number)));
+        let spellings = [1, 256, 65_536, MOST_TEXTS].map(|number| Notation::Source(SourceText(number)));
         let literals =
             [(0, 0), (1, 255), (255, 3)].map(|(lines_below, column)| Notation::Literal { lines_below, column });
         for notation in spellings.into_iter().chain(literals).chain([Notation::Usual]) {

@@ -10,7 +10,7 @@ use crate::diagnostic::{Diagnostic, FileName};
 pub(crate) fn parse(file: FileName, text: &str, options: ParseOptions) -> Result<Stream, Diagnostic> {
     let text = text.strip_prefix('\u{FEFF}').unwrap_or(text);
     let read = || quick::parse(file, text, options).map_or_else(|| reader::parse(file, text, options), Ok);
-    // Text inside a resource has no file name of its own.
+    // YAML that is embedded in a string is parsed without a file name.
     if activity::of_this_thread().is_some() { read() } else { activity::in_file(file, read) }
 }
 

@@ -1,6 +1,6 @@
 //! Recognises what web pages, chats and input methods do to YAML. It looks right, so the usual messages would mislead.
 
-use crate::diagnostic::{Diagnostic, Origin};
+use crate::diagnostic::{Code, Diagnostic, Origin};
 
 /// The fault of a line that holds a code fence, a full-width colon or a look-alike of a space.
 pub(super) fn fault_in(line: &str, origin: Origin) -> Option<Diagnostic> {
@@ -65,5 +65,5 @@ fn after_key(line: &str) -> Option<&str> {
 }
 
 fn fault(origin: Origin, message: &str, hint: &str) -> Diagnostic {
-    Diagnostic::error("yaml-syntax", origin, format!("invalid YAML: {message}")).with_hint(hint)
+    Diagnostic::error(Code::YamlSyntax, origin, format!("invalid YAML: {message}")).with_hint(hint)
 }

@@ -8,7 +8,7 @@ use smol_str::{SmolStr, ToSmolStr};
 
 use super::binary;
 use super::node::{Node, Value};
-use super::notation::{Notation, Spelling};
+use super::notation::{Notation, SourceText};
 use crate::diagnostic::Origin;
 
 impl Node {
@@ -16,7 +16,7 @@ impl Node {
     pub(super) fn spelled(value: Value, text: &str, origin: Origin) -> Self {
         let mut node = Self::new(value, origin);
         if node.as_str().is_none() && node.scalar_text().is_some_and(|usual| usual != text) {
-            node.notation = Spelling::intern(text).map_or(Notation::Usual, Notation::Spelled).into();
+            node.notation = SourceText::intern(text).map_or(Notation::Usual, Notation::Source).into();
         }
         node
     }
@@ -38,7 +38,7 @@ impl Node {
 
     /// The authored text, unless `value` has since been given another meaning.
     fn spelling(&self) -> Option<&'static str> {
-        let Notation::Spelled(spelling) = self.notation.get() else { return None };
+        let Notation::Source(spelling) = self.notation.get() else { return None };
         spelling.text().filter(|text| match (resolve(text), &self.value) {
             (Some(Value::Float(typed)), Value::Float(held)) => typed.to_bits() == held.to_bits(),
             (typed, held) => typed.as_ref() == Some(held),

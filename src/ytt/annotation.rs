@@ -4,7 +4,7 @@ use starlark::values::{Trace, Value};
 
 use super::fault::{Fault, Outcome};
 use super::runtime::{is_callable, type_name};
-use crate::diagnostic::{Diagnostic, Origin, suggest};
+use crate::diagnostic::{Code, Diagnostic, Origin, suggest};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -96,7 +96,7 @@ impl Mark {
 
     pub fn misuse(self, problem: impl std::fmt::Display, hint: impl Into<String>) -> Fault {
         let message = format!("@{} {problem}", self.kind.name());
-        Diagnostic::error("invalid-annotation", self.origin, message).with_hint(hint).into()
+        Diagnostic::error(Code::InvalidAnnotation, self.origin, message).with_hint(hint).into()
     }
 }
 

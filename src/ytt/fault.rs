@@ -6,13 +6,9 @@ use starlark::ErrorKind;
 use starlark::codemap::FileSpan;
 
 use super::syntax;
-use crate::diagnostic::{Diagnostic, FileName, Origin};
+use crate::diagnostic::{Code, Diagnostic, FileName, Origin};
 
-/// The code of every error that stops a template for running too long or growing too large.
-pub(super) const LIMIT: &str = "template-limit";
-/// The code of an error raised by a template's own code.
-const FAILED: &str = "template-failed";
-/// Beyond this many from one source, more problems help no one.
+/// The most problems that are reported from one source.
 pub(super) const MOST_PROBLEMS: usize = 200;
 const MOST_CALLERS: usize = 12;
 
@@ -49,7 +45,7 @@ impl From<Diagnostic> for Fault {
 /// A message that takes the place of the call in progress.
 impl From<String> for Fault {
     fn from(message: String) -> Self {
-        Diagnostic::error(FAILED, Origin::NONE, message).into()
+        Diagnostic::error(Code::TemplateFailed, Origin::NONE, message).into()
     }
 }
 
@@ -67,7 +63,7 @@ impl From<Fault> for starlark::Error {
 
 impl Fault {
     pub fn hinted(message: impl Into<String>, hint: impl Into<String>) -> Self {
-        Diagnostic::error(FAILED, Origin::NONE, message).with_hint(hint).into()
+        Diagnostic::error(Code::TemplateFailed, Origin::NONE, message).with_hint(hint).into()
     }
 
     pub fn message(&self) -> String {
@@ -76,8 +72,10 @@ impl Fault {
 
     /// Fails with all of these, if there are any. A problem that several of them share is given once.
     pub fn all(mut faults: Vec<Self>) -> Outcome<()> {
-        if faults.len() < 2 {
-            return faults.pop().map_or(Ok(()), Err);
+        match faults.len() {
+            0 => return Ok(()),
+            1 => return Err(faults.remove(0)),
+            _ => {}
         }
         let mut problems = Vec::new();
         faults.iter().for_each(|fault| add_new(&mut problems, fault.diagnostics()));
@@ -88,8 +86,8 @@ impl Fault {
         self.0.span().is_some()
     }
 
-    pub fn has_code(&self, code: &str) -> bool {
-        self.problems().is_some_and(|all| all.iter().any(|problem| problem.code() == code))
+    pub fn has_code(&self, code: Code) -> bool {
+        self.problems().is_some_and(|all| all.iter().any(|problem| problem.is(code)))
     }
 
     pub fn is_stack_overflow(&self) -> bool {
@@ -115,7 +113,7 @@ impl Fault {
         match (self.problems(), self.0.kind()) {
             (Some(problems), _) => problems.iter().map(|problem| self.locate(problem.clone())).collect(),
             (None, ErrorKind::Scope(_)) => {
-                let problem = Diagnostic::error("undefined-name", Origin::NONE, self.message());
+                let problem = Diagnostic::error(Code::UndefinedName, Origin::NONE, self.message());
                 self.explained_by(
                     problem.with_hint(
                         "define it or load it first; a module is loaded as in load(\"@ytt:data\", \"data\")",
@@ -123,9 +121,9 @@ impl Fault {
                 )
             }
             (None, ErrorKind::Parser(_)) => {
-                self.explained_by(Diagnostic::error("template-syntax", Origin::NONE, self.message()))
+                self.explained_by(Diagnostic::error(Code::TemplateSyntax, Origin::NONE, self.message()))
             }
-            (None, _) => self.explained_by(Diagnostic::error(FAILED, Origin::NONE, self.message())),
+            (None, _) => self.explained_by(Diagnostic::error(Code::TemplateFailed, Origin::NONE, self.message())),
         }
     }
 
@@ -141,7 +139,7 @@ impl Fault {
             self.0.span().into_iter().chain(callers).map(origin_of).filter(|place| place.line > 0).peekable();
         if problem.origin().file.is_none() {
             problem.0.origin = places.next().unwrap_or_default();
-        } else if problem.code() == "duplicate-key" {
+        } else if problem.is(Code::DuplicateKey) {
             // Several nodes are built by one generated call, whose own line says nothing.
             let innermost = places.peek().copied();
             while places.next_if(|place| Some(*place) == innermost).is_some() {}

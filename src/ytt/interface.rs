@@ -18,9 +18,16 @@ pub(crate) struct Limits {
     pub time: Duration,
 }
 
+impl From<&crate::limits::Limits> for Limits {
+    fn from(all: &crate::limits::Limits) -> Self {
+        let call_depth = all.call_depth.min(crate::limits::Limits::MOST_CALL_DEPTH).into();
+        Self { steps: all.template_steps, call_depth, heap_bytes: all.template_bytes, time: all.template_time }
+    }
+}
+
 impl Default for Limits {
     fn default() -> Self {
-        Self { steps: 50_000_000, call_depth: 1000, heap_bytes: 1 << 30, time: Duration::from_secs(20) }
+        Self::from(&crate::limits::Limits::DEFAULT)
     }
 }
 

@@ -34,4 +34,4 @@ pub(crate) use interface::{
     FileContent, FileKind, InputFile, Inputs, Limits, Mask, Options, Output, OutputFile, Override,
 };
 pub(crate) use program::Program;
-pub(crate) use snippet::{Hole, Snippet, warm_up};
+pub(crate) use snippet::{Placeholder, Snippet, warm_up};

@@ -9,21 +9,21 @@ use super::template::{Plan, flatten_yaml};
 use super::tree::Tree;
 use super::workspace::Scope;
 use super::{Limits, Output, overlay};
-use crate::diagnostic::{Checked, Diagnostic, FileName, Origin};
+use crate::diagnostic::{Checked, Code, Diagnostic, FileName, Origin};
 use crate::yaml::{self, Duplicates, Exposure, Node, ParseOptions};
 
 /// `data` is loaded already, and unknown comments are ignored.
 #[derive(Debug)]
 pub(crate) struct Snippet {
     script: Arc<Script>,
-    holes: Vec<Hole>,
+    placeholders: Vec<Placeholder>,
     warnings: Vec<Diagnostic>,
     origin: Origin,
 }
 
 /// A map in the template whose value the host supplies.
 #[derive(Clone, Debug)]
-pub(crate) struct Hole {
+pub(crate) struct Placeholder {
     /// As it was written.
     pub node: Node,
     /// The comments inside it that hold code or a computed value.
@@ -31,9 +31,9 @@ pub(crate) struct Hole {
 }
 
 impl Snippet {
-    /// Each map that `is_hole` accepts stands for one of the fills, and annotations inside it are ignored.
-    /// In an overlay, a map item whose value is a hole is set whether or not it exists.
-    pub fn compile(file: FileName, text: &str, is_hole: fn(&Node) -> bool) -> Checked<Self> {
+    /// Each map that `is_placeholder` accepts stands for one of the fills, and annotations inside it are ignored.
+    /// In an overlay, a map item whose value is a placeholder is set whether or not it exists.
+    pub fn compile(file: FileName, text: &str, is_placeholder: fn(&Node) -> bool) -> Checked<Self> {
         let stream = yaml::parse(
             file,
             text,
@@ -41,16 +41,21 @@ impl Snippet {
         )?;
         let mut plan = Plan::default();
         plan.code(r#"load("@ytt:data", "data")"#, 1);
-        let flattened = flatten_yaml(plan, &stream, Some(is_hole));
+        let flattened = flatten_yaml(plan, &stream, Some(is_placeholder));
         if !flattened.errors.is_empty() {
             return Err(flattened.errors);
         }
         let script = Script::compile(file, flattened.plan, false)?;
-        Ok(Self { script, holes: flattened.holes, warnings: flattened.warnings, origin: Origin::new(file, 1, 0) })
+        Ok(Self {
+            script,
+            placeholders: flattened.placeholders,
+            warnings: flattened.warnings,
+            origin: Origin::new(file, 1, 0),
+        })
     }
 
-    pub fn holes(&self) -> &[Hole] {
-        &self.holes
+    pub fn placeholders(&self) -> &[Placeholder] {
+        &self.placeholders
     }
 
     /// Like [`Self::overlay_all`], for a template that must leave exactly one document.
@@ -61,7 +66,7 @@ impl Snippet {
         }
         let message = format!("the overlay leaves {} documents where there must be one", output.documents.len());
         let hint = "change the target in place; do not add, empty or remove documents";
-        Err(Diagnostic::error("overlay-result", self.origin, message).with_hint(hint).into())
+        Err(Diagnostic::error(Code::OverlayResult, self.origin, message).with_hint(hint).into())
     }
 
     /// Applies the template's documents, which must all be overlays, to `targets`.
@@ -71,7 +76,7 @@ impl Snippet {
             for document in documents.iter().filter(|document| document.has(Kind::Match) || !document.is_blank()) {
                 if !document.has(Kind::Match) {
                     let problem =
-                        Diagnostic::error("not-an-overlay", document.node.origin, "this document is not an overlay");
+                        Diagnostic::error(Code::NotAnOverlay, document.node.origin, "this document is not an overlay");
                     let hint = "start it with `#@overlay/match by=overlay.all` and `---`, after loading `overlay`";
                     return Err(problem.with_hint(hint).into());
                 }
@@ -83,7 +88,7 @@ impl Snippet {
 
     /// Gives the template's documents that are not empty. No overlay is applied.
     pub fn evaluate(&self, values: &Node, limits: &Limits) -> Checked<Output> {
-        let fills: Vec<Node> = self.holes.iter().map(|hole| hole.node.clone()).collect();
+        let fills: Vec<Node> = self.placeholders.iter().map(|placeholder| placeholder.node.clone()).collect();
         self.run(values, &fills, limits, false, |documents, _| {
             Ok(documents.into_iter().filter(|document| !document.is_blank()).map(|document| document.node).collect())
         })

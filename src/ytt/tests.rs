@@ -14,7 +14,7 @@ fn node(name: &str, text: &str) -> Node {
 }
 
 fn snippet(text: &str) -> Snippet {
-    Snippet::compile("snippet".into(), text, |map| map.get("hole").is_some()).unwrap()
+    Snippet::compile("snippet".into(), text, |map| map.get("placeholder").is_some()).unwrap()
 }
 
 fn overlay(body: &str, target: &Node, values: &Node, fills: &[Node]) -> Checked<Node> {
@@ -64,9 +64,12 @@ fn a_missing_key_lists_the_nearest_first() {
 
 #[test]
 fn a_hole_sets_its_field_outright() {
-    let body = "old:\n  #@overlay/remove\n  hole: 1\nnew:\n  hole: #@ 2\n";
+    let body = "old:\n  #@overlay/remove\n  placeholder: 1\nnew:\n  placeholder: #@ 2\n";
     let template = snippet(&format!("{MATCH_ALL}{body}"));
-    assert_eq!(template.holes().iter().map(|hole| hole.computed.len()).collect::<Vec<_>>(), [0, 1]);
+    assert_eq!(
+        template.placeholders().iter().map(|placeholder| placeholder.computed.len()).collect::<Vec<_>>(),
+        [0, 1]
+    );
     let result = overlay(body, &node("base", "old: {x: 1}"), &Node::default(), &[node("fill", "y: 2"), "text".into()]);
     assert_eq!(result.unwrap(), node("wanted", "{old: {y: 2}, new: text}"));
 }

@@ -406,7 +406,7 @@ fn a_run_that_is_stopped_takes_its_helm_with_it() {
 #[test]
 fn one_bundle_starts_helm_only_for_what_it_can_reach() {
     let Some(repo) = set_up(&map("charted", "v: a"), "") else { return };
-    repo.bundle("custom", &[app("name: a", "{}")]);
+    repo.bundle("custom", &[crd_of_app("CustomResourceDefinition"), app("name: a", "{}")]);
     repo.bundle("lost", &[release("").replace("charts/site", "charts/absent").replace("demo", "lost")]);
     assert_eq!(helm_runs(&repo, "render --no-cache --bundle custom"), 0);
     // One asks for the version.

@@ -1,6 +1,7 @@
 //! Runs the built program on scratch projects, as a user would.
 
 mod action;
+mod architecture;
 mod argocd;
 mod bundles;
 mod command_line;
@@ -11,6 +12,7 @@ mod diff;
 mod examples;
 mod explain;
 mod first_steps;
+mod generators;
 mod git;
 mod helm;
 mod helm_template;

@@ -227,6 +227,8 @@ fn a_partial_render_still_sees_other_bundles() {
 #[test]
 fn a_partial_render_runs_another_bundle_only_if_a_selector_leaves_its_own() {
     let repo = Repo::with(&[reader(&from_settings("path: data.v")), settings("{v: own}")]);
+    // Else the other bundle is searched for the CRD of App.
+    repo.configure("defaults: {validate: off}");
     repo.bundle("other", &["#@ print('it ran')\n".to_owned(), app("name: far", "{v: far}")]);
     assert!(!repo.run("render -v --bundle shop", 0).stderr.contains("it ran"));
     repo.shop(&[reader(&from_app("far", "spec.v"))]);

@@ -2,11 +2,12 @@
 
 use crate::cli::terminal::Terminal;
 use crate::cli::workspace::{RenderFlags, Workspace};
-use crate::diagnostic::{Checked, Diagnostic, Origin, Severity, listed};
+use crate::diagnostic::{Checked, Code, Diagnostic, Origin, Severity, listed};
 use crate::output::{Record, Tree};
 use crate::project::{FILE_NAMES, INDEX_FILE, Overrides, Project};
-use crate::render::{Baseline, Options, Rendering};
+use crate::render::{Options, Rendering};
 use crate::source::{Git, Source, path};
+use crate::units::Baseline;
 
 pub(super) struct Base<'a> {
     revision: &'a str,
@@ -52,8 +53,11 @@ impl<'a> Base<'a> {
             }
         };
         let stored = self.git.mounted([(&*directory, &*self.commit)].into_iter())?;
-        let baseline = Tree { source: &stored, name: self.revision }.baseline()?;
-        compare(&baseline, self.render_head(&baseline, &options))
+        let tree = Tree { source: &stored, name: self.revision };
+        let baseline = tree.baseline()?;
+        let rendering = self.render_head(&baseline, &options);
+        tree.check_readable(&baseline, &rendering)?;
+        compare(&baseline, rendering)
     }
 
     fn layout(&self, commit: &str) -> Result<Layout, Diagnostic> {
@@ -72,7 +76,7 @@ impl<'a> Base<'a> {
     fn environment(&self, chosen: &[String]) -> Result<String, Diagnostic> {
         let declared = self.workspace.project.environments.iter().map(|environment| environment.name.clone());
         let mut candidates: Vec<_> = if chosen.is_empty() { declared.collect() } else { chosen.to_vec() };
-        let problem = |message: String| Diagnostic::error("base-failed", Origin::NONE, message);
+        let problem = |message: String| Diagnostic::error(Code::BaseFailed, Origin::NONE, message);
         if let Some(recorded) = Record::last(&self.git, &self.commit)?.and_then(|record| record.environment) {
             if candidates.contains(&recorded) {
                 return Ok(recorded);
@@ -100,7 +104,7 @@ impl<'a> Base<'a> {
     /// A change that needed `--recreate`, `--allow-empty` or a hand-over is not refused again once it is in the output.
     fn render_head(&self, baseline: &Baseline, options: &Options) -> Rendering {
         let rendering = self.render(baseline, options);
-        if rendering.trouble() != Some(Severity::Error) {
+        if rendering.worst_severity() != Some(Severity::Error) {
             return rendering;
         }
         let accepts = |output: Tree| {
@@ -109,7 +113,7 @@ impl<'a> Base<'a> {
                 let mut replaced = rendering.units.iter().filter(|unit| baseline.units().contains_key(&unit.id));
                 !own.units().is_empty()
                     && replaced.all(|unit| own.units().contains_key(&unit.id))
-                    && self.render(&own, options).trouble().is_none()
+                    && self.render(&own, options).worst_severity().is_none()
             })
         };
         if accepts(self.workspace.tree())
@@ -152,7 +156,7 @@ impl<'a> Base<'a> {
                 .filter(Diagnostic::is_error)
                 .map(|error| error.prefixed(&format!("in {revision}")).without_excerpt());
             let advice = Diagnostic::error(
-                "base-failed",
+                Code::BaseFailed,
                 Origin::NONE,
                 format!("the base revision `{revision}` does not render, so there is nothing to compare with"),
             );
@@ -166,6 +170,10 @@ impl<'a> Base<'a> {
         let stored = Tree { source: &output, name: &project.output }.baseline().map_err(failure)?;
         let options = Options { selection, allow_empty: true, is_as_deployed: true, ..flags.options() };
         let rendering = flags.render(&project, &base, Some(&stored), &options, self.terminal);
-        if rendering.trouble() == Some(Severity::Error) { Err(failure(rendering.diagnostics)) } else { Ok(rendering) }
+        if rendering.worst_severity() == Some(Severity::Error) {
+            Err(failure(rendering.diagnostics))
+        } else {
+            Ok(rendering)
+        }
     }
 }

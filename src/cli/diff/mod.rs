@@ -13,7 +13,8 @@ use super::terminal::Terminal;
 use super::workspace::{RenderFlags, Workspace, unpinned_charts};
 use crate::diagnostic::Checked;
 use crate::output::{Diff, Lock};
-use crate::render::{Baseline, Rendering};
+use crate::render::Rendering;
+use crate::units::Baseline;
 
 /// Show how a fresh render differs from the output, or from a render of another revision
 #[derive(Args)]
@@ -31,7 +32,7 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "FILE")]
     markdown: Option<PathBuf>,
     #[command(flatten)]
-    flags: RenderFlags,
+    pub flags: RenderFlags,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -64,7 +65,7 @@ fn compare(
     mut rendering: Rendering,
     terminal: &Terminal,
 ) -> Checked<Conclusion> {
-    if rendering.trouble().is_some() {
+    if rendering.worst_severity().is_some() {
         return Ok(Conclusion::new(rendering, "not compared"));
     }
     rendering.diagnostics.extend(unpinned_charts(&rendering, workspace.directory)?);

@@ -148,7 +148,7 @@ impl Reader<'_> {
 
     fn scalar(&self, text: String) -> Result<Value, String> {
         Ok(match (self.syntax, &*text.to_ascii_lowercase()) {
-            (Syntax::File, _) => super::values::read(&text).map_err(|problem| problem.0.message)?.into(),
+            (Syntax::File, _) => super::machine::read_argument(&text).map_err(|problem| problem.0.message)?.into(),
             (Syntax::Typed, "true") => true.into(),
             (Syntax::Typed, "false") => false.into(),
             (Syntax::Typed, "null") => Value::Nil,

@@ -10,6 +10,7 @@ use crate::helm::engine::Dialect;
 /// Renders a chart with the built-in engine, as helm does.
 #[derive(Parser)]
 #[command(name = "parbake helm", bin_name = "parbake helm", args_override_self = true)]
+#[command(after_help = "Example:\n  parbake helm template shop charts/web -n shop --set image.tag=v2")]
 pub(super) struct Flags {
     #[command(subcommand)]
     pub command: Command,
@@ -42,6 +43,7 @@ impl Flags {
 pub(super) enum Command {
     /// Print the manifests of a chart directory or archive
     #[command(args_override_self = true)]
+    #[command(after_help = "Example:\n  parbake helm template shop charts/web -n shop --set image.tag=v2")]
     Template(Box<Template>),
     /// Print the version of helm whose behaviour this has
     Version {

@@ -8,9 +8,9 @@ use chacha20::rand_core::{Rng, SeedableRng};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
-use crate::diagnostic::{Diagnostic, Origin};
+use crate::diagnostic::{Code, Diagnostic, Origin};
 use crate::gotemplate::{Call, Host};
-use crate::source::{Entry, EntryKind, Source, read_within_limit};
+use crate::source::{Entry, EntryKind, Source, read_within_limit, unreadable};
 
 pub(super) struct Machine(ChaCha20Rng);
 
@@ -18,7 +18,7 @@ impl Machine {
     pub fn new() -> Result<Self, Diagnostic> {
         let mut seed = [0; 32];
         getrandom::fill(&mut seed).map_err(|error| {
-            Diagnostic::error("no-randomness", Origin::NONE, format!("the system gives no random numbers: {error}"))
+            Diagnostic::error(Code::NoRandomness, Origin::NONE, format!("the system gives no random numbers: {error}"))
                 .with_hint("allow the getrandom system call")
         })?;
         Ok(Self(ChaCha20Rng::from_seed(seed)))
@@ -75,4 +75,14 @@ impl Source for Disk {
             _ => Err(io::Error::other("it is not a regular file")),
         }
     }
+}
+
+/// Reads a file that a flag names. It may be a pipe.
+pub(super) fn read_argument(file: &str) -> Result<Vec<u8>, Diagnostic> {
+    let content = if file.trim() == "-" {
+        read_within_limit(io::stdin(), 0)
+    } else {
+        File::open(file).and_then(|open| read_within_limit(open, 0))
+    };
+    content.map_err(|error| unreadable(file, &error))
 }

@@ -8,6 +8,7 @@ mod values;
 
 use std::ffi::OsString;
 use std::mem::ManuallyDrop;
+use std::num::NonZeroUsize;
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -15,14 +16,14 @@ use clap::Parser;
 use self::flags::{Command, Flags, Template};
 use self::machine::{Disk, Machine};
 use super::terminal::{LogFormat, Terminal};
-use crate::diagnostic::{Checked, Diagnostic, Origin, Severity};
+use crate::diagnostic::{Checked, Code, Diagnostic, Origin, Severity};
 use crate::gotemplate::{self, Budget, Functions, Limits, Run, Set, sprig, value};
 use crate::helm::engine::{self, Capabilities, Chart, Dialect, Loader, Release, Request};
 use crate::source::{EntryKind, Source};
 
 pub(super) fn run(args: Vec<OsString>) -> ExitCode {
-    // Many of these may run side by side.
-    super::huge_pages::withhold_until(32 << 20);
+    // Scripts run many of these at once, so keep each one's memory small.
+    super::process::huge_pages::withhold_until(32 << 20);
     let flags = match Flags::try_parse_from(std::iter::once("helm".into()).chain(args)) {
         Ok(flags) => flags,
         Err(error) => {
@@ -31,14 +32,21 @@ pub(super) fn run(args: Vec<OsString>) -> ExitCode {
         }
     };
     let (dialect, version) = (flags.dialect(), flags.dialect().version());
-    let outcome = match &flags.command {
-        Command::Template(template) => template.limits.enforce(|| execute(template, &flags.namespace, dialect)),
+    match &flags.command {
+        Command::Template(template) => {
+            let work = || finish(template.limits.enforce(|| execute(template, &flags.namespace, dialect)));
+            super::threads::on_threads(NonZeroUsize::new(1), template.limits.limits(), work)
+                .unwrap_or_else(|problem| finish(Err(problem.into())))
+        }
         Command::Version { short } => {
             let text =
                 if *short { format!("{version}\n") } else { format!("version.BuildInfo{{Version:\"{version}\"}}\n") };
-            output::print(text.as_bytes()).map(|()| Vec::new())
+            finish(output::print(text.as_bytes()).map(|()| Vec::new()))
         }
-    };
+    }
+}
+
+fn finish(outcome: Checked<Vec<Diagnostic>>) -> ExitCode {
     let (Ok(diagnostics) | Err(diagnostics)) = &outcome;
     Terminal::new(LogFormat::Text).show(diagnostics, Some(&Disk));
     if outcome.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
@@ -46,7 +54,7 @@ pub(super) fn run(args: Vec<OsString>) -> ExitCode {
 
 /// Returns the warnings.
 fn execute(flags: &Template, namespace: &str, dialect: Dialect) -> Checked<Vec<Diagnostic>> {
-    let (limits, mut machine) = (flags.limits.for_charts(), Machine::new()?);
+    let (limits, mut machine) = (Limits::from(flags.limits.limits()), Machine::new()?);
     let (name, place) = match (flags.words.as_slice(), &flags.name_template) {
         ([chart], None) => ("release-name".to_owned(), chart),
         ([chart], Some(template)) => (name_from(template, &mut machine, limits)?, chart),
@@ -113,5 +121,5 @@ fn name_from(template: &str, machine: &mut Machine, limits: Limits) -> Result<St
 }
 
 fn usage(message: impl Into<String>, hint: &str) -> Diagnostic {
-    Diagnostic::error("usage", Origin::NONE, message).with_hint(hint)
+    Diagnostic::error(Code::Usage, Origin::NONE, message).with_hint(hint)
 }

@@ -8,7 +8,7 @@ use std::path::Path;
 
 use super::flags::Template;
 use super::usage;
-use crate::diagnostic::{Checked, Diagnostic, Origin};
+use crate::diagnostic::{Checked, Code, Diagnostic, Origin};
 use crate::go::path::Pattern;
 use crate::gotemplate::{EffectKind, runes};
 use crate::helm::engine::{self, Dialect, Document, Event, Output};
@@ -17,7 +17,7 @@ use crate::helm::engine::{self, Dialect, Document, Event, Output};
 type Piece<'a> = (&'a str, &'a [u8]);
 
 fn unwritable(what: &str, error: &io::Error) -> Diagnostic {
-    Diagnostic::error("unwritable-file", Origin::NONE, format!("cannot write {what}: {error}"))
+    Diagnostic::error(Code::UnwritableFile, Origin::NONE, format!("cannot write {what}: {error}"))
         .with_hint("check its permissions, and the free space")
 }
 
@@ -42,7 +42,7 @@ pub(super) fn write(rendered: &Output, flags: &Template, release: &str, dialect:
     let manifests = crds.chain(plain.iter().map(|document| (&*document.source, &*document.text)));
     let hooks = hooks.iter().filter(is_wanted).map(|document| (&*document.source, &*document.text));
     if flags.trace {
-        // With stderr gone there is nowhere left to complain.
+        // A failure to write to stderr cannot be reported.
         let _ = io::stderr().write_all(trace(rendered).as_bytes());
     }
     if let Some(directory) = &flags.output_dir {

@@ -1,31 +1,18 @@
 //! The values that the flags give. They apply by kind, whatever their order on the command line.
 
-use std::fs::File;
-use std::io;
-
 use super::assignment::{self, Syntax};
 use super::flags::Template;
+use super::machine::read_argument;
 use super::usage;
 use crate::diagnostic::Diagnostic;
 use crate::gotemplate::value::Map;
 use crate::gotemplate::{Budget, json};
 use crate::helm::engine::{Dialect, merge_values, parse_values};
-use crate::source::{read_within_limit, unreadable};
-
-/// It may be a pipe.
-pub(super) fn read(file: &str) -> Result<Vec<u8>, Diagnostic> {
-    let content = if file.trim() == "-" {
-        read_within_limit(io::stdin(), 0)
-    } else {
-        File::open(file).and_then(|open| read_within_limit(open, 0))
-    };
-    content.map_err(|error| unreadable(file, &error))
-}
 
 pub(super) fn collect(flags: &Template, dialect: Dialect, budget: &Budget) -> Result<Map, Diagnostic> {
     let values = Map::new();
     for file in flags.values.iter().filter(|file| !file.is_empty()) {
-        merge_values(&values, &parse_values(file, &read(file)?, dialect)?);
+        merge_values(&values, &parse_values(file, &read_argument(file)?, dialect)?);
     }
     let kinds = [
         ("--set-json", Syntax::Json, &flags.set_json),

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::flags::Flags;
 use super::usage;
-use crate::diagnostic::{Diagnostic, FileName, Origin};
+use crate::diagnostic::{Code, Diagnostic, FileName, Origin};
 use crate::limits::FILE_SIZE;
 use crate::source::{Entry, EntryKind, Source, read_within_limit};
 use crate::ytt::InputFile;
@@ -136,7 +136,7 @@ impl<'f> Reader<'f> {
             return Ok(());
         }
         let message = format!("this is a symbolic link to {}, which is not allowed", destination.display());
-        let error = Diagnostic::error("symlink-refused", Origin::of_file(&path.to_string_lossy()), message);
+        let error = Diagnostic::error(Code::SymlinkRefused, Origin::of_file(&path.to_string_lossy()), message);
         Err(error.with_hint("allow it with --allow-symlink-destination"))
     }
 }
@@ -146,6 +146,10 @@ fn unreadable(path: &Path, error: &io::Error) -> Diagnostic {
         io::ErrorKind::FileTooLarge => &FILE_SIZE.hint("leave it out"),
         _ => "check the path and its permissions",
     };
-    Diagnostic::error("unreadable-file", Origin::of_file(&path.to_string_lossy()), format!("cannot read it: {error}"))
-        .with_hint(hint)
+    Diagnostic::error(
+        Code::UnreadableFile,
+        Origin::of_file(&path.to_string_lossy()),
+        format!("cannot read it: {error}"),
+    )
+    .with_hint(hint)
 }

@@ -14,15 +14,15 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use super::terminal::{LogFormat, Terminal};
-use crate::diagnostic::{Checked, Diagnostic, Origin};
+use crate::diagnostic::{Checked, Code, Diagnostic, Origin};
 use crate::yaml::Node;
 use crate::ytt::{Inputs, Options, Output, Program, YTT_VERSION};
 use files::{Reader, Templates};
 use flags::{Flags, Format};
 
 pub(super) fn run(args: Vec<OsString>) -> ExitCode {
-    // Many of these may run side by side.
-    super::huge_pages::withhold_until(32 << 20);
+    // Scripts run many of these at once, so keep each one's memory small.
+    super::process::huge_pages::withhold_until(32 << 20);
     let flags = match Flags::try_parse_from(std::iter::once("ytt".into()).chain(args)) {
         Ok(flags) => flags,
         Err(error) => {
@@ -30,11 +30,17 @@ pub(super) fn run(args: Vec<OsString>) -> ExitCode {
             return if error.use_stderr() { ExitCode::FAILURE } else { ExitCode::SUCCESS };
         }
     };
-    let mut templates = Templates::default();
-    let outcome = flags.limits.enforce(|| execute(&flags, &mut templates));
-    let (Ok(diagnostics) | Err(diagnostics)) = &outcome;
-    Terminal::new(LogFormat::Text).show(diagnostics, Some(&templates));
-    if outcome.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    let work = || {
+        let mut templates = Templates::default();
+        let outcome = flags.limits.enforce(|| execute(&flags, &mut templates));
+        let (Ok(diagnostics) | Err(diagnostics)) = &outcome;
+        Terminal::new(LogFormat::Text).show(diagnostics, Some(&templates));
+        if outcome.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    };
+    super::threads::on_threads(None, flags.limits.limits(), work).unwrap_or_else(|problem| {
+        Terminal::new(LogFormat::Text).show(&[problem], None);
+        ExitCode::FAILURE
+    })
 }
 
 /// Returns the warnings.
@@ -44,7 +50,7 @@ fn execute(flags: &Flags, templates: &mut Templates) -> Checked<Vec<Diagnostic>>
         None | Some("template" | "tpl" | "t") => {
             // The process is about to end, and freeing a large tree takes as long as printing it.
             let mut rendered = ManuallyDrop::new(evaluate(flags, templates)?);
-            // With stderr gone there is nowhere left to complain.
+            // A failure to write to stderr cannot be reported.
             rendered.printed.iter().for_each(|line| drop(writeln!(io::stderr(), "{line}")));
             output::write(&mut rendered, flags)?;
             Ok(std::mem::take(&mut rendered.warnings))
@@ -68,7 +74,7 @@ fn evaluate(flags: &Flags, templates: &mut Templates) -> Checked<Output> {
         implicit_map_key_overrides: flags.implicit_map_key_overrides,
         strict: flags.strict,
         skip_validation: flags.dangerous_data_values_disable_validation,
-        limits: flags.limits.for_templates(),
+        limits: (&flags.limits.limits()).into(),
         ..Options::default()
     };
     let program = Program::new(marks::apply(found, &flags.file_marks)?, options);
@@ -90,5 +96,5 @@ fn evaluate(flags: &Flags, templates: &mut Templates) -> Checked<Output> {
 }
 
 fn usage(message: impl Into<String>, hint: &str) -> Diagnostic {
-    Diagnostic::error("usage", Origin::NONE, message).with_hint(hint)
+    Diagnostic::error(Code::Usage, Origin::NONE, message).with_hint(hint)
 }

@@ -7,7 +7,7 @@ use std::path::{Component, Path};
 
 use super::flags::{Flags, Format};
 use super::usage;
-use crate::diagnostic::{Checked, Diagnostic, Origin};
+use crate::diagnostic::{Checked, Code, Diagnostic, Origin};
 use crate::yaml::{self, Dialect, Node};
 use crate::ytt::{FileContent, Output, encode_json};
 
@@ -26,7 +26,7 @@ pub(super) fn write(output: &mut Output, flags: &Flags) -> Checked<()> {
         return write_files(output, directory.as_ref());
     }
     if output.files.iter().any(|file| matches!(file.content, FileContent::Text(_))) {
-        let warning = Diagnostic::warning("text-not-printed", Origin::NONE, "text templates are not printed");
+        let warning = Diagnostic::warning(Code::TextNotPrinted, Origin::NONE, "text templates are not printed");
         output.warnings.push(warning.with_hint("write them with --output-files"));
     }
     match flags.formats.iter().find(|format| **format != Format::OpenapiV3) {
@@ -64,7 +64,7 @@ fn write_yaml(sink: &mut dyn Write, documents: &[Node]) -> io::Result<()> {
 
 fn to_json(document: &Node) -> Result<String, Diagnostic> {
     encode_json(document, 0, true).map_err(|problem| {
-        Diagnostic::error("not-json", document.origin, problem).with_hint("print it as YAML instead")
+        Diagnostic::error(Code::NotJson, document.origin, problem).with_hint("print it as YAML instead")
     })
 }
 
@@ -133,6 +133,10 @@ fn create(path: &Path) -> io::Result<fs::File> {
 }
 
 fn unwritable(path: &Path, error: &io::Error) -> Diagnostic {
-    Diagnostic::error("unwritable-file", Origin::of_file(&path.to_string_lossy()), format!("cannot write it: {error}"))
-        .with_hint("check the path, its permissions and the free space")
+    Diagnostic::error(
+        Code::UnwritableFile,
+        Origin::of_file(&path.to_string_lossy()),
+        format!("cannot write it: {error}"),
+    )
+    .with_hint("check the path, its permissions and the free space")
 }

@@ -3,7 +3,7 @@
 use super::files::Reader;
 use super::flags::Flags;
 use super::usage;
-use crate::diagnostic::{Diagnostic, FileName, Origin};
+use crate::diagnostic::{Code, Diagnostic, FileName, Origin};
 use crate::yaml::{self, Duplicates, Map, Node, ParseOptions, binary};
 use crate::ytt::{FileKind, InputFile, Override};
 
@@ -62,7 +62,7 @@ fn plain_documents(file: &InputFile, options: ParseOptions) -> Read<impl Iterato
         stream.comments.iter().find(|comment| comment.text.starts_with('@') && comment.origin.line <= last_line)
     {
         let error = Diagnostic::error(
-            "template-in-values",
+            Code::TemplateInValues,
             comment.origin,
             "a file of plain data values cannot have `#@` comments",
         );

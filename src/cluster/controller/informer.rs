@@ -17,7 +17,7 @@ use crate::resource::names::OVERLAY_LABEL;
 
 const RETRY: Duration = Duration::from_secs(1);
 
-/// What is kept of an object between events. Its spec is read afresh for each reconciliation.
+/// The metadata that is kept of an object between events. Its spec is read afresh for each reconciliation.
 struct Known {
     /// A hash that changes with anything but the status.
     fingerprint: u64,

@@ -1,6 +1,6 @@
 //! The manifests that install the controller, which are the files of `deploy/controller`.
 
-use crate::diagnostic::{Diagnostic, Origin};
+use crate::diagnostic::{Code, Diagnostic, Origin};
 
 const CRDS: &str = include_str!("../../../deploy/controller/crds.yaml");
 const RBAC: &str = include_str!("../../../deploy/controller/rbac.yaml");
@@ -16,7 +16,7 @@ pub(crate) fn manifests(namespace: Option<&str>, image: Option<&str>) -> Result<
         let is_allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
         if !(1..=63).contains(&namespace.len()) || !namespace.chars().all(is_allowed) {
             let message = format!("`{namespace}` is not a valid namespace");
-            return Err(Diagnostic::error("invalid-argument", Origin::NONE, message)
+            return Err(Diagnostic::error(Code::InvalidArgument, Origin::NONE, message)
                 .with_hint("use up to 63 lower-case letters, digits and hyphens"));
         }
         text = text.replace(NAMESPACE, &quoted(namespace));
@@ -35,8 +35,8 @@ mod tests {
     use serde_json::Value as Json;
 
     use super::*;
-    use crate::defer::runtime_resource::RuntimeResourceSpec;
     use crate::overlay::OverlayFile;
+    use crate::resource::runtime_resource::RuntimeResourceSpec;
     use crate::yaml;
 
     fn fields(schema: &Json) -> BTreeSet<&String> {

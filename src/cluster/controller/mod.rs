@@ -48,7 +48,7 @@ use self::outcome::State;
 use self::shared::Controller;
 use super::client;
 use super::connection::Settings;
-use crate::diagnostic::{Diagnostic, Origin};
+use crate::diagnostic::{Code, Diagnostic, Origin};
 
 /// How long the reconciliations that are under way may take after a signal. It is less than a Lease lasts.
 const GRACE: Duration = Duration::from_secs(8);
@@ -76,7 +76,7 @@ async fn serve(options: &Options) -> Result<(), Diagnostic> {
     let controller = Arc::new(Controller::new(&client, options.template_limits));
     if let Some(address) = options.listen {
         let listener = TcpListener::bind(address).await.map_err(|error| {
-            Diagnostic::error("cannot-listen", Origin::NONE, format!("cannot listen on {address}: {error}"))
+            Diagnostic::error(Code::CannotListen, Origin::NONE, format!("cannot listen on {address}: {error}"))
                 .with_hint("give `--listen` another address")
         })?;
         tokio::spawn(endpoints::serve(listener, controller.clone()));
@@ -95,7 +95,7 @@ async fn serve(options: &Options) -> Result<(), Diagnostic> {
     tokio::select! {
         () = work(&controller, &client, stop) => {}
         () = election.hold() => {
-            let problem = Diagnostic::error("lease-lost", Origin::NONE, "this replica has lost its Lease");
+            let problem = Diagnostic::error(Code::LeaseLost, Origin::NONE, "this replica has lost its Lease");
             return Err(problem.with_hint("start it again, and it will stand by; a Deployment does that"));
         }
     }
@@ -107,7 +107,7 @@ fn connect(context: Option<&str>) -> Result<kube::Client, Diagnostic> {
     let settings = Settings::load(context)?;
     // That user would replace each object's ServiceAccount in every request.
     if settings.impersonates() {
-        let problem = Diagnostic::error("no-cluster", Origin::NONE, "the kubeconfig impersonates a user with `as`");
+        let problem = Diagnostic::error(Code::NoCluster, Origin::NONE, "the kubeconfig impersonates a user with `as`");
         return Err(problem.with_hint("the controller impersonates ServiceAccounts itself; give it a token instead"));
     }
     settings.client()
@@ -143,7 +143,7 @@ fn stop_signal() -> Result<impl Future<Output = ()>, Diagnostic> {
 
     let listen = |kind| {
         signal(kind).map_err(|error| {
-            Diagnostic::error("no-signals", Origin::NONE, format!("cannot handle signals: {error}"))
+            Diagnostic::error(Code::NoSignals, Origin::NONE, format!("cannot handle signals: {error}"))
                 .with_hint("raise the limit on open files")
         })
     };

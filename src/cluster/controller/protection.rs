@@ -1,17 +1,17 @@
 //! Tells whether a target asks Helm, Flux or Argo CD not to delete it. An owner reference would delete it all the same.
 
 use crate::resource::annotation;
-use crate::resource::steering::RESOURCE_POLICY;
+use crate::resource::steering::{FLUX_PRUNE, RESOURCE_POLICY, SYNC_OPTIONS};
 use crate::yaml::Node;
 
 pub(super) fn forbids_deletion(manifest: &Node) -> bool {
     let is_kept =
         annotation(manifest, RESOURCE_POLICY).is_some_and(|policy| policy.trim().eq_ignore_ascii_case("keep"));
     let flux_disables = |section: &str| {
-        let setting = manifest.str_at(&["metadata", section, "kustomize.toolkit.fluxcd.io/prune"]);
+        let setting = manifest.str_at(&["metadata", section, FLUX_PRUNE]);
         setting.is_some_and(|setting| setting.eq_ignore_ascii_case("disabled"))
     };
-    let sync_options = annotation(manifest, "argocd.argoproj.io/sync-options").unwrap_or_default();
+    let sync_options = annotation(manifest, SYNC_OPTIONS).unwrap_or_default();
     is_kept
         || flux_disables("annotations")
         || flux_disables("labels")

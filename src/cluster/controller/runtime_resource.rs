@@ -17,10 +17,10 @@ use super::select::Selection;
 use super::status::Written;
 use super::target::Target;
 use super::tokens;
-use crate::defer::runtime_resource::RuntimeResourceSpec;
 use crate::diagnostic::Diagnostic;
 use crate::overlay::{Link, Mode};
 use crate::resolve;
+use crate::resource::runtime_resource::RuntimeResourceSpec;
 use crate::resource::{Identity, find_references, secret};
 use crate::yaml::{self, Exposure, Node};
 

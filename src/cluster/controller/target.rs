@@ -8,7 +8,7 @@ use super::memory::{Applied, Digest, digest};
 use super::outcome::{Outcome, State, Step};
 use super::owned;
 use super::protection::forbids_deletion;
-use crate::defer::handover;
+use crate::resource::handover;
 use crate::resource::names::{HANDOVER, OVERLAY_APPLIED, RBAC_GROUP};
 use crate::resource::{Resource, identity_of, secret};
 use crate::yaml::Node;
@@ -63,7 +63,7 @@ impl Target {
 
     /// The uid of a target that needs no write.
     ///
-    /// Drift is not repaired during a hand-over, when it is most likely the new manager at work.
+    /// Drift is not repaired during a hand-over, when it most likely comes from the new manager.
     pub fn uid_if_current(&self, context: &Context, inputs: Digest) -> Option<String> {
         let (live, applied) = (self.live.as_ref()?, context.memory.applied?);
         let is_current = applied.inputs == inputs && (self.is_handed_over || applied.result == content_of(live));
@@ -129,7 +129,7 @@ fn store_string_data(manifest: &mut Node) {
         match value.scalar_text() {
             Some(text) => manifest.set_at(&["data", key], secret::encode(&text).into()),
             None if value.is_null() => manifest.set_at(&["data", key], "".into()),
-            // The server will refuse it, and name the field.
+            // Leave an invalid value as it is: the server refuses it and names the field.
             None => manifest.set_at(&["stringData", key], value.clone()),
         }
     }

@@ -10,7 +10,7 @@ use super::outcome::{Outcome, State, Step};
 use super::owned;
 use super::select::Selection;
 use super::watches::Topic;
-use crate::defer::runtime_resource::{GeneratedValue, TokenSpec};
+use crate::resource::runtime_resource::{GeneratedValue, TokenSpec};
 use crate::resource::{Encoding, Identity, Selector, Slot, identity_of, secret, visit_texts};
 use crate::yaml::{Exposure, Node};
 

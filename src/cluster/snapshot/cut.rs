@@ -4,10 +4,10 @@ use crate::resource::{Encoding, Segment};
 use crate::yaml::{self, Dialect, Entry, Map, Node, Value};
 
 /// What is left of a path at some depth.
-pub(super) type Rest<'p> = &'p [Segment];
+pub(super) type PathTail<'p> = &'p [Segment];
 
 /// `None` if no path leads anywhere in `node`.
-pub(super) fn cut(node: &Node, paths: &[Rest]) -> Option<Node> {
+pub(super) fn cut(node: &Node, paths: &[PathTail]) -> Option<Node> {
     match &node.value {
         _ if paths.is_empty() => None,
         _ if paths.iter().any(|path| path.is_empty()) => Some(node.clone()),
@@ -19,7 +19,7 @@ pub(super) fn cut(node: &Node, paths: &[Rest]) -> Option<Node> {
 }
 
 /// The paths that go on into each child of `node`, by its position.
-fn by_child<'p>(node: &Node, paths: &[Rest<'p>]) -> Vec<Vec<Rest<'p>>> {
+fn by_child<'p>(node: &Node, paths: &[PathTail<'p>]) -> Vec<Vec<PathTail<'p>>> {
     let mut rests = vec![Vec::new(); node.children().count()];
     for (first, rest) in paths.iter().filter_map(|path| path.split_first()) {
         for chosen in first.select(node) {
@@ -32,7 +32,7 @@ fn by_child<'p>(node: &Node, paths: &[Rest<'p>]) -> Vec<Vec<Rest<'p>>> {
     rests
 }
 
-fn cut_map(node: &Node, map: &Map, paths: &[Rest]) -> Option<Node> {
+fn cut_map(node: &Node, map: &Map, paths: &[PathTail]) -> Option<Node> {
     let children = map.entries().iter().zip(by_child(node, paths));
     let kept: Vec<_> = children
         .filter_map(|(entry, rests)| Some(Entry { key: entry.key.clone(), value: cut(&entry.value, &rests)? }))
@@ -41,7 +41,7 @@ fn cut_map(node: &Node, map: &Map, paths: &[Rest]) -> Option<Node> {
 }
 
 /// Unselected items before a selected index become null, so that the index still fits. Other unselected items go.
-fn cut_list(node: &Node, items: &[Node], paths: &[Rest]) -> Option<Node> {
+fn cut_list(node: &Node, items: &[Node], paths: &[PathTail]) -> Option<Node> {
     let (mut tests, mut indexes) = (Vec::new(), Vec::new());
     for first in paths.iter().filter_map(|path| path.first()) {
         match first {
@@ -52,7 +52,7 @@ fn cut_list(node: &Node, items: &[Node], paths: &[Rest]) -> Option<Node> {
             Segment::Key(key) => indexes.extend(key.parse::<i64>()),
         }
     }
-    let paths: Vec<Rest> = paths.iter().copied().chain(tests.iter().map(Vec::as_slice)).collect();
+    let paths: Vec<PathTail> = paths.iter().copied().chain(tests.iter().map(Vec::as_slice)).collect();
     let mut kept: Vec<_> = items.iter().zip(by_child(node, &paths)).map(|(item, rests)| cut(item, &rests)).collect();
     let last = kept.iter().rposition(Option::is_some)?;
     if indexes.is_empty() {
@@ -64,7 +64,7 @@ fn cut_list(node: &Node, items: &[Node], paths: &[Rest]) -> Option<Node> {
 }
 
 /// Text stays whole if it is not YAML, which the render then reports, or if writing it again would change a value.
-fn cut_text(text: &Node, paths: &[Rest]) -> Option<Node> {
+fn cut_text(text: &Node, paths: &[PathTail]) -> Option<Node> {
     let parsed = match Encoding::Yaml.apply(text.clone()) {
         Ok(parsed) if parsed.as_str().is_some() => return None,
         Ok(parsed) => parsed,
@@ -82,8 +82,8 @@ fn is_spelled_alike(a: &Node, b: &Node) -> bool {
     a == b && a.scalar_text() == b.scalar_text() && Segment::children(a).zip(Segment::children(b)).all(are_alike)
 }
 
-/// A value in which each path leads to null. It is made from the paths alone, so it gives away nothing.
-pub(super) fn outline(paths: &[Rest]) -> Node {
+/// A value in which each path leads to null. It is made from the paths alone, so it holds no value of the cluster.
+pub(super) fn outline(paths: &[PathTail]) -> Node {
     /// Bounds the list that a selector's index can make.
     const LONGEST_LIST: usize = 1024;
     let mut root = Node::default();
@@ -127,7 +127,7 @@ mod tests {
     use super::*;
     use crate::resource::FieldPath;
 
-    fn with_paths(paths: &[&str], make: impl Fn(&[Rest]) -> Node) -> String {
+    fn with_paths(paths: &[&str], make: impl Fn(&[PathTail]) -> Node) -> String {
         let paths: Vec<_> = paths.iter().map(|path| FieldPath::parse(path).unwrap()).collect();
         yaml::to_json(&make(&paths.iter().map(|path| path.0.as_slice()).collect::<Vec<_>>())).to_string()
     }

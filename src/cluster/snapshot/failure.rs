@@ -2,7 +2,7 @@
 
 use crate::cluster::error::{ApiError, CHECK_CREDENTIALS, Cause};
 use crate::cluster::proxy::Proxy;
-use crate::diagnostic::{Diagnostic, Origin};
+use crate::diagnostic::{Code, Diagnostic, Origin};
 
 /// What a request asked for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -22,37 +22,41 @@ const CHECK_API: &str = "try again; `kubectl get apiservices` shows an API that 
 
 pub(super) fn diagnostic(action: &str, asked: Asked, error: &ApiError, proxy: Option<&Proxy>) -> Diagnostic {
     let (code, hint) = match (error.cause, error.code) {
-        (Cause::Credentials, _) => ("cluster-denied", CHECK_CREDENTIALS),
-        (Cause::Proxy, _) | (_, Some(407)) => ("cluster-unreachable", CHECK_PROXY),
+        (Cause::Credentials, _) => (Code::ClusterDenied, CHECK_CREDENTIALS),
+        (Cause::Proxy, _) | (_, Some(407)) => (Code::ClusterUnreachable, CHECK_PROXY),
         (Cause::Tls, _) => (
-            "cluster-unreachable",
+            Code::ClusterUnreachable,
             "check the cluster's `server`, `certificate-authority` and `tls-server-name`, and the user's certificate",
         ),
         (Cause::ForeignAnswer, _) => {
-            ("cluster-unreachable", "a proxy or login page may be in the way; check the context's `server`")
+            (Code::ClusterUnreachable, "a proxy or login page may be in the way; check the context's `server`")
         }
-        (Cause::Timeout, _) if asked == Asked::ApiVersion => ("cluster-unreachable", CHECK_API),
-        (_, None) => ("cluster-unreachable", CHECK_SERVER),
-        (_, Some(401)) => ("cluster-denied", "log in again; the server does not accept the context's credentials"),
-        (_, Some(403)) if asked == Asked::Server => {
-            ("cluster-denied", "any logged-in user may read this; check that the context has a user with credentials")
-        }
+        (Cause::Timeout, _) if asked == Asked::ApiVersion => (Code::ClusterUnreachable, CHECK_API),
+        (_, None) => (Code::ClusterUnreachable, CHECK_SERVER),
+        (_, Some(401)) => (Code::ClusterDenied, "log in again; the server does not accept the context's credentials"),
+        (_, Some(403)) if asked == Asked::Server => (
+            Code::ClusterDenied,
+            "any logged-in user may read this; check that the context has a user with credentials",
+        ),
         (_, Some(403)) => {
-            ("cluster-denied", "grant this to the context's user; `kubectl auth can-i --list` shows what it may do")
+            (Code::ClusterDenied, "grant this to the context's user; `kubectl auth can-i --list` shows what it may do")
         }
-        (_, Some(429)) => ("cluster-failed", "the server is limiting requests; try again later"),
+        (_, Some(429)) => (Code::ClusterFailed, "the server is limiting requests; try again later"),
         (_, Some(..500)) if asked == Asked::Server => (
-            "cluster-failed",
+            Code::ClusterFailed,
             "check that the context's `server` is an API server, with the right scheme, port and path",
         ),
-        _ if asked == Asked::Server => ("cluster-failed", "the server or a gateway before it is down; try again later"),
-        _ if asked == Asked::ApiVersion => ("cluster-failed", CHECK_API),
-        (_, Some(400)) => ("cluster-failed", "check that the selector's labels are valid label names and values"),
-        (_, Some(405)) => {
-            ("cluster-failed", "this kind cannot be read in this way; `kubectl api-resources -o wide` lists its verbs")
+        _ if asked == Asked::Server => {
+            (Code::ClusterFailed, "the server or a gateway before it is down; try again later")
         }
-        (_, Some(410)) => ("cluster-failed", "the list expired between two pages; try again"),
-        _ => ("cluster-failed", CHECK_API),
+        _ if asked == Asked::ApiVersion => (Code::ClusterFailed, CHECK_API),
+        (_, Some(400)) => (Code::ClusterFailed, "check that the selector's labels are valid label names and values"),
+        (_, Some(405)) => (
+            Code::ClusterFailed,
+            "this kind cannot be read in this way; `kubectl api-resources -o wide` lists its verbs",
+        ),
+        (_, Some(410)) => (Code::ClusterFailed, "the list expired between two pages; try again"),
+        _ => (Code::ClusterFailed, CHECK_API),
     };
     let origin = if let Asked::Objects(origin) = asked { origin } else { Origin::NONE };
     let problem = Diagnostic::error(code, origin, format!("cannot {action}: {error}")).with_hint(hint);

@@ -23,7 +23,8 @@ use self::needs::Needs;
 use self::record::SecretValues;
 use self::recorder::Recorder;
 use super::client::block_on;
-use crate::diagnostic::{Checked, Diagnostic, Origin};
+use crate::diagnostic::{Checked, Code, Diagnostic, Origin};
+use crate::host::Host;
 use crate::project::Environment;
 use crate::render::{Job, Options, Rendering};
 
@@ -55,8 +56,8 @@ pub(crate) fn render_live(job: Job) -> Checked<Rendering> {
 
 async fn settle(job: Job<'_>, secrets: SecretValues) -> Checked<Snapshots> {
     // What a chart makes of a cluster's secret is not to be kept on this disk, even encrypted.
-    let no_cache = job.options.no_cache || secrets == SecretValues::Selected;
-    let options = Options { keeps_traces: true, no_cache, ..job.options.clone() };
+    let host = Host { cache: job.host.cache.clone().filter(|_| secrets != SecretValues::Selected), ..job.host.clone() };
+    let options = Options { keeps_traces: true, ..job.options.clone() };
     let mut recorders: Vec<_> =
         job.project.environments.iter().map(|environment| Recorder::new(job.project, environment, secrets)).collect();
     // Knowing the cluster's version from the start saves each chart a run.
@@ -70,7 +71,7 @@ async fn settle(job: Job<'_>, secrets: SecretValues) -> Checked<Snapshots> {
             .filter_map(|recorder| Some((recorder.environment.name.clone(), recorder.text()?)))
             .collect();
         let layer = Layer::new(job.source, job.project, &texts);
-        let rendering = Job { source: &layer, options: &options, ..job }.run();
+        let rendering = Job { source: &layer, options: &options, host: &host, ..job }.run();
         for recorder in &mut recorders {
             let traces = rendering.traces.iter().find(|traces| traces.environment == recorder.environment.name);
             if let Some(traces) = traces {
@@ -86,7 +87,7 @@ async fn settle(job: Job<'_>, secrets: SecretValues) -> Checked<Snapshots> {
         }
     }
     let message = format!("new selectors still appear after {MAX_ROUNDS} renders");
-    Err(Diagnostic::error("unsettled-selectors", Origin::NONE, message)
+    Err(Diagnostic::error(Code::UnsettledSelectors, Origin::NONE, message)
         .with_hint("a chart writes a different selector each time; make its output stable")
         .into())
 }

@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use smol_str::SmolStr;
 
 use super::layer;
+use crate::catalog::{ByObject, ObjectId};
 use crate::diagnostic::Origin;
-use crate::render::{Read, Trace, Traces};
+use crate::evaluate::{Read, Trace, Traces};
 use crate::resolve::{self, Answer, Subject};
 use crate::resource::names::OWN_GROUP;
 use crate::resource::{FieldPath, Identity, Resource, Segment, Selector, Slot};
@@ -95,11 +96,12 @@ impl Needs {
 }
 
 /// For each object, whether it is a release or a policy, or one of those depends on it.
-fn chart_inputs(traces: &Traces) -> Vec<bool> {
-    let is_start =
-        |number: &usize| traces.objects[*number].resource.is_release() || traces.objects[*number].resource.is_policy();
-    let mut open: Vec<_> = (0..traces.objects.len()).filter(is_start).collect();
-    let mut is_input = vec![false; traces.objects.len()];
+fn chart_inputs(traces: &Traces) -> ByObject<bool> {
+    let is_start = |number: &ObjectId| {
+        traces.objects[*number].resource.is_release() || traces.objects[*number].resource.is_policy()
+    };
+    let mut open: Vec<_> = traces.objects.indices().filter(is_start).collect();
+    let mut is_input: ByObject<_> = vec![false; traces.objects.len()].into();
     while let Some(number) = open.pop() {
         if !std::mem::replace(&mut is_input[number], true) {
             let object = &traces.objects[number];

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use smol_str::SmolStr;
 
-use super::cut::{Rest, cut, outline};
+use super::cut::{PathTail, cut, outline};
 use super::needs::{Fields, Query};
 use crate::resolve::underlay;
 use crate::resource::names::{LAST_APPLIED, MANAGED, OVERLAY_LABEL, OWN_API_VERSION};
@@ -130,7 +130,7 @@ impl Object<'_> {
             _ => usize::MAX,
         };
         let paths = self.fields.selected.iter().chain(&self.fields.anchors);
-        let paths: Vec<Rest> = paths.map(|path| &path.0[..path.0.len().min(length(path))]).collect();
+        let paths: Vec<PathTail> = paths.map(|path| &path.0[..path.0.len().min(length(path))]).collect();
         cut(&self.without_bookkeeping(), &paths)
     }
 

@@ -9,7 +9,7 @@ use super::api::{self, Api};
 use super::needs::{Needs, Query};
 use super::record::{self, Objects, SecretValues};
 use super::schemas;
-use crate::diagnostic::{Checked, Diagnostic, Origin};
+use crate::diagnostic::{Checked, Code, Diagnostic, Origin};
 use crate::project::{Environment, Project};
 use crate::resource::Kind;
 use crate::yaml::Node;
@@ -78,7 +78,7 @@ impl<'a> Recorder<'a> {
         match self.environment.context.as_deref() {
             None if self.project.environments.len() > 1 => {
                 let message = "the environment names no `context`, and the project has more than one environment";
-                Err(Diagnostic::error("no-context", self.project.origin, message)
+                Err(Diagnostic::error(Code::NoContext, self.project.origin, message)
                     .with_hint("set its `context` in parbake.yaml; `kubectl config get-contexts` lists them"))
             }
             context => Ok(context),
@@ -116,7 +116,7 @@ impl<'a> Recorder<'a> {
         let unplaced = self.needs.objects.iter().filter(|(query, _)| is_unplaced(query)).map(|(query, fields)| {
             let name = query.name.as_deref().unwrap_or_default();
             let message = format!("{} {name} has no namespace, so it cannot be looked up in the cluster", query.kind);
-            Diagnostic::warning("no-namespace", fields.origin, message).with_hint("give it its `metadata.namespace`")
+            Diagnostic::warning(Code::NoNamespace, fields.origin, message).with_hint("give it its `metadata.namespace`")
         });
         unplaced.map(|warning| self.placed(warning)).collect()
     }

@@ -8,7 +8,7 @@ use smol_str::SmolStr;
 use crate::resource::Kind;
 use crate::yaml::{self, Node};
 
-/// Adds them to `found` by name, without their prose.
+/// Adds them to `found` by name, without their descriptions.
 pub(super) fn collect(document: &Json, kind: &Kind, found: &mut BTreeMap<SmolStr, Node>) {
     let Some(components) = document["components"]["schemas"].as_object() else { return };
     let version = kind.api_version.rsplit('/').next().unwrap_or_default();

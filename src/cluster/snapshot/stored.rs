@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::record::HEADER;
-use crate::diagnostic::{Diagnostic, Origin};
+use crate::diagnostic::{Code, Diagnostic, Origin};
 use crate::project::SNAPSHOTS;
 use crate::source::{Directory, Source, Walk, path};
 
@@ -21,8 +21,12 @@ impl Stored {
         let mut stored = Self { directory: path::join(SNAPSHOTS, environment), text: None };
         let (disk, file) = (Directory::without_links(root), stored.file());
         let refusal = |cause: &str, hint| {
-            Diagnostic::error("unusable-snapshot", Origin::of_file(&file), format!("cannot replace `{file}`: {cause}"))
-                .with_hint(hint)
+            Diagnostic::error(
+                Code::UnusableSnapshot,
+                Origin::of_file(&file),
+                format!("cannot replace `{file}`: {cause}"),
+            )
+            .with_hint(hint)
         };
         let content = disk.kind(&file).and_then(|kind| kind.map(|_| disk.read(&file)).transpose());
         let content =
@@ -55,12 +59,12 @@ impl Stored {
         seen.retain(|file| path::has_extension(file, &["yaml", "yml", "json"]));
         let stray = seen.iter().filter(|file| **file != own).map(|file| {
             let message = format!("a render reads `{file}`, but `parbake snapshot` does not keep it up to date");
-            Diagnostic::warning("stray-snapshot-file", Origin::of_file(file), message)
+            Diagnostic::warning(Code::StraySnapshotFile, Origin::of_file(file), message)
                 .with_hint("delete it, or move it to a path under `resources`")
         });
         let ignored = (!seen.contains(&own) && matches!(project.kind(&own), Ok(Some(_)))).then(|| {
             Diagnostic::warning(
-                "ignored-snapshot",
+                Code::IgnoredSnapshot,
                 Origin::of_file(&own),
                 format!("`{own}` is git-ignored, so no render reads it"),
             )

@@ -8,7 +8,7 @@ use crate::gotemplate::value::{Field, Kind, Object, Type, Value, types};
 use crate::gotemplate::{Function, Result, function};
 
 pub(super) static FUNCTIONS: &[Function] = &[
-    function("semver", &[Str], |_, a| Ok(Held::value(&POINTER, parse(&a[0])?, a[0].str().to_string()))),
+    function("semver", &[Str], |_, a| Ok(VersionObject::value(&POINTER, parse(&a[0])?, a[0].str().to_string()))),
     function("semverCompare", &[Str, Str], |_, a| {
         let range = Range::parse(&a[0].str().lossy()).ok_or_else(|| format!("improper constraint: {}", a[0].str()))?;
         Ok(range.contains(&parse(&a[1])?).into())
@@ -37,7 +37,7 @@ static METHODS: [Function; 18] = [
     function("SetMetadata", &[Str], |_, a| {
         changed(a, Version { metadata: suffix(&a[1], semver::is_metadata)?, ..version(&a[0])?.clone() })
     }),
-    function("Original", &[], |_, a| Ok(a[0].downcast::<Held>()?.original.as_str().into())),
+    function("Original", &[], |_, a| Ok(a[0].downcast::<VersionObject>()?.original.as_str().into())),
     function("Compare", &OTHER, |_, a| Ok(Value::int(order(a)? as i64))),
     function("Equal", &OTHER, |_, a| Ok(order(a)?.is_eq().into())),
     function("LessThan", &OTHER, |_, a| Ok(order(a)?.is_lt().into())),
@@ -46,14 +46,14 @@ static METHODS: [Function; 18] = [
     function("GreaterThanEqual", &OTHER, |_, a| Ok(order(a)?.is_ge().into())),
 ];
 
-struct Held {
+struct VersionObject {
     of: &'static Type,
     version: Version,
     original: String,
     fields: Vec<Field>,
 }
 
-impl Held {
+impl VersionObject {
     fn value(of: &'static Type, version: Version, original: String) -> Value {
         let numbers = ["major", "minor", "patch"].into_iter().zip(version.numbers.map(unsigned));
         let texts = [("pre", &version.prerelease), ("metadata", &version.metadata), ("original", &original)];
@@ -67,7 +67,7 @@ impl Held {
     }
 }
 
-impl Object for Held {
+impl Object for VersionObject {
     fn of(&self) -> &'static Type {
         self.of
     }
@@ -90,7 +90,7 @@ fn parse(text: &Value) -> Result<Version> {
 }
 
 fn version(value: &Value) -> Result<&Version> {
-    value.downcast::<Held>().map(|held| &held.version)
+    value.downcast::<VersionObject>().map(|object| &object.version)
 }
 
 fn unsigned(number: u64) -> Value {
@@ -112,8 +112,9 @@ fn suffix(text: &Value, is_valid: fn(&str) -> bool) -> Result<String> {
 }
 
 fn changed(a: &[Value], version: Version) -> Result<Value> {
-    let original = format!("{}{version}", if a[0].downcast::<Held>()?.original.starts_with('v') { "v" } else { "" });
-    Ok(Held::value(&STRUCT, version, original))
+    let original =
+        format!("{}{version}", if a[0].downcast::<VersionObject>()?.original.starts_with('v') { "v" } else { "" });
+    Ok(VersionObject::value(&STRUCT, version, original))
 }
 
 /// The next patch of a prerelease is its release.

@@ -4,10 +4,9 @@ use std::collections::BTreeMap;
 
 use smol_str::SmolStr;
 
-use super::habits::Habits;
+use super::function_usage::FunctionUsage;
 use super::{Files, archive};
-use crate::diagnostic::{Diagnostic, FileName, Origin};
-use crate::resource::names::mentions_crd;
+use crate::diagnostic::{Code, Diagnostic, FileName, Origin};
 use crate::resource::{Segment, merge};
 use crate::source::path;
 use crate::yaml::{self, Duplicates, Entry, Map, Node, ParseOptions, Value};
@@ -36,10 +35,9 @@ pub(super) struct Subchart {
 
 /// Gathers what concerns a chart and its subcharts together.
 pub(super) struct Reader {
-    pub habits: Habits,
+    pub usage: FunctionUsage,
     /// The text of every template.
     pub templates: Vec<u8>,
-    pub mentions_crd: bool,
     /// Warnings for subcharts of another version than was asked for.
     pub stale: Vec<Diagnostic>,
     pub budget: u64,
@@ -60,8 +58,7 @@ impl Reader {
                 && (name.contains('/') || !name.ends_with(".md"))
         };
         for (name, content) in files.iter().filter(|(name, _)| is_rendered(name)) {
-            self.habits.scan(&path::join(place, name), content);
-            self.mentions_crd = self.mentions_crd || mentions_crd(content);
+            self.usage.scan(&path::join(place, name), content);
             if name.starts_with("templates/") || name == "values.schema.json" {
                 self.templates.extend_from_slice(content);
             }
@@ -169,7 +166,7 @@ pub(in crate::helm) fn with_text_keys(values: &Node) -> Node {
 }
 
 pub(super) fn invalid(place: &str, cause: &str) -> Diagnostic {
-    Diagnostic::error("invalid-chart", Origin::of_file(place), format!("`{place}` is not a usable chart: {cause}"))
+    Diagnostic::error(Code::InvalidChart, Origin::of_file(place), format!("`{place}` is not a usable chart: {cause}"))
         .with_hint("a chart is a directory with Chart.yaml, or a .tgz that `helm package` made")
 }
 
@@ -258,7 +255,7 @@ impl Subchart {
         let first = wanted.first().filter(|_| !wanted.iter().any(is_found))?;
         let message = format!("the subchart `{name}` in charts/ is version {found}, not {}", first.scalar_text()?);
         let hint = format!("run `helm dependency update {parent}`, and commit what it changes");
-        Some(Diagnostic::warning("stale-dependency", first.origin, message).with_hint(hint))
+        Some(Diagnostic::warning(Code::StaleDependency, first.origin, message).with_hint(hint))
     }
 
     /// What its `import-values` add to the parent's `defaults`, lowest first.

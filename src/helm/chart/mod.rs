@@ -2,7 +2,7 @@
 
 mod archive;
 mod contents;
-mod habits;
+mod function_usage;
 mod helmignore;
 mod pins;
 mod remote;
@@ -14,22 +14,24 @@ use std::sync::{Arc, OnceLock};
 
 pub(crate) use contents::parse as parse_values;
 pub(super) use contents::with_text_keys;
-pub(super) use habits::Habits;
-pub(crate) use pins::{LOCK_FILE, Pin, Pins};
+pub(super) use function_usage::FunctionUsage;
+pub(crate) use pins::{Pin, Pins};
 use tempfile::TempDir;
 
 use self::contents::{Contents, Reader};
 use self::helmignore::HelmIgnore;
 use self::remote::Remote;
 use super::Helm;
-use super::cache::{self, Key};
 use super::spec::ChartSource;
-use crate::diagnostic::{Checked, Diagnostic, Origin, listed};
+use crate::diagnostic::{Checked, Code, Diagnostic, Origin, listed};
+use crate::host::{CacheKey, cache_key};
 use crate::memo::Memo;
 use crate::project::{INDEX_FILE, inside_project};
 use crate::resource::Segment;
 use crate::source::{EntryKind, Source, path};
 use crate::yaml::{Located, Node};
+
+pub(crate) const LOCK_FILE: &str = "parbake.lock";
 
 /// By path inside the chart.
 type Files = BTreeMap<String, Vec<u8>>;
@@ -38,9 +40,8 @@ pub(crate) struct Chart {
     pub name: String,
     /// What origins call its directory.
     pub(super) place: String,
-    pub(super) digest: Key,
-    pub(super) habits: Habits,
-    pub mentions_crd: bool,
+    pub(super) digest: CacheKey,
+    pub(super) usage: FunctionUsage,
     /// Only a remote chart has one.
     pub pin: Option<Pin>,
     contents: Contents,
@@ -60,31 +61,29 @@ enum Stored {
 impl Chart {
     fn new(place: String, stored: Stored) -> Result<Self, Diagnostic> {
         let mut reader = Reader {
-            habits: Habits::default(),
+            usage: FunctionUsage::default(),
             templates: Vec::new(),
-            mentions_crd: false,
             stale: Vec::new(),
             budget: crate::limits::file_bytes(),
         };
         let (contents, digest) = match &stored {
             Stored::Directory(files) => (
                 reader.read(&place, files, 0)?,
-                cache::key(files.iter().flat_map(|(name, content)| [name.as_bytes(), content])),
+                cache_key(files.iter().flat_map(|(name, content)| [name.as_bytes(), content])),
             ),
             Stored::Archive(bytes) => {
                 let files = archive::unpack(bytes, &mut reader.budget)
                     .map_err(|error| contents::invalid(&place, &error.to_string()))?;
-                (reader.read(&place, &files, 0)?, cache::key([&bytes[..]]))
+                (reader.read(&place, &files, 0)?, cache_key([&bytes[..]]))
             }
         };
-        let (name, defaults, Reader { habits, templates, mentions_crd, stale, .. }) =
+        let (name, defaults, Reader { usage, templates, stale, .. }) =
             (contents.name.clone(), contents.defaults(), reader);
         Ok(Self {
             name,
             place,
             digest,
-            habits,
-            mentions_crd,
+            usage,
             pin: None,
             scopes: contents.scopes(),
             contents,
@@ -102,17 +101,17 @@ impl Chart {
     }
 
     /// The other places where a write at `path` shows: helm merges a chart's `global` into its subcharts'.
-    pub(super) fn echoes(&self, path: &[Segment]) -> Vec<Vec<Segment>> {
-        let mut echoes = Vec::new();
+    pub(super) fn global_copies(&self, path: &[Segment]) -> Vec<Vec<Segment>> {
+        let mut global_copies = Vec::new();
         for scope in &self.scopes {
             let inside = path.strip_prefix(&scope[..]).unwrap_or_default();
             if inside.first().and_then(Segment::key) == Some("global") {
                 let related =
                     |other: &&Vec<Segment>| *other != scope && (other.starts_with(scope) || scope.starts_with(other));
-                echoes.extend(self.scopes.iter().filter(related).map(|other| [other, inside].concat()));
+                global_copies.extend(self.scopes.iter().filter(related).map(|other| [other, inside].concat()));
             }
         }
-        echoes
+        global_copies
     }
 
     /// Whether a template or schema names this key.
@@ -145,7 +144,7 @@ impl Chart {
         (!self.contents.missing.is_empty()).then(|| {
             let message =
                 format!("the chart `{}` lacks its dependencies {}", self.name, listed(&self.contents.missing));
-            Diagnostic::error("invalid-chart", Origin::of_file(&path::join(&self.place, "Chart.yaml")), message)
+            Diagnostic::error(Code::InvalidChart, Origin::of_file(&path::join(&self.place, "Chart.yaml")), message)
                 .with_hint(format!("run `helm dependency build {}`, and commit its charts/ directory", self.place))
         })
     }
@@ -193,7 +192,7 @@ impl Charts {
             }
             _ => {
                 let problem = Diagnostic::error(
-                    "invalid-chart",
+                    Code::InvalidChart,
                     authored.origin,
                     "`chart` needs either `path`, or all of `repository`, `name` and `version`",
                 );
@@ -208,7 +207,9 @@ impl Charts {
         };
         let load = || match &address {
             Address::Path(path) => read_local(source, path),
-            Address::Remote(remote) => remote.fetch(pinned, helm),
+            Address::Remote(remote) => remote
+                .fetch(pinned, helm)
+                .map(|(chart, digest)| Chart { pin: Some(Pin { remote: remote.clone(), digest }), ..chart }),
         };
         self.loaded.get(address.clone(), || load().map(Arc::new)).map_err(|mut problem| {
             problem.0.origin = problem.origin().or(authored.origin);
@@ -228,7 +229,7 @@ fn read_local(source: &dyn Source, place: &str) -> Result<Chart, Diagnostic> {
             Stored::Directory(files)
         }
         None => {
-            let problem = Diagnostic::error("missing-file", Origin::NONE, format!("there is no chart at `{place}`"));
+            let problem = Diagnostic::error(Code::MissingFile, Origin::NONE, format!("there is no chart at `{place}`"));
             return Err(problem.with_hint("`chart.path` starts at the project root, not at the bundle"));
         }
     };

@@ -4,13 +4,11 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::Remote;
-use crate::diagnostic::{Checked, Diagnostic, Origin};
+use super::{LOCK_FILE, Remote};
+use crate::diagnostic::{Checked, Code, Diagnostic, Origin};
 use crate::resource::names::OWN_API_VERSION;
 use crate::source::Source;
 use crate::yaml::{self, Dialect, Located, Node, Text};
-
-pub(crate) const LOCK_FILE: &str = "parbake.lock";
 
 /// A remote chart and the digest of its archive.
 #[derive(Clone)]
@@ -49,7 +47,7 @@ impl Pins {
         };
         if document.str_at(&["apiVersion"]) != Some(OWN_API_VERSION) {
             let message = format!("this parbake reads only lock files of `apiVersion: {OWN_API_VERSION}`");
-            return Err(Diagnostic::error("unknown-format", document.origin, message)
+            return Err(Diagnostic::error(Code::UnknownFormat, document.origin, message)
                 .with_hint("upgrade parbake")
                 .into());
         }

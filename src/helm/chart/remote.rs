@@ -4,9 +4,10 @@ use std::fmt;
 
 use sha2::{Digest, Sha256};
 
-use super::{Chart, LOCK_FILE, Pin, Stored};
-use crate::diagnostic::{Diagnostic, Origin};
-use crate::helm::{Helm, cache};
+use super::{Chart, LOCK_FILE, Stored};
+use crate::diagnostic::{Code, Diagnostic, Origin};
+use crate::helm::Helm;
+use crate::host::cache_key;
 use crate::yaml::Located;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -24,7 +25,8 @@ impl fmt::Display for Remote {
 
 impl Remote {
     pub(super) fn new(repository: &str, name: &str, version: &str, origin: Origin) -> Result<Self, Diagnostic> {
-        let invalid = |message: String, hint| Err(Diagnostic::error("invalid-chart", origin, message).with_hint(hint));
+        let invalid =
+            |message: String, hint| Err(Diagnostic::error(Code::InvalidChart, origin, message).with_hint(hint));
         let Some(("https" | "http" | "oci", address)) = repository.split_once("://") else {
             return invalid("`repository` must be an address".into(), "start it with https://, http:// or oci://");
         };
@@ -57,15 +59,15 @@ impl Remote {
     }
 
     /// `pinned` is its digest in the lock file.
-    pub(super) fn fetch(&self, pinned: Option<&Located<String>>, helm: &Helm) -> Result<Chart, Diagnostic> {
-        let key = cache::key(["chart", &self.repository, &self.name, &self.version].map(str::as_bytes));
+    pub(super) fn fetch(&self, pinned: Option<&Located<String>>, helm: &Helm) -> Result<(Chart, String), Diagnostic> {
+        let key = cache_key(["chart", &self.repository, &self.name, &self.version].map(str::as_bytes));
         let is_as_pinned = |archive: &Vec<u8>| pinned.is_none_or(|pinned| pinned.value == digest_of(archive));
-        let archive = match helm.cache.get(&key).filter(is_as_pinned) {
+        let archive = match helm.host.cached(&key).filter(is_as_pinned) {
             Some(cached) => cached,
             None => {
                 let pulled = self.pull(helm)?;
                 if is_as_pinned(&pulled) {
-                    helm.cache.put(&key, &pulled);
+                    helm.host.keep(&key, &pulled);
                 }
                 pulled
             }
@@ -76,11 +78,9 @@ impl Remote {
             let hint = format!(
                 "someone republished that version; if you trust the new content, delete its entry from {LOCK_FILE} and run `parbake render --no-cache`"
             );
-            return Err(Diagnostic::error("chart-changed", pinned.origin, message).with_hint(hint));
+            return Err(Diagnostic::error(Code::ChartChanged, pinned.origin, message).with_hint(hint));
         }
-        let mut chart = Chart::new(format!("{}-{}.tgz", self.name, self.version), Stored::Archive(archive))?;
-        chart.pin = Some(Pin { remote: self.clone(), digest });
-        Ok(chart)
+        Ok((Chart::new(format!("{}-{}.tgz", self.name, self.version), Stored::Archive(archive))?, digest))
     }
 
     fn pull(&self, helm: &Helm) -> Result<Vec<u8>, Diagnostic> {

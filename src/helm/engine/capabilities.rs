@@ -1,7 +1,7 @@
 //! `.Capabilities`: what a chart learns of the cluster and of helm.
 
 use super::Dialect;
-use crate::diagnostic::{Diagnostic, Origin};
+use crate::diagnostic::{Code, Diagnostic, Origin};
 use crate::gotemplate::value::{Element, Field, Kind, Object, Record, Type, Value};
 use crate::gotemplate::{Function, Param, Result, function};
 
@@ -102,7 +102,7 @@ impl Capabilities {
             dotted.split('.').map_while(|number| number.parse::<u64>().ok()).map(|number| number.to_string()).collect();
         if numbers.len() < 2 || !dotted.starts_with(&numbers[0]) {
             let message = format!("`{}` is not a version of Kubernetes", self.kube_version);
-            return Err(Diagnostic::error("invalid-kube-version", Origin::NONE, message)
+            return Err(Diagnostic::error(Code::InvalidKubeVersion, Origin::NONE, message)
                 .with_hint("write it as 1.34 or v1.34.2"));
         }
         let numbers = format!("v{}", numbers.join("."));

@@ -1,7 +1,7 @@
 //! The dot that each template starts with: `.Values`, `.Chart`, `.Release` and the rest.
 
 use super::chart::{Dependency, TemplateFile};
-use super::formats::yaml_writer::{self, Library};
+use super::formats::{Library, yaml_writer};
 use super::values::{Instance, table_at, value_at};
 use super::{Dialect, Request, files};
 use crate::diagnostic::Diagnostic;

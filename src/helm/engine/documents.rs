@@ -6,7 +6,7 @@ use memchr::memmem;
 
 use super::Dialect;
 use super::formats::yaml_reader::{self, field, scalar_text};
-use crate::diagnostic::{Checked, Diagnostic, Origin};
+use crate::diagnostic::{Checked, Code, Diagnostic, Origin};
 use crate::gotemplate::value::Str;
 use crate::gotemplate::{LineOrigin, runes};
 use crate::yaml::Node;
@@ -148,7 +148,7 @@ fn document(text: &Text, range: Range<usize>, warnings: &mut Vec<Diagnostic>) ->
                 "the output of `{}` is not a valid manifest, in line {} of a document: {cause}",
                 text.source, origin.line
             );
-            Diagnostic::error("chart-output", in_template(origin), message)
+            Diagnostic::error(Code::ChartOutput, in_template(origin), message)
                 .with_hint("check the indentation there, and `quote` values that hold `:` or `#`")
         })?;
     let hook = field(&object, "metadata").and_then(|metadata| field(metadata, "annotations")?.get("helm.sh/hook"));
@@ -167,7 +167,7 @@ fn document(text: &Text, range: Range<usize>, warnings: &mut Vec<Diagnostic>) ->
             let message =
                 format!("an object of `{}` is left out, since helm does not know its `helm.sh/hook`", text.source);
             warnings.push(
-                Diagnostic::warning("unknown-hook", in_template(origin), message)
+                Diagnostic::warning(Code::UnknownHook, in_template(origin), message)
                     .with_hint("`crd-install` is gone since Helm 3; CRDs belong in crds/"),
             );
             Ok(None)
@@ -200,7 +200,7 @@ fn check(object: &Node) -> Result<(), Diagnostic> {
         .or_else(|| texts.find(|node| node.as_map().is_some() || node.as_list().is_some()).map(|node| ("text", node)))
     {
         Some((wanted, node)) => Err(Diagnostic::error(
-            "chart-output",
+            Code::ChartOutput,
             node.origin,
             format!("expected {wanted}, found {}", node.type_name()),
         )),

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use super::Dialect;
-use super::formats::yaml_writer::{self, Library};
+use super::formats::{Library, yaml_writer};
 use super::formats::{toml, yaml_reader};
 use crate::diagnostic::Diagnostic;
 use crate::gotemplate::Param::{Any, Str};

@@ -33,7 +33,7 @@ pub(crate) use values::{merge_values, parse_values};
 use self::context::Page;
 use self::documents::Text;
 use self::values::Instance;
-use crate::diagnostic::{Checked, Diagnostic, Origin};
+use crate::diagnostic::{Checked, Code, Diagnostic, Origin};
 use crate::go::semver;
 use crate::gotemplate::value::{Map, Str};
 use crate::gotemplate::{Budget, Effect, Host, Limits, Run, Set};
@@ -148,7 +148,7 @@ fn check_release(chart: &Chart, request: &Request) -> Result<(), Diagnostic> {
     };
     if name.len() > 53 || !name.split('.').all(is_label) {
         let problem = Diagnostic::error(
-            "invalid-release-name",
+            Code::InvalidReleaseName,
             Origin::NONE,
             format!("`{name}` is not a valid name for a release"),
         );
@@ -157,7 +157,7 @@ fn check_release(chart: &Chart, request: &Request) -> Result<(), Diagnostic> {
     }
     if metadata.is_library() {
         return refuse(
-            "invalid-chart",
+            Code::InvalidChart,
             format!("`{}` is a library chart", metadata.name),
             "render a chart that depends on it",
         );
@@ -171,7 +171,7 @@ fn check_release(chart: &Chart, request: &Request) -> Result<(), Diagnostic> {
             metadata.name,
             missing.join(", ")
         );
-        return refuse("missing-dependency", message, "run `helm dependency build` in the chart");
+        return refuse(Code::MissingDependency, message, "run `helm dependency build` in the chart");
     }
     let cluster = request.capabilities.kube_version(chart.dialect)?;
     if !metadata.kube_version.is_empty() && !is_in_range(&metadata.kube_version, &cluster.numbers) {
@@ -180,7 +180,7 @@ fn check_release(chart: &Chart, request: &Request) -> Result<(), Diagnostic> {
             metadata.name, metadata.kube_version, cluster.full
         );
         return refuse(
-            "chart-kube-version",
+            Code::ChartKubeVersion,
             message,
             "give the cluster's real version, or use another version of the chart",
         );

@@ -1,6 +1,6 @@
 //! A template's error as a diagnostic, with the chain of includes as notes.
 
-use crate::diagnostic::{Diagnostic, Origin};
+use crate::diagnostic::{Code, Diagnostic, Origin};
 use crate::gotemplate::{Bound, Error, ErrorKind, Location};
 
 /// Of a longer chain, the two ends are shown.
@@ -14,23 +14,23 @@ fn origin(location: &Location) -> Origin {
 pub(super) fn diagnose(error: &Error, place: &str) -> Diagnostic {
     let (kind, message, chain) = (error.0.kind, &error.0.message, &error.0.chain);
     let (code, hint) = match kind {
-        ErrorKind::Syntax => ("chart-syntax", "correct the template; a literal `{{` is written `{{ \"{{\" }}`"),
-        ErrorKind::Raised => ("chart-refused", "the chart says this of its values, so change those"),
+        ErrorKind::Syntax => (Code::ChartSyntax, "correct the template; a literal `{{` is written `{{ \"{{\" }}`"),
+        ErrorKind::Raised => (Code::ChartRefused, "the chart says this of its values, so change those"),
         ErrorKind::NilField => {
-            ("chart-template", "set the value that holds this field, or guard it with `with` or parentheses")
+            (Code::ChartTemplate, "set the value that holds this field, or guard it with `with` or parentheses")
         }
-        ErrorKind::Execution => ("chart-template", "check the values that this line reads, and their types"),
+        ErrorKind::Execution => (Code::ChartTemplate, "check the values that this line reads, and their types"),
         ErrorKind::Limit(Bound::Steps) => {
-            ("limit", "look for a loop that is too long; if it is meant, raise `--max-template-steps`")
+            (Code::Limit, "look for a loop that is too long; if it is meant, raise `--max-template-steps`")
         }
         ErrorKind::Limit(Bound::CallDepth) => {
-            ("limit", "look for a template that includes itself; if it is meant, raise `--max-call-depth`")
+            (Code::Limit, "look for a template that includes itself; if it is meant, raise `--max-call-depth`")
         }
         ErrorKind::Limit(Bound::Nesting) => {
-            ("limit", "look for a map that holds itself; if it is meant, raise `--max-nesting`")
+            (Code::Limit, "look for a map that holds itself; if it is meant, raise `--max-nesting`")
         }
         ErrorKind::Limit(Bound::Memory) => {
-            ("limit", "look for a value that grows without bound; if it is meant, raise `--max-memory`")
+            (Code::Limit, "look for a value that grows without bound; if it is meant, raise `--max-memory`")
         }
     };
     let message = match (kind, chain.first()) {

@@ -18,7 +18,7 @@ pub(crate) struct Difference {
 
 impl fmt::Display for Difference {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        // Such a name may be made of the very value that differs.
+        // The name may contain the secret value, so it is not shown.
         match self.field.0.is_empty() {
             true => write!(f, "the name or presence of a {} from {}", self.object.kind, self.origin),
             false => write!(f, "`{}` of {}", self.field, self.object),

@@ -9,9 +9,10 @@ pub(crate) use compare::{Difference, differences, mark_secrets};
 pub(crate) use objects::values_object;
 pub(crate) use process::Helm;
 
+use super::Chart;
 use super::spec::Hooks;
-use super::{Chart, cache};
-use crate::diagnostic::{Diagnostic, Origin};
+use crate::diagnostic::{Code, Diagnostic, Origin};
+use crate::host::cache_key;
 use crate::resource::secret::{self, STAND_INS};
 use crate::resource::{Identity, Resource};
 use crate::yaml::{self, Dialect, Exposure, Node};
@@ -43,19 +44,19 @@ impl Invocation<'_> {
     /// An error has no origin of its own unless it lies in the chart.
     pub fn render(&self, values: &Node) -> Result<Rendered, Diagnostic> {
         let (arguments, text) = (self.arguments()?, yaml::to_string(values, Dialect::Manifest));
-        let mut habits = self.chart.habits.clone();
+        let mut usage = self.chart.usage.clone();
         // `tpl` runs values as templates.
-        habits.scan("the release's values", text.as_bytes());
-        let mut warnings = self.warnings_about(&habits);
+        usage.scan("the release's values", text.as_bytes());
+        let mut warnings = self.warnings_about(&usage);
         // Large charts often call `now` in a part that is turned off. Their entries last for the day.
-        let day = if habits.may_read_clock { clock::day() } else { 0 }.to_le_bytes();
+        let day = if usage.may_read_clock { clock::day(&*self.helm.host.clock) } else { 0 }.to_le_bytes();
         let version = self.helm.binary()?.version.as_bytes();
         let inputs = [version, &self.chart.digest, text.as_bytes(), &[self.hooks as u8], &day];
-        let key = cache::key(inputs.into_iter().chain(arguments.iter().map(String::as_bytes)));
+        let key = cache_key(inputs.into_iter().chain(arguments.iter().map(String::as_bytes)));
         // With a weak password among the inputs, even an encrypted entry would help to guess it.
         let is_cacheable = values.deepest_exposure() == Exposure::Open;
 
-        if let Some(cached) = is_cacheable.then(|| self.helm.cache.get(&key)).flatten() {
+        if let Some(cached) = is_cacheable.then(|| self.helm.host.cached(&key)).flatten() {
             tracing::debug!(release = self.release.name.as_str(), "chart output from the cache");
             return Ok(Rendered { objects: self.objects(&cached, &mut warnings)?, unstable: Vec::new(), warnings });
         }
@@ -65,15 +66,15 @@ impl Invocation<'_> {
         };
         let (objects, output) = attempt(&mut warnings)?;
         let mut unstable = Vec::new();
-        let may_show_time = habits.may_read_clock && clock::may_show_in(&output);
+        let may_show_time = usage.may_read_clock && clock::may_show_in(&*self.helm.host.clock, &output);
         if may_show_time {
-            clock::await_next_second();
+            clock::await_next_second(&*self.helm.host.clock);
         }
-        if habits.may_vary || habits.may_read_clock {
+        if usage.may_vary || usage.may_read_clock {
             unstable = differences(&objects, &attempt(&mut Vec::new())?.0);
         }
         if is_cacheable && unstable.is_empty() && !may_show_time {
-            self.helm.cache.put(&key, &output);
+            self.helm.host.keep(&key, &output);
         }
         Ok(Rendered { objects, unstable, warnings })
     }
@@ -92,20 +93,20 @@ impl Invocation<'_> {
 
     /// A chart can put a secret into its error in any form, so the words are those of a run that had none.
     fn without_secrets(&self, problem: Diagnostic, values: &Node) -> Diagnostic {
-        if values.deepest_exposure() == Exposure::Open || problem.code() == "helm-timeout" {
+        if values.deepest_exposure() == Exposure::Open || problem.is(Code::HelmTimeout) {
             return problem;
         }
         // If any stand-in gets through, the chart objects to the secret itself, and what it says of others misleads.
         let failures: Option<Vec<_>> = STAND_INS.into_iter().map(|text| self.render_with(text, values).err()).collect();
         failures.and_then(|failures| failures.into_iter().next()).unwrap_or_else(|| {
-            Diagnostic::error("helm-failed", Origin::NONE, "helm failed on a secret value, so its message is hidden")
+            Diagnostic::error(Code::HelmFailed, Origin::NONE, "helm failed on a secret value, so its message is hidden")
                 .with_hint("check what the chart expects of passwords, and of the values that come from Secrets")
         })
     }
 
     fn run(&self, arguments: &[String], values: &str) -> Result<Vec<u8>, Diagnostic> {
         let path = self.chart.path_for_helm().map_err(|error| {
-            Diagnostic::error("helm-failed", Origin::NONE, format!("cannot hand the chart to helm: {error}"))
+            Diagnostic::error(Code::HelmFailed, Origin::NONE, format!("cannot hand the chart to helm: {error}"))
                 .with_hint("check that the temporary directory is writable")
         })?;
         tracing::debug!(release = self.release.name.as_str(), "running helm");
@@ -134,20 +135,20 @@ impl Invocation<'_> {
         Ok(arguments)
     }
 
-    fn warnings_about(&self, habits: &super::chart::Habits) -> Vec<Diagnostic> {
+    fn warnings_about(&self, usage: &super::chart::FunctionUsage) -> Vec<Diagnostic> {
         let warn = |file: &Option<String>, code, what: &str, hint| {
             let message = format!("the chart `{}` calls {what}", self.chart.name);
             file.as_ref().map(|file| Diagnostic::warning(code, Origin::of_file(file), message).with_hint(hint))
         };
         let lookup = warn(
-            &habits.lookup,
-            "chart-lookup",
+            &usage.lookup,
+            Code::ChartLookup,
             "`lookup`, which finds nothing here",
             "give what it looks for as a value, with a selector",
         );
         let now = warn(
-            &habits.now,
-            "chart-clock",
+            &usage.now,
+            Code::ChartClock,
             "`now`, so its output may change from day to day",
             "turn that part off by a value, or use `unstable: keep`",
         );

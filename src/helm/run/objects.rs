@@ -1,7 +1,7 @@
 //! A release's objects: read from helm's output, or made to hold its values.
 
 use super::Invocation;
-use crate::diagnostic::{Diagnostic, FileName, Origin, Severity};
+use crate::diagnostic::{Code, Diagnostic, FileName, Origin, Severity};
 use crate::helm::spec::Hooks;
 use crate::resource::names::is_link;
 use crate::resource::{
@@ -27,7 +27,7 @@ impl Invocation<'_> {
             let inside =
                 source.strip_prefix(&self.chart.name).and_then(|rest| rest.strip_prefix('/')).unwrap_or(source);
             let origin = Origin::of_file(&path::join(&self.chart.place, inside));
-            // The mark took the line break, which a block scalar at the end needs.
+            // The separator included the line break, which a block scalar at the end needs.
             let text = if position < last { format!("{text}\n") } else { text.to_owned() };
             let options = ParseOptions { duplicates: Duplicates::LastWins, ..ParseOptions::default() };
             let stream = yaml::parse(FileName::new(source), &text, options).map_err(|mut problem| {
@@ -60,7 +60,7 @@ impl Invocation<'_> {
         if runs_on(["delete", "rollback"]) {
             let message =
                 format!("{} is a `{events}` hook, which Flux would apply at once, so it is dropped", object.identity);
-            let warning = Diagnostic::warning("dropped-hook", object.origin(), message);
+            let warning = Diagnostic::warning(Code::DroppedHook, object.origin(), message);
             warnings.push(warning.with_hint("`hooks: all` keeps it; `hooks: none` drops every hook without a word"));
         }
         false

@@ -7,18 +7,16 @@ use std::sync::{OnceLock, mpsc};
 use std::time::{Duration, Instant};
 
 use crate::activity;
-use crate::diagnostic::{Diagnostic, Origin};
-use crate::helm::{Cache, cache};
+use crate::diagnostic::{Code, Diagnostic, Origin};
+use crate::host::{Host, cache_key};
 
 /// Far above any chart's output.
 const MAX_OUTPUT_BYTES: u64 = 256 << 20;
-/// Several times what the largest charts take, and within Argo CD's own limit.
-const DEFAULT_DEADLINE: Duration = Duration::from_secs(30);
 /// A download may take this many times as long as a render.
-const PULL_PATIENCE: u32 = 4;
+const PULL_TIME_FACTOR: u32 = 4;
 
 pub(crate) struct Helm {
-    pub(in crate::helm) cache: Cache,
+    pub(in crate::helm) host: Host,
     deadline: Duration,
     found: OnceLock<Result<Binary, Diagnostic>>,
 }
@@ -39,8 +37,8 @@ impl Binary {
 
 impl Helm {
     /// Looks for helm only when it is first needed.
-    pub fn new(cache: Cache, deadline: Option<Duration>) -> Self {
-        Self { cache, deadline: deadline.unwrap_or(DEFAULT_DEADLINE), found: OnceLock::new() }
+    pub fn new(host: Host, deadline: Duration) -> Self {
+        Self { host, deadline, found: OnceLock::new() }
     }
 
     pub(super) fn binary(&self) -> Result<&Binary, Diagnostic> {
@@ -57,21 +55,21 @@ impl Helm {
         let Some((path, file)) =
             candidates.find_map(|path| path.metadata().ok().filter(|file| file.is_file()).map(|file| (path, file)))
         else {
-            return Err(Diagnostic::error("helm-missing", Origin::NONE, "this needs `helm`, which is not on PATH")
+            return Err(Diagnostic::error(Code::HelmMissing, Origin::NONE, "this needs `helm`, which is not on PATH")
                 .with_hint("install Helm 3 or 4 (https://helm.sh/docs/intro/install/); a chart in the project with `output: values` needs none"));
         };
         let stamp = format!("helm {:?} {} {:?}", path.canonicalize().ok(), file.len(), file.modified().ok());
-        let key = cache::key([stamp.as_bytes()]);
-        let printed = match self.cache.get(&key) {
+        let key = cache_key([stamp.as_bytes()]);
+        let printed = match self.host.cached(&key) {
             Some(remembered) => remembered,
-            None => run(sealed_command(&path).args(["version", "--short"]), Vec::new(), self.deadline)
-                .inspect(|printed| self.cache.put(&key, printed))?,
+            None => run(isolated_command(&path).args(["version", "--short"]), Vec::new(), self.deadline)
+                .inspect(|printed| self.host.keep(&key, printed))?,
         };
         Ok(Binary { path, version: String::from_utf8_lossy(&printed).trim().to_owned() })
     }
 
     pub(super) fn template(&self, arguments: &[String], chart: &Path, values: &str) -> Result<Vec<u8>, Diagnostic> {
-        let mut command = sealed_command(&self.binary()?.path);
+        let mut command = isolated_command(&self.binary()?.path);
         command.arg("template").args(arguments).arg(chart);
         command
             .envs(["HELM_PLUGINS", "HELM_REGISTRY_CONFIG"].map(|variable| (variable, chart.with_file_name("nothing"))));
@@ -88,7 +86,7 @@ impl Helm {
         run(
             command(path).arg("pull").arg("--destination").arg(directory.path()).args(arguments),
             Vec::new(),
-            self.deadline * PULL_PATIENCE,
+            self.deadline * PULL_TIME_FACTOR,
         )
         .map_err(|problem| {
             problem.with_hint("check the address, name and version, and that `helm pull` works with your credentials")
@@ -106,17 +104,17 @@ fn command(helm: &Path) -> Command {
 }
 
 /// A helm that sees nothing of the user's cluster, plugins, credentials or time zone, and needs no home.
-fn sealed_command(helm: &Path) -> Command {
+fn isolated_command(helm: &Path) -> Command {
     let mut command = command(helm);
     command.env("KUBECONFIG", "/dev/null").env("TZ", "UTC");
-    // Helm lives for milliseconds, a sixth of which go to collecting garbage at Go's default pace.
+    // At Go's default setting, garbage collection takes a sixth of a helm call.
     command.env("GOGC", std::env::var_os("GOGC").unwrap_or_else(|| "400".into()));
     command.envs(["HELM_PLUGINS", "HELM_REGISTRY_CONFIG"].map(|variable| (variable, "/nonexistent/parbake")));
     command
 }
 
 fn failure(message: String, hint: &str) -> Diagnostic {
-    Diagnostic::error("helm-failed", Origin::NONE, message).with_hint(hint)
+    Diagnostic::error(Code::HelmFailed, Origin::NONE, message).with_hint(hint)
 }
 
 /// Returns stdout. The threads are never joined: a child of a killed helm could hold their pipes open.
@@ -142,7 +140,7 @@ fn run(command: &mut Command, input: Vec<u8>, deadline: Duration) -> Result<Vec<
     let (Some(status), Some(stdout), Some(stderr)) = (status, stdout, stderr) else {
         let _ = child.kill().and_then(|()| child.wait());
         let message = format!("helm was ended at the time limit of {} s", deadline.as_secs());
-        return Err(Diagnostic::error("helm-timeout", Origin::NONE, message)
+        return Err(Diagnostic::error(Code::HelmTimeout, Origin::NONE, message)
             .with_hint("if the chart needs longer, raise `--helm-timeout`"));
     };
     if stdout.len() as u64 >= MAX_OUTPUT_BYTES {

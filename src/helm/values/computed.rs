@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::activity;
-use crate::diagnostic::{Checked, Diagnostic};
+use crate::diagnostic::{Checked, Code, Diagnostic};
 use crate::memo::Memo;
 use crate::resource::{Placement, secret, set_origin, without_nulls};
 use crate::yaml::{Exposure, Node};
@@ -19,7 +19,7 @@ pub(crate) struct Expressions(Memo<String, Checked<Arc<Snippet>>>);
 impl Expressions {
     pub(super) fn evaluate(&self, expression: &Node, values: &Node, limits: &Limits) -> Result<Node, Diagnostic> {
         let failure = |message: &str| {
-            Diagnostic::error("computed-failed", expression.origin, message)
+            Diagnostic::error(Code::ComputedFailed, expression.origin, message)
                 .with_hint("it is one Starlark expression over `values`, `get(path, default)`, `url_escape(s)` and `dns_label(s)`; text needs quotes of its own")
         };
         let first_message =

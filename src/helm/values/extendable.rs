@@ -1,12 +1,12 @@
-//! Holds a release that is in the baseline to its policies' `extendable` lists.
+//! Checks a release that is in the baseline against its policies' `extendable` lists.
 
 use std::collections::BTreeSet;
 
 use sha2::{Digest, Sha256};
 
-use super::pattern::Reach;
+use super::pattern::Overlap;
 use super::{Composed, quoted};
-use crate::diagnostic::{Diagnostic, Origin};
+use crate::diagnostic::{Code, Diagnostic, Origin};
 use crate::helm::Policy;
 use crate::resource::{FieldPath, Segment};
 use crate::yaml::{self, Dialect, Exposure, Node};
@@ -53,12 +53,12 @@ impl Composed {
             let patterns = policy.extendable.as_ref()?;
             let is_extendable = |key: &str| {
                 FieldPath::parse(key)
-                    .is_ok_and(|path| patterns.iter().any(|pattern| pattern.reach(&path.0) == Reach::Within))
+                    .is_ok_and(|path| patterns.iter().any(|pattern| pattern.overlap(&path.0) == Overlap::Within))
             };
             let refused: Vec<_> = changed.iter().copied().filter(|key| !is_extendable(key)).collect();
             let first = FieldPath::parse(refused.first()?).ok().and_then(|path| Some(path.get(&self.own)?.origin));
             let message = format!("the release `{release}` exists, and may not change {}", quoted(refused));
-            let problem = Diagnostic::error("not-extendable", first.unwrap_or_default().or(origin), message);
+            let problem = Diagnostic::error(Code::NotExtendable, first.unwrap_or_default().or(origin), message);
             let problem =
                 problem.with_note(policy.origin, format!("the policy `{}` lists what is extendable", policy.name));
             Some(

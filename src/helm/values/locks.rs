@@ -1,7 +1,7 @@
-//! Judges one write of a release against its policies' `nonOverridable` lists.
+//! Checks one write of a release against its policies' `nonOverridable` lists.
 
-use super::pattern::{Pattern, Reach};
-use crate::diagnostic::{Diagnostic, Origin, Severity, listed};
+use super::pattern::{Overlap, Pattern};
+use crate::diagnostic::{Code, Diagnostic, Origin, Severity, listed};
 use crate::helm::spec::OnBlocked;
 use crate::helm::{Chart, Policy};
 use crate::resource::{FieldPath, Segment};
@@ -23,41 +23,42 @@ pub(super) struct Violation<'a> {
 impl<'a> Locks<'a> {
     /// Whether something at, above or below `path` may be locked.
     pub fn bear_on(&self, path: &[Segment]) -> bool {
-        let places = [vec![path.to_vec()], self.chart.echoes(path)].concat();
-        self.in_force(path).any(|(_, lock)| places.iter().any(|place| lock.reach(place) != Reach::Apart))
+        let places = [vec![path.to_vec()], self.chart.global_copies(path)].concat();
+        self.in_force(path).any(|(_, lock)| places.iter().any(|place| lock.overlap(place) != Overlap::None))
     }
 
     /// Whether all of `path` is locked.
     pub fn cover(&self, path: &[Segment]) -> bool {
         let holds_required =
             |policy: &Policy| self.is_runtime && policy.required.iter().any(|key| key.0.starts_with(path));
-        self.in_force(path).any(|(policy, lock)| lock.reach(path) == Reach::Within && !holds_required(policy))
+        self.in_force(path).any(|(policy, lock)| lock.overlap(path) == Overlap::Within && !holds_required(policy))
     }
 
     /// The locks that are broken if a write at `path` turns what `merged` has at `root` into `after`.
     pub fn violations(&self, path: &[Segment], merged: &Node, root: &FieldPath, after: &Node) -> Vec<Violation<'a>> {
-        let (echoes, written) = (self.chart.echoes(path), FieldPath(path[root.0.len()..].to_vec()).get(after));
-        let judge = |(policy, lock): (&'a Policy, &'a Located<Pattern>)| {
+        let (global_copies, written) =
+            (self.chart.global_copies(path), FieldPath(path[root.0.len()..].to_vec()).get(after));
+        let check = |(policy, lock): (&'a Policy, &'a Located<Pattern>)| {
             let mut fields = changed_under(lock, &root.0, root.get(merged), Some(after));
-            // A lock that covers this place too has already judged it.
-            if fields.is_empty() && lock.reach(path) != Reach::Within {
-                for echo in &echoes {
+            // If the lock also covers the written path, the check above has found the change.
+            if fields.is_empty() && lock.overlap(path) != Overlap::Within {
+                for copy in &global_copies {
                     // Anything but a map takes the place of what the other chart has there.
-                    let replaced = FieldPath(echo.clone()).get(merged);
+                    let replaced = FieldPath(copy.clone()).get(merged);
                     let replaced = replaced.filter(|_| written.is_some_and(|value| value.as_map().is_none()));
-                    fields.extend(changed_under(lock, echo, replaced, written));
+                    fields.extend(changed_under(lock, copy, replaced, written));
                 }
             }
             (!fields.is_empty()).then_some(Violation { policy, lock: lock.origin, fields })
         };
-        self.in_force(path).filter_map(judge).collect()
+        self.in_force(path).filter_map(check).collect()
     }
 
     /// A policy that locks a key and also requires it lets `runtime` set it. Its locks further down still hold.
     fn in_force(&self, path: &[Segment]) -> impl Iterator<Item = (&'a Policy, &'a Located<Pattern>)> {
         let all = self.policies.iter().flat_map(|policy| policy.locks.iter().map(move |lock| (*policy, lock)));
         all.filter(move |(policy, lock)| {
-            let lifts = |key: &Located<FieldPath>| path.starts_with(&key.0) && lock.reach(&key.0) == Reach::Within;
+            let lifts = |key: &Located<FieldPath>| path.starts_with(&key.0) && lock.overlap(&key.0) == Overlap::Within;
             !(self.is_runtime && policy.required.iter().any(lifts))
         })
     }
@@ -72,7 +73,7 @@ impl Violation<'_> {
         };
         let (path, fields) = (FieldPath(path.to_vec()), listed(self.fields.iter().map(|field| format!("`{field}`"))));
         let message = format!("`{path}` {outcome}: the policy `{}` locks {fields}", self.policy.name);
-        Diagnostic::new(severity, "blocked-override", origin, message)
+        Diagnostic::new(severity, Code::BlockedOverride, origin, message)
             .with_note(self.lock, "the lock")
             .with_hint("remove it, or ask the policy's owner to change the value")
             .without_excerpt()
@@ -82,10 +83,10 @@ impl Violation<'_> {
 /// The locked fields that differ between two values of `path`.
 fn changed_under(lock: &Pattern, path: &[Segment], before: Option<&Node>, after: Option<&Node>) -> Vec<FieldPath> {
     fn collect<'n>(lock: &Pattern, path: &mut Vec<Segment>, node: &'n Node, found: &mut Vec<(FieldPath, &'n Node)>) {
-        match lock.reach(path) {
-            Reach::Apart => {}
-            Reach::Within => found.push((FieldPath(path.clone()), node)),
-            Reach::Above => Segment::children(node).for_each(|(segment, child)| {
+        match lock.overlap(path) {
+            Overlap::None => {}
+            Overlap::Within => found.push((FieldPath(path.clone()), node)),
+            Overlap::Above => Segment::children(node).for_each(|(segment, child)| {
                 path.push(segment);
                 collect(lock, path, child, found);
                 path.pop();

@@ -1,6 +1,5 @@
 //! A release's final values: its layers in order, under the rules of its policies.
 
-mod audit;
 mod computed;
 mod extendable;
 mod locks;
@@ -9,7 +8,6 @@ mod runtime;
 mod stack;
 mod unknown;
 
-pub(crate) use audit::{Action, AuditEntry};
 pub(crate) use computed::Expressions;
 pub(super) use pattern::{Pattern, dotted_entries, dotted_path, map_or_null};
 pub(crate) use runtime::RuntimeSource;
@@ -17,8 +15,8 @@ pub(crate) use runtime::RuntimeSource;
 use self::stack::{Stack, Writer};
 use super::spec::HelmRenderSpec;
 use super::{Chart, Policy};
-use crate::diagnostic::{Checked, Diagnostic, Origin, listed};
-use crate::resource::{FieldPath, secret};
+use crate::diagnostic::{Checked, Code, Diagnostic, Origin, listed};
+use crate::resource::{AuditAction as Action, AuditEntry, FieldPath};
 use crate::yaml::{Located, Node};
 use crate::ytt::Limits;
 
@@ -66,15 +64,6 @@ impl Composed {
     }
 }
 
-/// Marks the credentials among the values in the `spec` of a HelmRender or OverridePolicy.
-pub(crate) fn mark_credentials(spec: &mut Node) {
-    for layer in ["values", "overrides", "runtime"] {
-        if let Some(values) = spec.get_mut(layer) {
-            secret::mark_credentials(values);
-        }
-    }
-}
-
 /// `policies` are those that bind the chart, in name order. `audit` is filled even on failure.
 pub(crate) fn compose(
     chart: &Chart,
@@ -105,12 +94,12 @@ pub(crate) fn compose(
         stack.assign(&path, &value, own("overrides"));
     }
     add_runtime(&mut stack, policies, layers);
-    // Expressions would only stumble over what is missing.
+    // Computed values would only add errors about the same missing keys.
     if !stack.problems.iter().any(Diagnostic::is_error) {
         policies.iter().for_each(|policy| add_computed(&mut stack, policy, expressions, limits));
     }
-    let slips = policies.iter().flat_map(|policy| unknown::misspelt_patterns(chart, policy));
-    stack.problems.extend(slips);
+    let typos = policies.iter().flat_map(|policy| unknown::misspelt_patterns(chart, policy));
+    stack.problems.extend(typos);
     *audit = stack.audit;
     if stack.problems.iter().any(Diagnostic::is_error) {
         return Err(stack.problems);
@@ -162,7 +151,7 @@ fn add_runtime(stack: &mut Stack, policies: &[&Policy], layers: Layers) {
     if let Some((policy, key)) = missing.first() {
         let names: Vec<_> = missing.iter().map(|(_, key)| key.to_string()).collect();
         let problem = Diagnostic::error(
-            "missing-required",
+            Code::MissingRequired,
             layers.origin,
             format!("required keys are missing from `runtime`: {}", names.join(", ")),
         );

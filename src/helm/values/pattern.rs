@@ -1,6 +1,6 @@
 //! Dotted paths into values, and patterns of them.
 
-use crate::diagnostic::{Diagnostic, Origin};
+use crate::diagnostic::{Code, Diagnostic, Origin};
 use crate::helm::parse_values;
 use crate::resource::{FieldPath, Segment};
 use crate::yaml::{Located, Map, Node};
@@ -16,7 +16,7 @@ pub(in crate::helm) fn dotted_path(text: &str, origin: Origin) -> Result<Located
         _ => Err("it must start with a key, and hold only keys and indexes from 0"),
     });
     parsed.map(|value| Located { value, origin }).map_err(|cause| {
-        Diagnostic::error("invalid-path", origin, format!("`{text}` is not a valid path: {cause}"))
+        Diagnostic::error(Code::InvalidPath, origin, format!("`{text}` is not a valid path: {cause}"))
             .with_hint(r"a path looks like `a.b`, `a\.b` or `a[0].b`")
     })
 }
@@ -29,7 +29,7 @@ pub(in crate::helm) fn map_or_null<'n>(
     let node = node.filter(|node| !node.is_null())?;
     if node.as_map().is_none() {
         let problem = Diagnostic::error(
-            "invalid-values",
+            Code::InvalidValues,
             node.origin,
             format!("`{field}` must be a map, not a {}", node.type_name()),
         );
@@ -58,8 +58,8 @@ pub(in crate::helm) struct Pattern(FieldPath);
 
 /// How a path stands to a pattern.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Reach {
-    Apart,
+pub(super) enum Overlap {
+    None,
     /// Something below the path may match.
     Above,
     /// The path matches, or lies below one that does.
@@ -76,7 +76,7 @@ impl Pattern {
         &self.0.0
     }
 
-    pub(super) fn reach(&self, path: &[Segment]) -> Reach {
+    pub(super) fn overlap(&self, path: &[Segment]) -> Overlap {
         // The lengths of the pattern's prefixes that match the path so far.
         let mut matched = vec![0];
         let pattern = &self.0.0;
@@ -88,7 +88,7 @@ impl Pattern {
                 }
             }
             if matched.contains(&pattern.len()) {
-                return Reach::Within;
+                return Overlap::Within;
             }
             let Some(step) = step else { break };
             let advance = |position: usize| {
@@ -102,7 +102,7 @@ impl Pattern {
             matched.sort_unstable();
             matched.dedup();
         }
-        if matched.is_empty() { Reach::Apart } else { Reach::Above }
+        if matched.is_empty() { Overlap::None } else { Overlap::Above }
     }
 }
 
@@ -132,18 +132,18 @@ mod tests {
     #[test]
     fn patterns_cover_subtrees() {
         for (pattern, path, expected) in [
-            ("*.image.tag", "web.image.tag", Reach::Within),
-            ("*.image.tag", "web.image", Reach::Above),
-            ("*.image.tag", "image.tag", Reach::Apart),
-            ("web*.limits", "web2.limits.cpu", Reach::Within),
-            ("web*.limits", "api.limits", Reach::Apart),
-            ("pods[*].image", "pods[3].image", Reach::Within),
-            ("**.limits", "limits", Reach::Within),
-            ("**.limits", "a.b[0].limits", Reach::Within),
-            (r"a\.b", "a.b", Reach::Apart),
+            ("*.image.tag", "web.image.tag", Overlap::Within),
+            ("*.image.tag", "web.image", Overlap::Above),
+            ("*.image.tag", "image.tag", Overlap::None),
+            ("web*.limits", "web2.limits.cpu", Overlap::Within),
+            ("web*.limits", "api.limits", Overlap::None),
+            ("pods[*].image", "pods[3].image", Overlap::Within),
+            ("**.limits", "limits", Overlap::Within),
+            ("**.limits", "a.b[0].limits", Overlap::Within),
+            (r"a\.b", "a.b", Overlap::None),
         ] {
             let parsed = Pattern::parse(&Located { value: pattern.to_owned(), origin: Origin::NONE }).unwrap();
-            assert!(parsed.reach(&FieldPath::parse(path).unwrap().0) == expected, "{pattern} on {path}");
+            assert!(parsed.overlap(&FieldPath::parse(path).unwrap().0) == expected, "{pattern} on {path}");
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use crate::diagnostic::{Checked, Diagnostic, closest};
+use crate::diagnostic::{Checked, Code, Diagnostic, closest};
 use crate::yaml::{self, Located, Node, Text};
 
 const SOURCES: [&str; 3] = ["param", "git", "generate"];
@@ -31,7 +31,7 @@ impl RuntimeSource {
     /// `None` for a literal.
     pub(super) fn of(entry: &Node) -> Checked<Option<Located<Self>>> {
         let invalid = |message: String, hint: String| {
-            Err(Diagnostic::error("invalid-runtime", entry.origin, message).with_hint(hint).into())
+            Err(Diagnostic::error(Code::InvalidRuntime, entry.origin, message).with_hint(hint).into())
         };
         let Some((key, argument)) = entry.as_map().filter(|map| map.len() == 1).and_then(|map| map.iter().next())
         else {

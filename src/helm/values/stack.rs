@@ -1,11 +1,11 @@
 //! Values as they are built up, layer by layer, with every write checked against the locks.
 
-use super::audit::{Action, AuditEntry};
 use super::locks::Locks;
 use super::unknown;
-use crate::diagnostic::{Diagnostic, Origin};
+use crate::diagnostic::{Code, Diagnostic, Origin};
 use crate::helm::chart::with_text_keys;
 use crate::helm::{Chart, Policy};
+use crate::resource::{AuditAction as Action, AuditEntry};
 use crate::resource::{FieldPath, Segment, merge, secret};
 use crate::yaml::{Exposure, Located, Map, Node};
 
@@ -82,7 +82,7 @@ impl<'a> Stack<'a> {
             None => (format!("`{}` sets it too", writer.layer), "keep one of the two; the later layer wins"),
         };
         let warning =
-            Diagnostic::warning("unused-key", earlier.origin, format!("this value for `{key}` is discarded: {by}"));
+            Diagnostic::warning(Code::UnusedKey, earlier.origin, format!("this value for `{key}` is discarded: {by}"));
         self.problems.push(warning.with_note(origin, "the one that is used").with_hint(hint).without_excerpt());
     }
 
@@ -106,7 +106,7 @@ impl<'a> Stack<'a> {
             }
             Err(cause) => {
                 let problem =
-                    Diagnostic::error("invalid-path", path.origin, format!("cannot set `{}`: {cause}", path.value));
+                    Diagnostic::error(Code::InvalidPath, path.origin, format!("cannot set `{}`: {cause}", path.value));
                 self.problems.push(
                     problem
                         .with_hint(r"check the path against the chart's values; a dot inside a key is written `\.`")
@@ -152,9 +152,9 @@ impl<'a> Stack<'a> {
         let entries = value.as_map().filter(|map| path.is_empty() || !(map.is_empty() || is_one_write));
         let current = FieldPath(path.clone()).get(&self.merged);
         let is_new = current.is_none();
-        // A map's entries are judged one by one, unless it is locked as a whole or takes a list's place.
-        let is_judged = entries.is_none() || current.and_then(Node::as_list).is_some() || locks.cover(path);
-        if is_judged && !binding.is_empty() {
+        // A map's entries are checked one by one, unless it is locked as a whole or takes a list's place.
+        let is_checked = entries.is_none() || current.and_then(Node::as_list).is_some() || locks.cover(path);
+        if is_checked && !binding.is_empty() {
             let (root, after) = self.outcome(path, value);
             let violations = locks.violations(path, &self.merged, &root, &after);
             if let Some(first) = violations.first() {
@@ -212,7 +212,7 @@ impl<'a> Stack<'a> {
     /// Whether `path` is switched off, by `enabled: false` in a map above it. That switch itself can always be set.
     ///
     /// A switch that only the release knows may mean nothing to the chart. So it does not count at the top, where it
-    /// would turn off the whole policy, nor for a key that the release sets itself, whose computed value it would dodge.
+    /// would turn off the whole policy, nor for a key that the release sets itself, where it would bypass the computed value.
     pub fn is_disabled(&self, path: &FieldPath, is_computed: bool) -> bool {
         let is_set = is_computed && path.get(&self.own).is_some();
         (0..path.0.len()).filter(|depth| path.key_at(*depth) != Some("enabled")).any(|depth| {

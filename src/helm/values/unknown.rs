@@ -1,7 +1,7 @@
 //! Keys and patterns that mean nothing to a chart.
 
 use super::pattern::fits;
-use crate::diagnostic::{Diagnostic, Origin, closest, listed};
+use crate::diagnostic::{Code, Diagnostic, Origin, closest, listed};
 use crate::helm::{Chart, Policy};
 use crate::resource::{FieldPath, Segment};
 use crate::yaml::{self, Dialect, Node};
@@ -35,10 +35,10 @@ pub(super) fn unknown_key(
         (None, _) => return None,
     };
     let message = format!("the chart `{}` has no value `{}`", chart.name, FieldPath(path.to_vec()));
-    Some(Diagnostic::warning("unknown-value", origin, message).with_hint(hint).without_excerpt())
+    Some(Diagnostic::warning(Code::UnknownValue, origin, message).with_hint(hint).without_excerpt())
 }
 
-/// The key of the map `siblings` that `key` is a slip for.
+/// The key of the map `siblings` that `key` is a typo of.
 fn near_miss<'n>(chart: &Chart, key: &str, siblings: &'n Node) -> Option<&'n str> {
     let without_digits = |text: &str| text.replace(|c: char| c.is_ascii_digit(), "");
     closest(key, siblings.as_map()?.keys())
@@ -78,7 +78,7 @@ pub(super) fn misspelt_patterns(chart: &Chart, policy: &Policy) -> Vec<Diagnosti
                 let key = step.key()?;
                 let near = maps.iter().find_map(|map| near_miss(chart, key, map))?;
                 let message = format!("this pattern matches nothing: the chart `{}` has no `{key}` there", chart.name);
-                let warning = Diagnostic::warning("unused-pattern", pattern.origin, message);
+                let warning = Diagnostic::warning(Code::UnusedPattern, pattern.origin, message);
                 return Some(warning.with_hint(format!("did you mean `{near}`?")));
             }
             maps = matches;

@@ -13,7 +13,7 @@ pub(crate) use source_commit::{Record, SourceCommit};
 use self::order::Order;
 use self::remote::{Refs, Remote, parse_refs};
 use super::Changes;
-use crate::diagnostic::{Diagnostic, Origin};
+use crate::diagnostic::{Code, Diagnostic, Origin};
 use crate::source::git::{git_failure, run};
 use crate::source::{Git, GitTree, path};
 
@@ -106,17 +106,17 @@ impl<'a> Branches<'a> {
                 .filter_map(|(file, change)| Some((path::below(&branch.directory, &file)?.to_owned(), change)))
                 .collect();
             let last = self.last_render(branch, &self.base)?;
-            let verdict = last.as_ref().map(|last| self.order.check(&branch.name, last)).transpose();
+            let order = last.as_ref().map(|last| self.order.check(&branch.name, last)).transpose();
             let render = match last {
                 _ if !own.is_empty() => {
-                    verdict?;
+                    order?;
                     let tip = self.base.get(&branch.head_ref()).map(String::as_str);
                     let commit = objects::write_render(git, tip, &own, &source.render_message(&branch.directory))?;
                     self.next.insert(branch.head_ref(), commit.clone());
                     made.push((branch.name.clone(), commit.clone()));
                     commit
                 }
-                Some(last) if verdict.is_ok() && last.source != source.id => last.render,
+                Some(last) if order.is_ok() && last.source != source.id => last.render,
                 _ => continue,
             };
             let parent = self.base.get(&branch.marker_ref()).map(String::as_str);
@@ -181,7 +181,7 @@ impl<'a> Branches<'a> {
         }
         let message = "the remote refused `refs/parbake/`, so it has no record of a render that changes nothing";
         warnings.push(
-            Diagnostic::warning("unrecorded-source", Origin::NONE, message)
+            Diagnostic::warning(Code::UnrecordedSource, Origin::NONE, message)
                 .with_note(Origin::NONE, marker_refusal.message())
                 .with_hint(
                     "allow pushes to `refs/parbake/*`, or make sure that runs start in the order of their commits",
@@ -198,7 +198,7 @@ impl<'a> Branches<'a> {
                 let message =
                     format!("the local `{}` has commits that the remote lacks, so it is left as it is", branch.name);
                 warnings.push(
-                    Diagnostic::warning("diverged-branch", Origin::NONE, message)
+                    Diagnostic::warning(Code::DivergedBranch, Origin::NONE, message)
                         .with_hint(format!("if they are not needed, run `git branch -D {}`", branch.name)),
                 );
                 continue;
@@ -245,13 +245,14 @@ fn check_usable(git: &Git, branch: &Branch, work_trees: &str) -> Result<(), Diag
         || name.contains('{')
         || git.text(&["check-ref-format", &head_ref]).is_err()
     {
-        let problem = Diagnostic::error("invalid-branch", Origin::NONE, format!("`{name}` is not a valid branch name"));
+        let problem =
+            Diagnostic::error(Code::InvalidBranch, Origin::NONE, format!("`{name}` is not a valid branch name"));
         return Err(problem.with_hint("try `--branch 'rendered/{env}'`; `{env}` is the only placeholder"));
     }
     // Moving a branch under a work tree would leave that tree looking changed.
     let is_on_branch = |entry: &&str| entry.lines().any(|line| line.strip_prefix("branch ") == Some(&head_ref));
     let Some(entry) = work_trees.split("\n\n").find(is_on_branch) else { return Ok(()) };
     let place = entry.lines().find_map(|line| line.strip_prefix("worktree ")).unwrap_or_default();
-    Err(Diagnostic::error("invalid-branch", Origin::NONE, format!("the branch `{name}` is checked out in {place}"))
+    Err(Diagnostic::error(Code::InvalidBranch, Origin::NONE, format!("the branch `{name}` is checked out in {place}"))
         .with_hint("choose another branch, or switch that work tree to one; `parbake render` writes to the work tree"))
 }

@@ -1,6 +1,6 @@
 //! Writes trees and commits, and moves no ref.
 
-use crate::diagnostic::{Diagnostic, Origin};
+use crate::diagnostic::{Code, Diagnostic, Origin};
 use crate::output::Action;
 use crate::output::changes::Change;
 use crate::source::Git;
@@ -15,7 +15,7 @@ pub(super) fn write_render(
 ) -> Result<String, Diagnostic> {
     for role in ["GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"] {
         git.text(&["var", role]).map_err(|_| {
-            Diagnostic::error("no-identity", Origin::NONE, "Git has no identity to commit as")
+            Diagnostic::error(Code::NoIdentity, Origin::NONE, "Git has no identity to commit as")
                 .with_hint("set one with `git config user.name ...` and `git config user.email ...`")
         })?;
     }

@@ -3,7 +3,7 @@
 use super::remote::Remote;
 use super::source_commit::RawCommit;
 use super::{Record, SourceCommit};
-use crate::diagnostic::{Diagnostic, Origin};
+use crate::diagnostic::{Code, Diagnostic, Origin};
 use crate::project::FILE_NAMES;
 use crate::source::{Git, path};
 
@@ -36,7 +36,7 @@ impl Order<'_> {
                 return Ok(());
             }
             let message = format!("`{branch}` holds a render of {}, which is newer than this checkout", last.source);
-            return Err(Diagnostic::error("stale-source", Origin::NONE, message).with_hint(
+            return Err(Diagnostic::error(Code::StaleSource, Origin::NONE, message).with_hint(
                 "run it on the newest commit; to go back, revert in the sources, or force-push them and pass `--accept-rewrite`",
             ));
         }
@@ -48,7 +48,7 @@ impl Order<'_> {
             false => ("that is not in this checkout's history, so it may be newer", "pull, and run it again"),
         };
         let message = format!("`{branch}` holds a render of {}, and {cause}", last.source);
-        Err(Diagnostic::error("stale-source", Origin::NONE, message).with_hint(format!(
+        Err(Diagnostic::error(Code::StaleSource, Origin::NONE, message).with_hint(format!(
             "{remedy}; after a force-push, a rebase or a change of branch, pass `--accept-rewrite`"
         )))
     }
@@ -92,7 +92,7 @@ impl Order<'_> {
         }
         let message =
             format!("`{branch}` holds the output of the project in `{}`, which this would delete", last.project);
-        Err(Diagnostic::error("invalid-branch", Origin::NONE, message)
+        Err(Diagnostic::error(Code::InvalidBranch, Origin::NONE, message)
             .with_hint("give each project a `--branch` of its own"))
     }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use crate::diagnostic::{Diagnostic, Origin};
+use crate::diagnostic::{Code, Diagnostic, Origin};
 use crate::source::Git;
 use crate::source::git::run_for_text;
 
@@ -95,7 +95,7 @@ impl Remote<'_> {
 
     fn run(&self, command: &[&str], references: &[String]) -> Result<String, Diagnostic> {
         run_for_text(self.git.command(command).args(["--", self.name]).args(references), b"").map_err(|error| {
-            Diagnostic::error("git-failed", Origin::NONE, format!("`git {}` failed: {error}", command[0])).with_hint(
+            Diagnostic::error(Code::GitFailed, Origin::NONE, format!("`git {}` failed: {error}", command[0])).with_hint(
                 format!(
                     "check that `git push {}` works here; a workflow needs `permissions: {{contents: write}}`",
                     self.name

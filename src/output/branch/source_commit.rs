@@ -2,7 +2,7 @@
 
 use std::io;
 
-use crate::diagnostic::{Diagnostic, Origin};
+use crate::diagnostic::{Code, Diagnostic, Origin};
 use crate::source::git::git_failure;
 use crate::source::{Git, path};
 
@@ -54,7 +54,7 @@ impl RawCommit {
 impl SourceCommit {
     pub fn at_head(git: &Git) -> Result<Self, Diagnostic> {
         let id = git.find_commit("HEAD").ok_or_else(|| {
-            Diagnostic::error("dirty-source", Origin::NONE, "the repository has no commit to render")
+            Diagnostic::error(Code::DirtySource, Origin::NONE, "the repository has no commit to render")
                 .with_hint("commit the sources first")
         })?;
         let commit = RawCommit::read(git, &id).map_err(|error| git_failure("read a commit", &error))?;

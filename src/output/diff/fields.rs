@@ -18,18 +18,18 @@ pub(super) struct FieldChange {
 }
 
 /// Compares objects without letting a secret of either side through.
-pub(super) struct Hider(pub KnownSecrets);
+pub(super) struct Redactor(pub KnownSecrets);
 
-impl Hider {
+impl Redactor {
     fn is_secret(&self, node: &Node) -> bool {
         self.0.covers(node)
     }
 
     fn shown(&self, node: &Node) -> Node {
-        fn hide(hider: &Hider, node: &mut Node) {
-            match hider.is_secret(node) {
+        fn hide(redactor: &Redactor, node: &mut Node) {
+            match redactor.is_secret(node) {
                 true => *node = HIDDEN.into(),
-                false => secret::for_each_child(node, |child| hide(hider, child)),
+                false => secret::for_each_child(node, |child| hide(redactor, child)),
             }
         }
         let mut copy = node.clone();

@@ -7,8 +7,9 @@ use super::{Kind, ResourceDiff};
 use crate::output::changes::{is_same_text, kustomization};
 use crate::output::index::{self, KUSTOMIZATION};
 use crate::project::INDEX_FILE;
-use crate::render::{Baseline, Records, Rendering, UnitId};
+use crate::render::Rendering;
 use crate::resource::Identity;
+use crate::units::{Baseline, Records, UnitId};
 
 /// Only its name is ever shown: a comment or an edit in it may hold a secret.
 pub(super) struct FileDiff {

@@ -17,13 +17,14 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
-use self::fields::{FieldChange, Hider};
+use self::fields::{FieldChange, Redactor};
 use self::files::FileDiff;
 use self::lines::visible;
 use super::changes::is_same_text;
 use super::removals::Removals;
-use crate::render::{Baseline, File, FileRecord, Rendering, UnitId, parse_stored};
+use crate::render::Rendering;
 use crate::resource::{FieldPath, Identity, KnownSecrets, identity_of, secret};
+use crate::units::{Baseline, File, FileRecord, UnitId, parse_stored};
 use crate::yaml::{Exposure, Node};
 
 pub(crate) struct Diff {
@@ -68,18 +69,18 @@ impl Diff {
             unchanged.extend(secrets);
             manifests.extend(files);
         }
-        let hider = Hider(KnownSecrets::of(old.values().chain(new.values()).chain(unchanged.values())));
+        let redactor = Redactor(KnownSecrets::of(old.values().chain(new.values()).chain(unchanged.values())));
         let mut keys: Vec<_> = old.keys().chain(new.keys().filter(|key| !old.contains_key(*key))).collect();
         keys.sort_unstable();
         let removals = Removals::new(rendering);
         let compare = |key @ (unit, identity): &(UnitId, Identity)| {
             let (kind, fields, warnings) = match (old.get(key), new.get(key)) {
                 (Some(before), Some(after)) => {
-                    let fields = Some(hider.changes(before, after)).filter(|fields| !fields.is_empty())?;
+                    let fields = Some(redactor.changes(before, after)).filter(|fields| !fields.is_empty())?;
                     let warnings = risks::of_change(identity, before, &fields);
                     (Kind::Changed, fields, warnings)
                 }
-                (None, after) => (Kind::Added, vec![hider.addition(after?)], Vec::new()),
+                (None, after) => (Kind::Added, vec![redactor.addition(after?)], Vec::new()),
                 (Some(before), None) => (Kind::Removed, Vec::new(), Vec::from_iter(removals.effect(unit, before))),
             };
             Some(ResourceDiff { unit: unit.clone(), identity: identity.clone(), kind, fields, warnings })
@@ -156,7 +157,7 @@ fn sides(baseline: &Baseline, unit: &UnitId, files: &[File]) -> ([Side; 3], Vec<
     }
     for (name, (text, record)) in stored {
         let mut found = objects(unit, &text, record);
-        // What it held can no longer be read, but it is deleted all the same.
+        // The file no longer parses, but its deletion must still be shown.
         let unreadable = Identity { kind: "file".into(), name: name.into(), ..Identity::default() };
         if found.is_empty() {
             found.push(((unit.clone(), unreadable), Node::default()));
@@ -186,7 +187,7 @@ fn objects(unit: &UnitId, text: &str, record: &FileRecord) -> Vec<((UnitId, Iden
         let lost = paths
             .filter(|path| FieldPath::parse(path).unwrap_or_default().get_mut(&mut object).map(hide).is_none())
             .count();
-        // An edit has moved a secret to who knows where.
+        // The file was edited by hand, so the recorded place of its secret no longer holds.
         if lost > 0 {
             let entries = object.make_map().entries_mut().iter_mut();
             entries

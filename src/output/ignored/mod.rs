@@ -15,10 +15,11 @@ use rayon::prelude::*;
 use self::config::Config;
 use self::repository::Repository;
 use super::index::KUSTOMIZATION;
-use crate::diagnostic::{Diagnostic, Origin, listed};
+use crate::diagnostic::{Code, Diagnostic, Origin, listed};
 use crate::project::INDEX_FILE;
-use crate::render::{Rendering, Unit};
+use crate::render::Rendering;
 use crate::source::path;
+use crate::units::Unit;
 
 /// Stands for any name: a pattern that ignores it at every level is meant for the whole output.
 const ANY_NAME: &str = "any-name";
@@ -89,7 +90,7 @@ impl Pattern {
         let shown = self.file.strip_prefix(project).unwrap_or(&self.file).to_string_lossy();
         let origin = Origin { line: line.unwrap_or(0), ..Origin::of_file(&shown) };
         let message = format!("the pattern `{}` makes Git ignore rendered files: {}", self.text, listed(files));
-        Diagnostic::warning("ignored-output", origin, message)
+        Diagnostic::warning(Code::IgnoredOutput, origin, message)
             .with_hint("a commit would lack them; narrow the pattern, or add them with `git add --force`")
     }
 }

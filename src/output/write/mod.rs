@@ -16,7 +16,7 @@ use self::journal::Journal;
 use super::changes::UnitChanges;
 use super::leftovers::{STAGED_FILE, temporary};
 use super::{Action, Changes, Tree};
-use crate::diagnostic::{Diagnostic, Origin};
+use crate::diagnostic::{Code, Diagnostic, Origin};
 use crate::project::INDEX_FILE;
 
 /// A file of the project that changes together with the output, such as parbake.lock.
@@ -49,7 +49,7 @@ pub(crate) fn write(
     let mut environments: Vec<_> = writers.iter().map(|writer| &writer.unit.id.environment).collect();
     environments.dedup();
     for environment in environments {
-        // Fails, as it should, unless nothing is left there.
+        // This fails, harmlessly, unless the directory is empty.
         let _ = fs::remove_dir(root.join(environment));
     }
     result
@@ -57,7 +57,7 @@ pub(crate) fn write(
 
 fn apply<'a>(writers: &mut [UnitWriter<'a>], tree: Tree, project_file: Option<ProjectFile>) -> Result<(), Diagnostic> {
     project_file.iter().try_for_each(ProjectFile::stage)?;
-    // Every unit gains before any loses, so an object that moves between two is never absent.
+    // All files are written before any is deleted, so an object that moves between two is never absent.
     let steps: [fn(&mut UnitWriter<'a>) -> io::Result<()>; 3] =
         [UnitWriter::stage, UnitWriter::install, UnitWriter::finish];
     for step in steps {
@@ -94,7 +94,7 @@ impl ProjectFile<'_> {
 
     fn failure(&self, error: &io::Error) -> Diagnostic {
         Diagnostic::error(
-            "unusable-output",
+            Code::UnusableOutput,
             Origin::of_file(self.name),
             format!("cannot write `{}`: {error}", self.name),
         )
@@ -161,7 +161,7 @@ impl<'a> UnitWriter<'a> {
         Ok(())
     }
 
-    /// Deletes, and only then lets the index forget.
+    /// Deletes files first, and only then removes them from the index.
     fn finish(&mut self) -> io::Result<()> {
         let unit = self.unit;
         for (position, change) in unit.files.iter().enumerate().filter(|_| !unit.is_new) {

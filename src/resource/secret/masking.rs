@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
 use super::marks::{for_each_child, restrict};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::yaml::{Exposure, Node, Value};
 
 /// The second is for code that rejects the first: it is long, alphanumeric, and base64 (of the first, three times).
@@ -48,10 +48,10 @@ pub(crate) fn mark_differences(node: &mut Node, from_masked: &Node, exposure: Ex
     if !has_same_shape {
         return restrict(node, exposure);
     }
-    let mut twins = from_masked.children();
+    let mut counterparts = from_masked.children();
     for_each_child(node, |child| {
-        if let Some(twin) = twins.next() {
-            mark_differences(child, twin, exposure);
+        if let Some(counterpart) = counterparts.next() {
+            mark_differences(child, counterpart, exposure);
         }
     });
 }
@@ -65,10 +65,10 @@ pub(crate) fn reopen_unchanged(node: &mut Node, from_masked: &Node) {
     {
         node.exposure = Exposure::Open;
     }
-    let mut twins = from_masked.children();
+    let mut counterparts = from_masked.children();
     for_each_child(node, |child| {
-        if let Some(twin) = twins.next() {
-            reopen_unchanged(child, twin);
+        if let Some(counterpart) = counterparts.next() {
+            reopen_unchanged(child, counterpart);
         }
     });
 }
@@ -125,10 +125,10 @@ pub(crate) fn without_secrets(
     let (mut stand_ins, mut masked) = (STAND_INS.into_iter(), Vec::<Diagnostic>::new());
     let retell = |problem: Diagnostic| loop {
         // A limit's message quotes no value, and another run would only reach it again.
-        if problem.code() == "template-limit" {
+        if problem.is(Code::TemplateLimit) {
             return problem;
         }
-        let is_same = |other: &Diagnostic| other.origin() == problem.origin() && other.code() == problem.code();
+        let is_same = |other: &Diagnostic| other.origin() == problem.origin() && other.is(problem.0.code);
         if let Some(position) = masked.iter().position(is_same) {
             return masked.remove(position);
         }
@@ -165,7 +165,9 @@ mod tests {
 
     #[test]
     fn a_problem_is_retold_by_whichever_stand_in_reaches_it() {
-        let at = |line, text: &str| Diagnostic::error("template-failed", Origin::new("a".into(), line, 0), text);
+        let at = |line, text: &str| {
+            Diagnostic::error(crate::diagnostic::Code::TemplateFailed, Origin::new("a".into(), line, 0), text)
+        };
         let run = |stand_in: &str| vec![if stand_in == STAND_INS[0] { at(1, "too short") } else { at(2, "typo") }];
         let retold = without_secrets(vec![at(2, "typo near a password"), at(3, "a password")], run);
         assert_eq!(retold[0].message(), "typo");

@@ -15,7 +15,7 @@ pub(super) use attributes::Text;
 pub(crate) use tree::GitTree;
 
 use self::batch::Batch;
-use crate::diagnostic::{Diagnostic, Origin};
+use crate::diagnostic::{Code, Diagnostic, Origin};
 
 #[derive(Clone)]
 pub(crate) struct Git {
@@ -34,7 +34,7 @@ struct Shared {
 }
 
 pub(crate) fn git_failure(doing: &str, error: &io::Error) -> Diagnostic {
-    Diagnostic::error("git-failed", Origin::NONE, format!("cannot {doing}: {error}"))
+    Diagnostic::error(Code::GitFailed, Origin::NONE, format!("cannot {doing}: {error}"))
         .with_hint("check that `git status` works here")
 }
 
@@ -65,7 +65,7 @@ impl Git {
     /// The repository that `project`, a canonical path, is in.
     pub fn open(project: &Path) -> Result<Self, Diagnostic> {
         let missing = |cause: &str| {
-            Diagnostic::error("no-repository", Origin::NONE, format!("this needs Git, but {cause}"))
+            Diagnostic::error(Code::NoRepository, Origin::NONE, format!("this needs Git, but {cause}"))
                 .with_hint("run it in a checkout, or use `git init`; `git` must be on PATH")
         };
         let git = Self::around(project).ok_or_else(|| missing("the project is not in a Git repository"))?;

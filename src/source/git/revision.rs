@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::tree::{Blob, Blobs, Mount};
 use super::{Git, GitTree, git_failure, listed_files, run, run_for_text};
-use crate::diagnostic::{Diagnostic, Origin};
+use crate::diagnostic::{Code, Diagnostic, Origin};
 use crate::source::{object_id, path, unavailable};
 
 impl Git {
@@ -22,7 +22,7 @@ impl Git {
         let (mount, mut blobs, mut has_empty_file) = (self.mount("", true), Blobs::new(), false);
         for (words, file) in listed_files(&listing) {
             let [mode, id, "0"] = words[..] else {
-                let problem = Diagnostic::error("git-failed", Origin::NONE, "the index has unresolved conflicts");
+                let problem = Diagnostic::error(Code::GitFailed, Origin::NONE, "the index has unresolved conflicts");
                 return Err(problem
                     .with_hint("resolve those in the sources, run `parbake render` for the output, and stage both"));
             };
@@ -48,7 +48,7 @@ impl Git {
                 }
                 false => "name a commit, tag or branch such as `origin/main`; it may need `git fetch` first".to_owned(),
             };
-            Diagnostic::error("unknown-revision", Origin::NONE, format!("there is no revision `{name}`"))
+            Diagnostic::error(Code::UnknownRevision, Origin::NONE, format!("there is no revision `{name}`"))
                 .with_hint(hint)
         })
     }

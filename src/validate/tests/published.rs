@@ -8,13 +8,13 @@ use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde_json::{Value as Json, json};
 
-use crate::defer::runtime_resource::RuntimeResourceSpec;
 use crate::helm::spec::{HelmRenderSpec, OverridePolicySpec};
 use crate::overlay::OverlayFile;
 use crate::project::ProjectFile;
 use crate::render::Report;
 use crate::resource::SelectorFields;
 use crate::resource::names::{OWN_API_VERSION, OWN_GROUP, VCF_GROUP};
+use crate::resource::runtime_resource::RuntimeResourceSpec;
 use crate::validate::finder::VCF_SPECS;
 use crate::validate::rewrite::for_each_subschema;
 use crate::yaml;

@@ -71,7 +71,7 @@ impl<'a> Cursor<'a> {
         self.at - self.line_start
     }
 
-    /// That of the content here. `None` is less than any.
+    /// The column of the content here; `None` at the end of a document, which sorts before any column.
     pub fn column(&self) -> Option<usize> {
         (!self.is_between_documents).then_some(self.indentation())
     }

@@ -1,4 +1,4 @@
-//! Shows a tree to serde, keeping track of the path to each node.
+//! A serde deserializer for a tree, keeping track of the path to each node.
 
 use std::cell::RefCell;
 use std::fmt::Write;

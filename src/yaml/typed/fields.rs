@@ -1,6 +1,6 @@
 //! Field types that need what serde's data model lacks: origins, exposure, or a number's spelling.
 //!
-//! Each asks for a newtype of a reserved name, and the deserializer hands the node over on the side.
+//! Each asks serde for a newtype with a reserved name; the deserializer then passes the node in a thread-local.
 
 use std::cell::Cell;
 use std::fmt;

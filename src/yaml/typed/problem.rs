@@ -5,7 +5,7 @@ use std::fmt;
 use rustc_hash::FxHashSet;
 use serde::de::{Expected, Unexpected};
 
-use crate::diagnostic::{Diagnostic, Origin, suggest};
+use crate::diagnostic::{Code, Diagnostic, Origin, suggest};
 use crate::yaml::node::{Exposure, Node, Value};
 
 #[derive(Debug)]
@@ -92,7 +92,7 @@ impl Findings {
         if self.faulty.insert(key) {
             let name = key.scalar_text().unwrap_or_else(|| key.type_name().into());
             let message = format!("unknown field `{name}`{}", map.within());
-            let diagnostic = Diagnostic::error("unknown-field", key.origin.or(map.origin), message);
+            let diagnostic = Diagnostic::error(Code::UnknownField, key.origin.or(map.origin), message);
             self.unknown_fields.push(diagnostic.with_hint(suggest(&name, known.iter().copied())));
         }
     }
@@ -106,7 +106,7 @@ impl Findings {
             Problem::Missing(field) if site.node.get(field).is_some_and(|value| self.is_faulty(value)) => return,
             Problem::Other(_) | Problem::WrongValue(_) if self.has_fault_below(site.node) => return,
             Problem::Missing(field) => {
-                ("missing-field", format!("missing field `{field}`{}", site.within()), format!("add `{field}:`"))
+                (Code::MissingField, format!("missing field `{field}`{}", site.within()), format!("add `{field}:`"))
             }
             Problem::WrongType(expected) => {
                 let article = match site.node.value {
@@ -115,19 +115,19 @@ impl Findings {
                     _ => "a ",
                 };
                 let message = format!("{subject} must be {expected}, but is {article}{found}");
-                ("wrong-type", message, type_hint(&expected, site.node))
+                (Code::WrongType, message, type_hint(&expected, site.node))
             }
             Problem::WrongValue(expected) => {
-                ("invalid-value", format!("{subject} must be {expected}"), format!("change it to {expected}"))
+                (Code::InvalidValue, format!("{subject} must be {expected}"), format!("change it to {expected}"))
             }
             Problem::UnknownChoice(known) => {
                 let word = site.node.scalar_text().filter(|_| site.exposure == Exposure::Open);
                 let shown = word.as_ref().map_or_else(|| "this value".to_owned(), |word| format!("`{word}`"));
                 let hint = suggest(&word.unwrap_or_default(), known.iter().copied());
-                ("invalid-value", format!("{subject} cannot be {shown}"), hint)
+                (Code::InvalidValue, format!("{subject} cannot be {shown}"), hint)
             }
             Problem::Other(cause) => {
-                ("invalid-value", format!("{subject} is invalid: {cause}"), format!("correct {subject}"))
+                (Code::InvalidValue, format!("{subject} is invalid: {cause}"), format!("correct {subject}"))
             }
         };
         self.others.push(Diagnostic::error(code, site.origin, message).with_hint(hint));

@@ -19,7 +19,7 @@ pub(crate) fn decode(text: &str) -> Result<Node, String> {
     decoded(&serde_json::from_str(text).map_err(|error| syntax_error(text, &error))?)
 }
 
-/// `assert.try_to` can put this in a template's output, so the common cases are spelt as in ytt.
+/// `assert.try_to` can put this in a template's output, so the common cases are worded as in ytt.
 fn syntax_error(text: &str, error: &serde_json::Error) -> String {
     let line = text.split('\n').nth(error.line().saturating_sub(1));
     let found = line.and_then(|line| line.get(error.column().saturating_sub(1)..)?.chars().next());

@@ -1,7 +1,7 @@
 //! The assert module, whose checks are also the named rules of a validation.
 //!
 //! `assert.try_to` turns a failure into a string that a template can print. So the failures here are output, and
-//! are spelt as ytt spells them.
+//! are worded as in ytt.
 
 use std::cmp::Ordering;
 
@@ -179,7 +179,7 @@ fn try_to<'v>(call: &Call<'v>, eval: &mut Evaluator<'v, '_, '_>) -> Outcome<Valu
     }
 }
 
-/// Respells the evaluator's messages for the failures that templates probe for.
+/// Rewords the evaluator's messages for the failures that templates probe for.
 fn as_ytt_says(message: String) -> String {
     match message.split('`').collect::<Vec<_>>()[..] {
         ["Object of type ", kind, " has no attribute ", name, ""] => format!("{kind} has no .{name} field or method"),

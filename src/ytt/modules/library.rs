@@ -1,5 +1,8 @@
 //! The library module, which evaluates the programs under `_ytt_lib`.
 
+// The starlark crate derives its unsafe trait `Trace` for the values here.
+#![allow(unsafe_code)]
+
 use std::fmt;
 
 use allocative::Allocative;

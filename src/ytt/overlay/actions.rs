@@ -4,17 +4,17 @@ use starlark::values::Value;
 use starlark::values::list::ListRef;
 use starlark::values::tuple::TupleRef;
 
-use super::expectation::{Expectation, Verdict, mismatch};
+use super::expectation::{Expectation, MatchOutcome, mismatch};
 use super::matcher::{Matcher, is_subset};
 use super::{Level, Overlay};
-use crate::diagnostic::{Diagnostic, Origin};
+use crate::diagnostic::{Code, Diagnostic, Origin};
 use crate::yaml::Node;
 use crate::ytt::annotation::{Annotation, Kind, Mark};
 use crate::ytt::fault::Outcome;
 use crate::ytt::runtime::{to_tree, to_value};
 use crate::ytt::tree::{Tree, key_text};
 
-/// The overlay item in hand.
+/// The overlay item being applied.
 #[derive(Clone, Copy)]
 struct Item<'t> {
     key: Option<&'t Node>,
@@ -97,10 +97,10 @@ impl<'v> Overlay<'_, 'v, '_, '_> {
         if item.tree.has(Kind::Optional) || (item.tree.has(Kind::Outright) && by.is_none() && when.is_none()) {
             return Ok(Some(matches));
         }
-        match (Expectation { expects, missing_ok, when }).or(defaults).judge(matches.len(), self.eval)? {
-            Verdict::Met => Ok(Some(matches)),
-            Verdict::Skip => Ok(None),
-            Verdict::Unmet(wanted) => {
+        match (Expectation { expects, missing_ok, when }).or(defaults).check(matches.len(), self.eval)? {
+            MatchOutcome::Met => Ok(Some(matches)),
+            MatchOutcome::Skip => Ok(None),
+            MatchOutcome::Unmet(wanted) => {
                 let origin = annotation.map_or(item.origin(), |annotation| annotation.mark.origin);
                 Err(mismatch(origin, left, item.key.filter(|_| by.is_none()), &matches, &wanted).into())
             }
@@ -212,7 +212,7 @@ impl<'v> Overlay<'_, 'v, '_, '_> {
             };
             if let Some(objection) = objection {
                 let error = Diagnostic::error(
-                    "overlay-assertion",
+                    Code::OverlayAssertion,
                     action.mark.origin,
                     format!("the assertion failed: {objection}"),
                 );
@@ -227,18 +227,18 @@ impl<'v> Overlay<'_, 'v, '_, '_> {
     }
 }
 
-/// What an assertion's function has against the value, if anything.
+/// Why an assertion's function rejects the value, if it does.
 fn objection<'v>(result: Value<'v>, action: Annotation<'v>) -> Outcome<Option<&'v str>> {
     let pair = TupleRef::from_value(result)
         .map(TupleRef::content)
         .or_else(|| ListRef::from_value(result).map(ListRef::content));
-    let verdict = match pair {
+    let answer = match pair {
         Some([passed, message]) => passed.unpack_bool().zip(message.unpack_str()),
         _ if result.is_none() => Some((true, "")),
         _ => result.unpack_bool().map(|passed| (passed, "the function returned False")),
     };
     let wanted = "a function that returns None, a boolean, or a boolean and a message";
-    let (passed, message) = verdict.ok_or_else(|| action.wrong_type("the result of `via`", wanted, result))?;
+    let (passed, message) = answer.ok_or_else(|| action.wrong_type("the result of `via`", wanted, result))?;
     Ok((!passed).then_some(message))
 }
 
@@ -280,7 +280,7 @@ fn remove(left: &mut Tree, level: &mut Level, index: usize) {
 
 fn repeated_key(key: &Node) -> Diagnostic {
     Diagnostic::error(
-        "duplicate-key",
+        Code::DuplicateKey,
         key.origin,
         format!("this overlay would put the key `{}` in a map twice", key_text(key)),
     )

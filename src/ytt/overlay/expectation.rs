@@ -3,7 +3,7 @@
 use starlark::values::Value;
 use starlark::values::list::ListRef;
 
-use crate::diagnostic::{Diagnostic, Origin, distance, listed};
+use crate::diagnostic::{Code, Diagnostic, Origin, distance, listed};
 use crate::yaml::Node;
 use crate::ytt::fault::{Fault, Outcome};
 use crate::ytt::runtime::{Evaluator, is_callable, repr};
@@ -19,7 +19,7 @@ pub(super) struct Expectation<'v> {
     pub when: Option<Value<'v>>,
 }
 
-pub(super) enum Verdict {
+pub(super) enum MatchOutcome {
     Met,
     /// A `when` is not met, so the item does nothing.
     Skip,
@@ -36,17 +36,18 @@ impl<'v> Expectation<'v> {
         }
     }
 
-    pub fn judge(self, count: usize, eval: &mut Evaluator<'v, '_, '_>) -> Outcome<Verdict> {
-        let unless = |met: bool, wanted: &str| if met { Verdict::Met } else { Verdict::Unmet(wanted.to_owned()) };
+    pub fn check(self, count: usize, eval: &mut Evaluator<'v, '_, '_>) -> Outcome<MatchOutcome> {
+        let unless =
+            |met: bool, wanted: &str| if met { MatchOutcome::Met } else { MatchOutcome::Unmet(wanted.to_owned()) };
         Ok(match (self.expects, self.missing_ok.map(Value::unpack_bool), self.when) {
             (None, None | Some(Some(false)), None) => unless(count == 1, "1"),
             (None, Some(Some(true)), None) => unless(count <= 1, "0 or 1"),
             (None, Some(None), None) => return Err(invalid("`missing_ok` is not a boolean", "give it True or False")),
-            (Some(wanted), None, None) if allows(wanted, count, eval)? => Verdict::Met,
+            (Some(wanted), None, None) if allows(wanted, count, eval)? => MatchOutcome::Met,
             (Some(wanted), None, None) if is_callable(wanted) => unless(false, "a number that its function accepts"),
             (Some(wanted), None, None) => unless(false, &repr(wanted)),
-            (None, None, Some(wanted)) if allows(wanted, count, eval)? => Verdict::Met,
-            (None, None, Some(_)) => Verdict::Skip,
+            (None, None, Some(wanted)) if allows(wanted, count, eval)? => MatchOutcome::Met,
+            (None, None, Some(_)) => MatchOutcome::Skip,
             _ => {
                 let hint = "keep one; those of an @overlay/match-child-defaults above count too";
                 return Err(invalid("`expects`, `missing_ok` and `when` exclude each other", hint));
@@ -79,12 +80,12 @@ fn allows_one<'v>(wanted: Value<'v>, count: usize, eval: &mut Evaluator<'v, '_, 
 }
 
 fn invalid(message: &str, hint: &str) -> Fault {
-    Diagnostic::error("invalid-annotation", Origin::NONE, message).with_hint(hint).into()
+    Diagnostic::error(Code::InvalidAnnotation, Origin::NONE, message).with_hint(hint).into()
 }
 
 /// `key` is given if the item was matched by its key.
 pub(super) fn mismatch(origin: Origin, left: &Tree, key: Option<&Node>, matches: &[usize], wanted: &str) -> Diagnostic {
-    let error = |message| Diagnostic::error("overlay-mismatch", origin, message);
+    let error = |message| Diagnostic::error(Code::OverlayMismatch, origin, message);
     if let (Some(key), Some(map), []) = (key.map(key_text), left.node.as_map(), matches) {
         let mut keys: Vec<&str> = map.keys().collect();
         keys.sort_by_cached_key(|other| distance(&key, other));

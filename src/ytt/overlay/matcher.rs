@@ -3,7 +3,7 @@
 use starlark::values::Value;
 use starlark::values::tuple::{AllocTuple, TupleRef};
 
-use crate::diagnostic::{Diagnostic, Origin};
+use crate::diagnostic::{Code, Diagnostic, Origin};
 use crate::yaml::{self, Node};
 use crate::ytt::fault::{Fault, Outcome};
 use crate::ytt::runtime::{
@@ -65,7 +65,7 @@ impl<'v> Matcher<'v> {
         if !is_callable(value) {
             let message = format!("a value of type {} is not a matcher here", type_name(value));
             let hint = "use overlay.subset({...}), overlay.map_key(\"name\"), overlay.all or a function";
-            return Err(Diagnostic::error("invalid-annotation", Origin::NONE, message).with_hint(hint).into());
+            return Err(Diagnostic::error(Code::InvalidAnnotation, Origin::NONE, message).with_hint(hint).into());
         }
         let native = Native::of(value).filter(|_| depth < DEEPEST);
         let builtin = native.map(|native| Self::builtin(native.name, native.state, depth, eval)).transpose()?;
@@ -138,7 +138,7 @@ impl<'v> Matcher<'v> {
 fn field<'n>(item: &'n Node, key: &str) -> Outcome<&'n Node> {
     item.get(key).ok_or_else(|| {
         Diagnostic::error(
-            "overlay-mismatch",
+            Code::OverlayMismatch,
             Origin::NONE,
             format!("items are matched by `{key}`, but one has no such key"),
         )

@@ -12,7 +12,7 @@ use super::annotation::{Kind, Mark};
 use super::fault::{Fault, Outcome};
 use super::runtime::{Evaluator, Session};
 use super::tree::Tree;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::yaml::Node;
 use expectation::Expectation;
 
@@ -97,7 +97,7 @@ impl<'o, 'v, 'a, 'e> Overlay<'o, 'v, 'a, 'e> {
 
 fn unmergeable(left: &Node, right: &Node) -> Fault {
     let message = format!("a {} cannot be merged into a value of type {}", right.type_name(), left.type_name());
-    Diagnostic::error("overlay-mismatch", right.origin, message)
+    Diagnostic::error(Code::OverlayMismatch, right.origin, message)
         .with_note(left.origin, format!("the {} comes from here", left.type_name()))
         .with_hint("put `#@overlay/replace` above it to replace the value")
         .into()

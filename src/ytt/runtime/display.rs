@@ -1,4 +1,4 @@
-//! Spells values as ytt's `str` and `repr` do.
+//! Prints values as ytt's `str` and `repr` do.
 
 use std::fmt::Write;
 use std::sync::LazyLock;
@@ -23,7 +23,7 @@ pub(in crate::ytt) fn repr(value: Value<'_>) -> String {
     text
 }
 
-/// Appends a string as it is, and anything else as [`repr`] spells it.
+/// Appends a string as it is, and anything else as [`repr`] prints it.
 pub(super) fn write_str(text: &mut String, value: Value<'_>) {
     match value.unpack_str() {
         Some(string) => text.push_str(string),

@@ -1,5 +1,8 @@
 //! Runs compiled templates on the Starlark evaluator, with values and builtins that behave as ytt's do.
 
+// The starlark crate derives its unsafe trait `Trace` for the values here.
+#![allow(unsafe_code)]
+
 mod convert;
 mod display;
 mod formatting;

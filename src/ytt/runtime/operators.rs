@@ -93,7 +93,7 @@ fn multiply<'v>(call: &Call<'v>, eval: &mut Evaluator<'v, '_, '_>) -> Outcome<Va
     for (repeated, count) in [(left, right), (right, left)] {
         let count = count.unpack_i32().and_then(|count| usize::try_from(count).ok()).unwrap_or(0);
         let is_sequence = matches!(repeated.get_type(), "string" | "list" | "tuple");
-        // The `starlark` crate would append nothing that many times.
+        // The `starlark` crate would loop that many times, even over an empty list.
         if count > 1 && is_sequence && repeated.length().is_ok_and(|length| length == 0) {
             return Ok(repeated.mul(eval.heap().alloc(1), eval.heap())?);
         }

@@ -160,7 +160,7 @@ impl<'v> Instance<'v> {
         values
     }
 
-    /// `template.replace`, which acts on the node that this file has in hand.
+    /// `template.replace`, which acts on this file's current node.
     pub fn replace(&self, value: Value<'v>, eval: &Evaluator<'v, '_, '_>) -> Outcome<Value<'v>> {
         let (items, are_documents) = to_documents(value, call_site(eval), eval)?;
         self.build(|builder| builder.replace(&items, are_documents))??;

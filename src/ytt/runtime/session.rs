@@ -11,10 +11,10 @@ use starlark::values::{Heap, NoSerialize, ProvidesStaticType, StarlarkValue, Tra
 
 use super::Evaluator;
 use crate::activity;
-use crate::diagnostic::{Checked, Diagnostic, Origin};
+use crate::diagnostic::{Checked, Code, Diagnostic, Origin};
 use crate::yaml::Node;
 use crate::ytt::annotation::{Annotation, Arguments, Kind, Mark};
-use crate::ytt::fault::{Fault, LIMIT, Outcome, origin_of};
+use crate::ytt::fault::{Fault, Outcome, origin_of};
 use crate::ytt::tree::Tree;
 use crate::ytt::{Limits, Mask, Output};
 
@@ -122,7 +122,7 @@ impl<'v> Session<'v> {
 
     /// A template may catch any fault but that of a limit.
     pub fn must_stop(&self, fault: &Fault, eval: &Evaluator) -> bool {
-        fault.has_code(LIMIT)
+        fault.has_code(Code::TemplateLimit)
             || self.started.is_some_and(|started| exceeded(fault, eval, &self.setup.limits, started).is_some())
     }
 
@@ -219,12 +219,13 @@ fn out_of_memory(limits: &Limits) -> Diagnostic {
 }
 
 fn limit(which: String, hint: &str) -> Diagnostic {
-    Diagnostic::error(LIMIT, Origin::NONE, format!("the template was stopped at the {which}")).with_hint(hint)
+    Diagnostic::error(Code::TemplateLimit, Origin::NONE, format!("the template was stopped at the {which}"))
+        .with_hint(hint)
 }
 
 /// Our own messages name keys and types only, but those of a template's code can hold anything.
 fn without_values(mut problem: Diagnostic) -> Diagnostic {
-    if matches!(problem.code(), "template-failed" | "invalid-value" | "overlay-assertion") {
+    if matches!(problem.0.code, Code::TemplateFailed | Code::InvalidValue | Code::OverlayAssertion) {
         problem.0.message = "the template failed here; its message is withheld, since it may hold a secret".to_owned();
         problem.0.hint = Some("run the template with values that are not secret to see the message".to_owned());
     }

@@ -1,7 +1,7 @@
 //! Checks data values against their types, and fills in the defaults that they lack.
 
 use super::{Shape, Type, child_path, subject};
-use crate::diagnostic::{Diagnostic, suggest};
+use crate::diagnostic::{Code, Diagnostic, suggest};
 use crate::yaml::{Map, Node};
 use crate::ytt::fault::{MOST_PROBLEMS, Outcome};
 use crate::ytt::tree::Tree;
@@ -50,7 +50,7 @@ impl Type<'_> {
             _ => format!("give it a value of type {wanted}"),
         };
         let message = format!("{} is of type {}, but the schema says {wanted}", subject(path), found.type_name());
-        Diagnostic::error("wrong-value-type", found.origin.or(self.origin), message)
+        Diagnostic::error(Code::WrongValueType, found.origin.or(self.origin), message)
             .with_note(self.origin, "it is declared here")
             .with_hint(hint)
     }
@@ -58,7 +58,7 @@ impl Type<'_> {
     fn undeclared(&self, key: &Node, path: &str) -> Diagnostic {
         let known = if let Shape::Map(defaults, _) = &self.shape { defaults.node.as_map() } else { None };
         Diagnostic::error(
-            "unknown-value",
+            Code::UnknownValue,
             key.origin.or(self.origin),
             format!("{} is not in the schema", subject(path)),
         )

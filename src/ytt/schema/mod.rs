@@ -13,7 +13,7 @@ use super::annotation::{Annotation, Kind};
 use super::fault::{Fault, Outcome};
 use super::runtime::{Evaluator, Session, to_tree};
 use super::tree::Tree;
-use crate::diagnostic::{Diagnostic, Origin};
+use crate::diagnostic::{Code, Diagnostic, Origin};
 use crate::yaml::{Node, Value};
 use validation::Rules;
 
@@ -170,7 +170,7 @@ impl<'v> Shape<'v> {
 }
 
 fn invalid(origin: Origin, message: String, hint: &str) -> Fault {
-    Diagnostic::error("invalid-schema", origin, message).with_hint(hint).into()
+    Diagnostic::error(Code::InvalidSchema, origin, message).with_hint(hint).into()
 }
 
 /// The path of a child, as in `ports[0].name`.

@@ -4,7 +4,7 @@ use starlark::values::Value;
 use starlark::values::tuple::TupleRef;
 
 use super::{Type, child_path, subject};
-use crate::diagnostic::{Diagnostic, Origin};
+use crate::diagnostic::{Code, Diagnostic, Origin};
 use crate::ytt::annotation::{Annotation, Kind};
 use crate::ytt::fault::{Fault, Outcome};
 use crate::ytt::modules::Check;
@@ -148,7 +148,7 @@ impl<'v> Validator<'_, 'v, '_, '_> {
 
     fn report(&mut self, rules: &Rules, place: Place, requirement: &str) {
         let message = format!("{} is not valid: it needs {requirement}", subject(place.path));
-        let problem = Diagnostic::error("invalid-value", place.value.node.origin.or(rules.origin), message);
+        let problem = Diagnostic::error(Code::InvalidValue, place.value.node.origin.or(rules.origin), message);
         self.problems
             .push(problem.with_note(rules.origin, "the rule is here").with_hint("set a value that meets the rule"));
     }

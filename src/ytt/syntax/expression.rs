@@ -264,31 +264,31 @@ impl Parser<'_> {
 
     fn arguments(&mut self) -> Parsed<String> {
         let mut all = self.separated(")", Self::argument)?;
-        if !all.is_sorted_by_key(|(passing, _)| *passing != Passing::ByPosition) {
+        if !all.is_sorted_by_key(|(kind, _)| *kind != ArgumentKind::ByPosition) {
             let error = self.error("an argument without a name follows a named or unpacked one");
             return Err(error.with_hint("put the arguments without names first"));
         }
-        all.sort_by_key(|(passing, _)| *passing);
+        all.sort_by_key(|(kind, _)| *kind);
         Ok(all.into_iter().map(|(_, code)| code).collect::<Vec<_>>().join(", "))
     }
 
-    fn argument(&mut self) -> Parsed<(Passing, String)> {
+    fn argument(&mut self) -> Parsed<(ArgumentKind, String)> {
         Ok(match self.eat_any(&["*", "**"]) {
-            Some("*") => (Passing::FromList, format!("*{GENERATED}addend((), {})", self.expression()?)),
-            Some(_) => (Passing::FromMapping, format!("**{GENERATED}keywords({})", self.expression()?)),
+            Some("*") => (ArgumentKind::FromList, format!("*{GENERATED}addend((), {})", self.expression()?)),
+            Some(_) => (ArgumentKind::FromMapping, format!("**{GENERATED}keywords({})", self.expression()?)),
             None if self.second_is("=") => {
                 let name = escape(self.name()?);
                 self.advance();
-                (Passing::ByName, format!("{name} = {}", self.expression()?))
+                (ArgumentKind::ByName, format!("{name} = {}", self.expression()?))
             }
-            None => (Passing::ByPosition, self.expression()?),
+            None => (ArgumentKind::ByPosition, self.expression()?),
         })
     }
 }
 
 /// In the order that the `starlark` crate requires.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Passing {
+enum ArgumentKind {
     ByPosition,
     ByName,
     FromList,

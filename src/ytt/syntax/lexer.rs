@@ -26,7 +26,7 @@ pub(super) enum Kind<'s> {
     Name(&'s str),
     /// Punctuation or a keyword.
     Symbol(&'s str),
-    /// As the `starlark` crate spells it.
+    /// In the `starlark` crate's syntax.
     Number(String),
     Text(String),
     Operate,

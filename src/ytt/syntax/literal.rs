@@ -1,4 +1,4 @@
-//! Reads string and number literals as ytt does, and spells them for the `starlark` crate.
+//! Reads string and number literals as ytt does, and rewrites them for the `starlark` crate.
 
 use num_bigint::BigUint;
 
@@ -56,7 +56,7 @@ fn unescape(escaped: &[u8], value: &mut Vec<u8>) -> Result<usize, String> {
     Ok(length)
 }
 
-/// The spelling and length of the number that starts `code`.
+/// The rewritten text and the length of the number that starts `code`.
 pub(super) fn number(code: &str) -> Result<(String, usize), String> {
     let bytes = code.as_bytes();
     let digits_end = |from: usize, radix| from + code[from..].chars().take_while(|c| c.is_digit(radix)).count();

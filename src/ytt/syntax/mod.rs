@@ -9,7 +9,7 @@ mod lexer;
 mod literal;
 mod statement;
 
-use crate::diagnostic::{Diagnostic, FileName, Origin};
+use crate::diagnostic::{Code, Diagnostic, FileName, Origin};
 use lexer::{Kind, Token};
 
 /// Stands in [`Source`] for the function that runs a template's numbered operations.
@@ -94,7 +94,7 @@ fn escape(name: &str) -> String {
 }
 
 fn syntax_error(file: FileName, line: u32, message: impl Into<String>) -> Diagnostic {
-    Diagnostic::error("template-syntax", Origin::new(file, line, 0), message)
+    Diagnostic::error(Code::TemplateSyntax, Origin::new(file, line, 0), message)
 }
 
 type Parsed<T> = Result<T, Diagnostic>;
@@ -106,10 +106,10 @@ struct Parser<'s> {
     next: usize,
     depth: usize,
     brackets: usize,
-    /// The authored line that the generated line in hand stands for.
+    /// The authored line that the current generated line stands for.
     line: u32,
     builtins: Builtins,
-    /// Whether the function in hand builds YAML or text.
+    /// Whether the current function builds YAML or text.
     operates: bool,
 }
 

@@ -1,7 +1,7 @@
 //! Collects the nodes or text that one file or one function call produces.
 
 use super::{Content, Extent, Opening, Role};
-use crate::diagnostic::{Diagnostic, Origin};
+use crate::diagnostic::{Code, Diagnostic, Origin};
 use crate::yaml::Node;
 use crate::ytt::annotation::{Kind, Mark};
 use crate::ytt::fault::{Fault, Outcome};
@@ -55,7 +55,8 @@ impl Builder {
             self.close();
         }
         if !self.accepts(opening) {
-            let error = Diagnostic::error("misplaced-node", origin, "this node has no parent of its kind to go into");
+            let error =
+                Diagnostic::error(Code::MisplacedNode, origin, "this node has no parent of its kind to go into");
             return Err(error
                 .with_hint("a block covers its parent but not this node; check where each `end` is")
                 .into());
@@ -156,7 +157,7 @@ impl Builder {
 }
 
 fn repeated_key(key: &Node, earlier: Origin) -> Fault {
-    Diagnostic::error("duplicate-key", key.origin, format!("the key `{}` is already in this map", key_text(key)))
+    Diagnostic::error(Code::DuplicateKey, key.origin, format!("the key `{}` is already in this map", key_text(key)))
         .with_note(earlier, "it was first set here")
         .with_hint("remove one, or put `#@yaml/map-key-override` above the later one")
         .into()

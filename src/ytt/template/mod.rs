@@ -30,7 +30,7 @@ pub(super) enum Step {
     Open(Box<Opening>),
     /// Gives the open node its argument as a value.
     Set(Origin),
-    /// Gives the open node the value of a hole.
+    /// Gives the open node the value of a placeholder.
     Fill(usize),
     /// Annotates the next node. An unknown annotation has no kind.
     Annotate(Option<Kind>, Origin),

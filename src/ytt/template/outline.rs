@@ -20,7 +20,7 @@ pub(super) struct Slot<'s> {
 }
 
 /// What a comment says.
-pub(super) enum Remark<'s> {
+pub(super) enum CommentKind<'s> {
     /// `#!`
     Ignored,
     /// Neither `#!` nor `#@`.
@@ -32,7 +32,7 @@ pub(super) enum Remark<'s> {
     },
 }
 
-impl<'s> Remark<'s> {
+impl<'s> CommentKind<'s> {
     pub fn of(comment: &'s Comment) -> Self {
         let Some(text) = comment.text.strip_prefix('@') else {
             return if comment.text.starts_with('!') { Self::Ignored } else { Self::Unknown };
@@ -69,7 +69,7 @@ pub(super) fn outline<'s>(stream: &'s Stream, last: &'s Node) -> Vec<Slot<'s>> {
     }
     for index in (0..slots.len()).rev() {
         let slot = &slots[index];
-        let has_code = slot.comments.iter().chain(slot.trailing).any(|comment| Remark::of(comment).matters());
+        let has_code = slot.comments.iter().chain(slot.trailing).any(|comment| CommentKind::of(comment).matters());
         if let Some(parent) = slot.parent.first.checked_sub(1).filter(|_| has_code || slot.has_work_inside) {
             slots[parent].has_work_inside = true;
         }

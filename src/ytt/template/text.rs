@@ -1,7 +1,7 @@
 //! Flattens text with `(@ code @)` and `(@= value @)` in it.
 
 use super::{Plan, Step};
-use crate::diagnostic::{Diagnostic, Origin};
+use crate::diagnostic::{Code, Diagnostic, Origin};
 
 const OPEN: &str = "(@";
 const CLOSE: &str = "@)";
@@ -26,7 +26,7 @@ pub(in crate::ytt) fn flatten_text(plan: &mut Plan, text: &str, mut origin: Orig
         if opened.is_some_and(|code| code.starts_with('-')) {
             literal = literal.trim_end();
         }
-        // Even empty text is a step: it makes the function around it one that returns text.
+        // Empty text gets a step too, which marks the enclosing function as returning text.
         plan.step(Step::Text(literal.into()), line);
         let Some(opened) = opened else { return Ok(()) };
         let Some((code, after)) = opened.split_once(CLOSE).filter(|(code, _)| !code.contains(OPEN)) else {
@@ -52,6 +52,6 @@ fn past(origin: Origin, text: &str) -> Origin {
 }
 
 fn unbalanced(origin: Origin, message: &str) -> Diagnostic {
-    Diagnostic::error("template-syntax", origin, message)
+    Diagnostic::error(Code::TemplateSyntax, origin, message)
         .with_hint("code goes between `(@` and `@)`, which do not nest")
 }

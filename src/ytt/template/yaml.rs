@@ -1,11 +1,11 @@
 //! Flattens a YAML template.
 
-use super::outline::{Remark, Slot, outline};
+use super::outline::{CommentKind, Slot, outline};
 use super::text::{flatten_text, has_code};
 use super::{Content, Opening, Plan, Role, Step};
-use crate::diagnostic::{Diagnostic, Origin, closest};
+use crate::diagnostic::{Code, Diagnostic, Origin, closest};
 use crate::yaml::{Comment, Node, Stream, Value};
-use crate::ytt::Hole;
+use crate::ytt::Placeholder;
 use crate::ytt::annotation::{Kind, NAMES};
 use crate::ytt::fault::MOST_PROBLEMS;
 
@@ -21,19 +21,23 @@ pub(in crate::ytt) struct Flattened {
     pub unknown_comments: Vec<Origin>,
     pub has_values: bool,
     pub has_schema: bool,
-    pub holes: Vec<Hole>,
+    pub placeholders: Vec<Placeholder>,
 }
 
 pub(in crate::ytt) fn is_templated(stream: &Stream) -> bool {
-    stream.comments.iter().any(|comment| Remark::of(comment).matters())
+    stream.comments.iter().any(|comment| CommentKind::of(comment).matters())
 }
 
 /// Adds the stream to `plan`.
-pub(in crate::ytt) fn flatten_yaml(plan: Plan, stream: &Stream, is_hole: Option<fn(&Node) -> bool>) -> Flattened {
+pub(in crate::ytt) fn flatten_yaml(
+    plan: Plan,
+    stream: &Stream,
+    is_placeholder: Option<fn(&Node) -> bool>,
+) -> Flattened {
     let last = Node::default();
     let slots = outline(stream, &last);
-    let mut flattener = Flattener { slots: &slots, is_hole, out: Flattened { plan, ..Flattened::default() } };
-    let unknown = stream.comments.iter().filter(|comment| matches!(Remark::of(comment), Remark::Unknown));
+    let mut flattener = Flattener { slots: &slots, is_placeholder, out: Flattened { plan, ..Flattened::default() } };
+    let unknown = stream.comments.iter().filter(|comment| matches!(CommentKind::of(comment), CommentKind::Unknown));
     flattener.out.unknown_comments = unknown.map(|comment| comment.origin).collect();
     flattener.siblings(&slots, false);
     flattener.out
@@ -41,7 +45,7 @@ pub(in crate::ytt) fn flatten_yaml(plan: Plan, stream: &Stream, is_hole: Option<
 
 struct Flattener<'s> {
     slots: &'s [Slot<'s>],
-    is_hole: Option<fn(&Node) -> bool>,
+    is_placeholder: Option<fn(&Node) -> bool>,
     out: Flattened,
 }
 
@@ -89,7 +93,7 @@ impl<'s> Flattener<'s> {
     fn annotations(&mut self, slot: &Slot) -> bool {
         let mut kinds = Vec::new();
         for comment in slot.comments.iter().chain(slot.trailing) {
-            let Remark::Annotation { name, arguments } = Remark::of(comment) else { continue };
+            let CommentKind::Annotation { name, arguments } = CommentKind::of(comment) else { continue };
             let kind = Kind::named(name);
             match kind {
                 None if self.out.warnings.len() >= MOST_PROBLEMS => {}
@@ -122,14 +126,14 @@ impl<'s> Flattener<'s> {
 
     fn value(&mut self, slot: &'s Slot<'s>, templated_strings: bool) {
         let value = slot.value;
-        if self.is_hole(value) {
-            return self.hole(slot);
+        if self.is_placeholder(value) {
+            return self.placeholder(slot);
         }
         let needs_work = |inner: &Slot| {
             let is_templated = || is_templated_string(inner.value) || inner.key.is_some_and(is_templated_string);
-            self.is_hole(inner.value) || (templated_strings && is_templated())
+            self.is_placeholder(inner.value) || (templated_strings && is_templated())
         };
-        let may_need_work = templated_strings || self.is_hole.is_some();
+        let may_need_work = templated_strings || self.is_placeholder.is_some();
         let item_by_item = slot.has_work_inside || (may_need_work && self.descendants(slot).iter().any(needs_work));
         let content = match &value.value {
             Value::Map(map) if item_by_item => Content::Map(map.len()),
@@ -163,32 +167,32 @@ impl<'s> Flattener<'s> {
         self.out.plan.step(end, origin.line);
     }
 
-    fn is_hole(&self, value: &Node) -> bool {
-        value.as_map().is_some() && self.is_hole.is_some_and(|is_hole| is_hole(value))
+    fn is_placeholder(&self, value: &Node) -> bool {
+        value.as_map().is_some() && self.is_placeholder.is_some_and(|is_placeholder| is_placeholder(value))
     }
 
-    fn hole(&mut self, slot: &Slot) {
+    fn placeholder(&mut self, slot: &Slot) {
         self.open(slot, Content::Complete(Node::default()));
-        self.out.plan.step(Step::Fill(self.out.holes.len()), slot.origin.line);
+        self.out.plan.step(Step::Fill(self.out.placeholders.len()), slot.origin.line);
         let mut computed = Vec::new();
         for inner in self.descendants(slot) {
             computed.extend(code_in(inner.comments).chain(code_in(inner.trailing)).map(|(_, origin)| origin));
-            // A block may start inside a hole and end outside it, so such code stays.
+            // A block may start inside a placeholder and end outside it, so such code stays.
             for (code, origin) in code_in(inner.comments).filter(|(code, _)| without_end(code).is_none()) {
                 self.out.plan.code(code, origin.line);
             }
         }
-        self.out.holes.push(Hole { node: slot.value.clone(), computed });
+        self.out.placeholders.push(Placeholder { node: slot.value.clone(), computed });
     }
 
     fn error(&mut self, origin: Origin, message: &str, hint: &str) {
-        self.out.errors.push(Diagnostic::error("template-syntax", origin, message).with_hint(hint));
+        self.out.errors.push(Diagnostic::error(Code::TemplateSyntax, origin, message).with_hint(hint));
     }
 }
 
 fn code_in(comments: &[Comment]) -> impl Iterator<Item = (&str, Origin)> {
-    comments.iter().filter_map(|comment| match Remark::of(comment) {
-        Remark::Code(code) => Some((code, comment.origin)),
+    comments.iter().filter_map(|comment| match CommentKind::of(comment) {
+        CommentKind::Code(code) => Some((code, comment.origin)),
         _ => None,
     })
 }
@@ -208,6 +212,6 @@ fn unknown_annotation(name: &str, origin: Origin) -> Diagnostic {
         Some(known) => format!("did you mean `@{known}`?"),
         None => "code needs a space after `#@`, and a comment starts with `#!`".to_owned(),
     };
-    Diagnostic::warning("unknown-annotation", origin, format!("`@{name}` is not an annotation, so it has no effect"))
+    Diagnostic::warning(Code::UnknownAnnotation, origin, format!("`@{name}` is not an annotation, so it has no effect"))
         .with_hint(hint)
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::{Settings, Workspace};
-use crate::diagnostic::{Checked, Diagnostic, Origin};
+use crate::diagnostic::{Checked, Code, Diagnostic, Origin};
 use crate::yaml::{self, Duplicates, Node, ParseOptions, binary};
 use crate::ytt::runtime::Script;
 use crate::ytt::template::{Plan, flatten_text, flatten_yaml, is_templated};
@@ -54,7 +54,7 @@ impl Compiled {
 }
 
 fn unknown_comment(origin: Origin) -> Diagnostic {
-    Diagnostic::error("unknown-comment", origin, "a comment in a template must start with `#!` or `#@`")
+    Diagnostic::error(Code::UnknownComment, origin, "a comment in a template must start with `#!` or `#@`")
         .with_hint("write `#!` for a comment and `#@` for code, or pass --ignore-unknown-comments")
 }
 

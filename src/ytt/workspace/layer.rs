@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use crate::diagnostic::{Diagnostic, Origin};
+use crate::diagnostic::{Code, Diagnostic, Origin};
 use crate::yaml::Node;
 use crate::ytt::annotation::Kind;
 use crate::ytt::fault::Outcome;
@@ -88,7 +88,7 @@ impl Layer {
         let origin = self.tree.mark(Kind::LibraryRef).map_or(self.tree.node.origin, |mark| mark.origin);
         let message = format!("this document is for the library `{next}`, which no template evaluates");
         Some(
-            Diagnostic::error("unused-library-values", origin, message)
+            Diagnostic::error(Code::UnusedLibraryValues, origin, message)
                 .with_hint("check the name against the calls to library.get"),
         )
     }
@@ -101,7 +101,7 @@ fn parse_route(text: &str, origin: Origin) -> Result<Vec<Reference>, Diagnostic>
         Some((path, alias)) => Some(Reference { path: path.to_owned(), alias: alias.to_owned() }),
     };
     text.strip_prefix('@').and_then(|route| route.split('@').map(reference).collect()).ok_or_else(|| {
-        Diagnostic::error("invalid-annotation", origin, format!("`{text}` does not refer to a library"))
+        Diagnostic::error(Code::InvalidAnnotation, origin, format!("`{text}` does not refer to a library"))
             .with_hint("write @path, @~alias or @path~alias, and chain them for nested libraries")
     })
 }

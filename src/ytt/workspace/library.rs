@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::scope::Phase;
 use super::{Layer, Reference, Scope, Settings, Workspace};
-use crate::diagnostic::{Diagnostic, Origin};
+use crate::diagnostic::{Code, Diagnostic, Origin};
 use crate::yaml::{Map, Node, binary};
 use crate::ytt::annotation::Kind;
 use crate::ytt::fault::{Fault, Outcome};
@@ -106,7 +106,7 @@ impl Library {
                     layers.push(Layer::annotated(document, Session::of(eval)?)?);
                 } else if !document.is_blank() {
                     let message = format!("a file with @{} documents can hold no others", kind.name());
-                    let error = Diagnostic::error("misplaced-document", document.node.origin, message);
+                    let error = Diagnostic::error(Code::MisplacedDocument, document.node.origin, message);
                     return Err(error.with_hint("annotate this document too, or move it to another file").into());
                 }
             }

@@ -13,7 +13,7 @@ pub(super) use scope::Scope;
 
 use super::InputFile;
 use super::fault::{Fault, Outcome};
-use crate::diagnostic::{Diagnostic, Origin, suggest};
+use crate::diagnostic::{Code, Diagnostic, Origin, suggest};
 use compile::Compiled;
 
 /// The directory that holds a directory's libraries.
@@ -128,5 +128,5 @@ impl Workspace {
 }
 
 fn not_found(message: String, hint: String) -> Fault {
-    Diagnostic::error("missing-module", Origin::NONE, message).with_hint(hint).into()
+    Diagnostic::error(Code::MissingModule, Origin::NONE, message).with_hint(hint).into()
 }

@@ -170,12 +170,13 @@ fn a_rendered_branch_is_continued_and_never_goes_back() {
     }
 }
 
-/// The places where `new` lacks or changes something of `old`. A map may gain keys.
+/// The places where `new` lacks or changes something of `old`. A map may gain keys, and notes are only prose.
 fn losses(path: &str, old: &Value, new: Option<&Value>) -> Vec<String> {
     match (old, new) {
         (Value::Object(old), Some(Value::Object(new))) => {
             old.iter().flat_map(|(key, old)| losses(&format!("{path}.{key}"), old, new.get(key))).collect()
         }
+        (Value::Array(_), Some(Value::Array(_))) if path.ends_with(".notes") => Vec::new(),
         (Value::Array(old), Some(Value::Array(new))) if old.len() == new.len() => {
             (0..old.len()).flat_map(|index| losses(&format!("{path}[{index}]"), &old[index], new.get(index))).collect()
         }

@@ -195,3 +195,33 @@ fn a_render_runs_nothing_that_the_repository_names() {
     repo.run("render", 0);
     assert!(!repo.outside("ran").exists());
 }
+
+#[test]
+fn an_untracked_file_that_only_gets_a_warning_does_not_stop_a_commit() {
+    let repo = super::committed();
+    repo.configure("defaults: {values: ['values/{env}/{bundle}.yaml']}");
+    repo.commit();
+    repo.write("values/live/notes.yaml", "a: b\n");
+    repo.write("bundles/shop/draft.jsonnet", "{}\n");
+    assert_mentions(&repo.run("commit", 0).stderr, &["notes.yaml", "draft.jsonnet"]);
+}
+
+#[test]
+fn an_ignored_bundle_holds_only_its_tracked_files() {
+    let repo = super::committed();
+    repo.write(".gitignore", "bundles/shop/\n");
+    repo.write("bundles/shop/local.yaml", core("ConfigMap", "name: local", ""));
+    assert_eq!(repo.render("").names(), ["ConfigMap/a"]);
+}
+
+#[test]
+fn an_unreadable_manifest_of_the_baseline_is_not_taken_for_absent() {
+    let repo = super::committed();
+    repo.run("commit --branch out", 0);
+    repo.git("checkout --quiet out");
+    let pointer = format!("version https://git-lfs.github.com/spec/v1\noid sha256:{}\nsize 9\n", "a".repeat(64));
+    repo.write("live/shop/configmap_a.yaml", pointer);
+    repo.commit();
+    repo.git("checkout --quiet main");
+    assert_mentions(&repo.run("diff --base out", 2).stderr, &["unreadable-file", "configmap_a.yaml"]);
+}

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::super::outcome::describe;
 use super::jobs::{Job, Work};
-use crate::diagnostic::{Diagnostic, Origin};
+use crate::diagnostic::{Code, Diagnostic, Origin};
 use crate::ytt::Limits;
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -25,7 +25,7 @@ pub(super) struct Request {
 /// Returns the answer to the request that `input` holds.
 pub(crate) fn serve_template(input: impl io::Read) -> Result<String, Diagnostic> {
     answer(input).map_err(|error| {
-        Diagnostic::error("invalid-request", Origin::NONE, format!("cannot run a template: {}", error.kind()))
+        Diagnostic::error(Code::InvalidRequest, Origin::NONE, format!("cannot run a template: {}", error.kind()))
             .with_hint("only `parbake controller run` uses this command")
     })
 }

@@ -1,7 +1,7 @@
 //! Reads a chart's directory, leaving out what its `.helmignore` names.
 
 use super::{Files, without_byte_order_mark};
-use crate::diagnostic::{Diagnostic, Origin};
+use crate::diagnostic::{Code, Diagnostic, Origin};
 use crate::go::path::Pattern;
 use crate::source::{EntryKind, Source, path};
 
@@ -41,7 +41,7 @@ fn rules(source: &dyn Source, directory: &str) -> Result<Vec<Rule>, Diagnostic> 
     let rule = |(line, number)| {
         Rule::new(line).ok_or_else(|| {
             Diagnostic::error(
-                "invalid-chart",
+                Code::InvalidChart,
                 Origin::new(file.as_str().into(), number, 1),
                 format!("`{line}` is not a pattern that helm reads"),
             )

@@ -1,6 +1,6 @@
 //! Chart.yaml, read as loosely as helm reads it: keys in any case, and numbers where text belongs.
 
-use crate::diagnostic::{Diagnostic, Origin};
+use crate::diagnostic::{Code, Diagnostic, Origin};
 use crate::go::semver::Version;
 use crate::gotemplate::runes;
 use crate::gotemplate::value::Str;
@@ -51,7 +51,8 @@ pub(in crate::helm::engine) struct Import {
 }
 
 fn invalid(origin: Origin, message: impl Into<String>) -> Diagnostic {
-    Diagnostic::error("invalid-chart", origin, message).with_hint("correct the chart's metadata; helm refuses it too")
+    Diagnostic::error(Code::InvalidChart, origin, message)
+        .with_hint("correct the chart's metadata; helm refuses it too")
 }
 
 fn expected(what: &str, found: &Node) -> Diagnostic {

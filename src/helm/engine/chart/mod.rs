@@ -11,7 +11,7 @@ pub(super) use metadata::{Dependency, Import, Metadata};
 
 use super::values::{self, Schema};
 use super::{Dialect, functions};
-use crate::diagnostic::{Diagnostic, Origin};
+use crate::diagnostic::{Code, Diagnostic, Origin};
 use crate::go;
 use crate::gotemplate::value::{Frozen, Map, Str};
 use crate::gotemplate::{Error, Template};
@@ -63,7 +63,7 @@ pub(crate) struct Loader {
 }
 
 fn invalid(place: &str, cause: &str) -> Diagnostic {
-    Diagnostic::error("invalid-chart", Origin::of_file(place), format!("`{place}` is not a usable chart: {cause}"))
+    Diagnostic::error(Code::InvalidChart, Origin::of_file(place), format!("`{place}` is not a usable chart: {cause}"))
         .with_hint("a chart is a directory with Chart.yaml, or a .tgz that `helm package` made")
 }
 

@@ -1,6 +1,6 @@
 //! The order in which go-yaml writes keys: `a2` before `a10`, and punctuation before letters.
 
-use super::yaml_writer::Library;
+use super::Library;
 use crate::gotemplate::runes::{self, is_digit, is_letter};
 use crate::gotemplate::value::Entry;
 

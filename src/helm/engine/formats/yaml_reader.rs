@@ -1,6 +1,6 @@
 //! YAML as Helm reads it, which is by way of JSON: every key is text and every number a float.
 
-use crate::diagnostic::{Diagnostic, FileName, Origin};
+use crate::diagnostic::{Code, Diagnostic, FileName, Origin};
 use crate::gotemplate::fmt::general_float;
 use crate::gotemplate::value::{Map, Str, Value, types};
 use crate::yaml::{self, Duplicates, Node, ParseOptions, binary};
@@ -71,8 +71,9 @@ pub(in crate::helm::engine) fn scalar_text(node: &Node) -> Option<String> {
 
 /// Refuses what JSON cannot hold.
 pub(in crate::helm::engine) fn check(node: &Node) -> Result<(), Diagnostic> {
-    let refuse =
-        |at: &Node, message| Err(Diagnostic::error("invalid-values", at.origin, message).with_hint("put it in quotes"));
+    let refuse = |at: &Node, message| {
+        Err(Diagnostic::error(Code::InvalidValues, at.origin, message).with_hint("put it in quotes"))
+    };
     match &node.value {
         yaml::Value::Float(number) if !number.is_finite() => {
             refuse(node, "helm reads no number that is infinite or not a number")

@@ -1,6 +1,6 @@
 //! Which style go-yaml gives a string.
 
-use super::yaml_writer::Library;
+use super::Library;
 use crate::yaml;
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -5,6 +5,7 @@ use std::fmt::Write;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
+use super::Library;
 use super::yaml_keys;
 use super::yaml_scalars::{Style, is_break, is_printable, style};
 use crate::gotemplate::fmt::general_float;
@@ -16,14 +17,6 @@ use crate::gotemplate::{Budget, Result, json, runes};
 const WIDTH: usize = 80;
 /// A longer key is written after a `?`.
 const MAX_KEY_BYTES: usize = 128;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(in crate::helm::engine) enum Library {
-    /// go-yaml 2, which gets the value by way of JSON.
-    V2,
-    /// go-yaml 3, which indents lists and folds nothing.
-    V3,
-}
 
 /// Without its last line end.
 pub(in crate::helm::engine) fn write(value: &Value, library: Library, budget: &Budget) -> Result<String> {

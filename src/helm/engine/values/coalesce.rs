@@ -3,7 +3,7 @@
 //! Maps are shared exactly where helm shares them, since a template's change to one shows in the others.
 
 use super::Instance;
-use crate::diagnostic::{Diagnostic, Origin};
+use crate::diagnostic::{Code, Diagnostic, Origin};
 use crate::gotemplate::value::{Map, Str, Value, types};
 use crate::helm::engine::Dialect;
 
@@ -55,7 +55,7 @@ impl Coalescer {
                         "the value `{}` must be a map, since it holds the values of a subchart",
                         self.path_to(&key)
                     );
-                    return Err(Diagnostic::error("invalid-values", Origin::NONE, message)
+                    return Err(Diagnostic::error(Code::InvalidValues, Origin::NONE, message)
                         .with_hint("to turn a subchart off, set its condition to false"));
                 }
             };

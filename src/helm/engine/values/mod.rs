@@ -9,7 +9,7 @@ pub(super) use subcharts::{Instance, resolve};
 
 use super::Dialect;
 use super::formats::yaml_reader;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::gotemplate::value::{Element, Map, Value};
 use crate::yaml::Node;
 
@@ -29,7 +29,7 @@ fn to_map(document: &Node) -> Result<Map, Diagnostic> {
     match yaml_reader::to_value(document)? {
         Value::Map(map) => Ok(map),
         _ => Err(Diagnostic::error(
-            "invalid-values",
+            Code::InvalidValues,
             document.origin,
             format!("values are a map, but this is {}", document.type_name()),
         )

@@ -6,7 +6,7 @@ use jsonschema::{PatternOptions, PatternSyntax, Retrieve, Uri, Validator};
 use serde_json::Value as Json;
 
 use super::{Instance, table_at};
-use crate::diagnostic::{Checked, Diagnostic, Origin};
+use crate::diagnostic::{Checked, Code, Diagnostic, Origin};
 use crate::go::percent::{self, Part};
 use crate::go::regexp;
 use crate::gotemplate::value::{Map, Str, Value};
@@ -97,7 +97,7 @@ impl Schema {
     fn compile(&self, files: &[(String, Str)]) -> Result<Compiled, Diagnostic> {
         let invalid = |line: usize, cause: String| {
             Diagnostic::error(
-                "invalid-schema",
+                Code::InvalidSchema,
                 Origin::new(self.file.as_str().into(), line as u32, 0),
                 format!("the chart's schema is not valid: {cause}"),
             )
@@ -160,7 +160,7 @@ pub(in crate::helm::engine) fn check(
         let (origin, json) = (Origin::of_file(&schema.file), to_json(&values.into()));
         unchecked.extend(compiled.outside.iter().map(|uri| {
             Diagnostic::warning(
-                "schema-reference",
+                Code::SchemaReference,
                 origin,
                 format!("the schema refers to `{uri}`, which is not fetched"),
             )
@@ -174,7 +174,7 @@ pub(in crate::helm::engine) fn check(
                 format!("{prefix}{}", error.instance_path()).replace('/', ".").replace("~1", "/").replace("~0", "~");
             let subject = path.strip_prefix('.').map_or_else(|| "the values".to_owned(), |path| format!("`{path}`"));
             Diagnostic::error(
-                "values-schema",
+                Code::ValuesSchema,
                 origin,
                 format!("the schema of `{}` refuses {subject}: {}", instance.name, error.masked()),
             )

@@ -2,7 +2,7 @@
 
 use super::coalesce::{Coalescer, Nulls};
 use super::{table_at, value_at};
-use crate::diagnostic::{Diagnostic, Origin};
+use crate::diagnostic::{Code, Diagnostic, Origin};
 use crate::gotemplate::Budget;
 use crate::gotemplate::value::{Frozen, Map, Str, Value};
 use crate::helm::engine::chart::{Chart, Dependency};
@@ -39,7 +39,7 @@ pub(in crate::helm::engine) fn resolve<'a>(
     coalescer.chart(&instance, &values, Nulls::Delete)?;
     warnings.extend(coalescer.clashes.iter().map(|path| {
         Diagnostic::warning(
-            "chart-values",
+            Code::ChartValues,
             Origin::NONE,
             format!("the value `{path}` is a map on only one of the two sides, so they are not merged"),
         )
@@ -97,7 +97,7 @@ impl Resolver<'_> {
         self.instances += 1;
         if self.instances > MAX_INSTANCES {
             let message = format!("the release has more than {MAX_INSTANCES} subcharts");
-            return Err(Diagnostic::error("limit", Origin::of_file(&chart.metadata.file), message)
+            return Err(Diagnostic::error(Code::Limit, Origin::of_file(&chart.metadata.file), message)
                 .with_hint("use fewer aliases"));
         }
         let subcharts = chart
@@ -152,7 +152,7 @@ impl Resolver<'_> {
                     dependency.key()
                 );
                 self.warnings.push(
-                    Diagnostic::warning("chart-values", dependency.origin, message)
+                    Diagnostic::warning(Code::ChartValues, dependency.origin, message)
                         .with_hint("write true or false, without quotes"),
                 );
                 None
@@ -189,7 +189,7 @@ impl Resolver<'_> {
             let Some(table) = table_at(&defaults, &format!("{}.{}", dependency.key(), import.child)) else {
                 let message = format!("`{}` has no map `{}` to import", dependency.key(), import.child);
                 self.warnings.push(
-                    Diagnostic::warning("chart-values", dependency.origin, message)
+                    Diagnostic::warning(Code::ChartValues, dependency.origin, message)
                         .with_hint("check its `import-values`"),
                 );
                 continue;

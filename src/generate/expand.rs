@@ -1,0 +1,122 @@
+//! Takes one evaluated generator to its final outcome and its objects.
+
+use std::time::Duration;
+
+use super::generator::{Expansion, Generators, Record, Request};
+use super::policies::{Obstacle, Policies};
+use crate::activity;
+use crate::catalog::{Catalog, ObjectId};
+use crate::diagnostic::{Code, Diagnostic, listed};
+use crate::evaluate::{Evaluation, Outcome, Pending, State};
+use crate::resource::Resource;
+
+/// How many generators may stand above an object.
+const DEEPEST: usize = 20;
+
+pub(crate) struct Expanded {
+    pub id: ObjectId,
+    pub outcome: Outcome,
+    pub objects: Vec<Resource>,
+    pub unit: Option<String>,
+    pub record: Option<Record>,
+}
+
+impl Expanded {
+    pub fn without_objects(id: ObjectId, outcome: Outcome) -> Self {
+        Self { id, outcome, objects: Vec::new(), unit: None, record: None }
+    }
+}
+
+pub(crate) fn expand(generators: Generators, evaluation: &Evaluation, policies: &Policies, id: ObjectId) -> Expanded {
+    let origin = evaluation.context.catalog.resource(id).origin();
+    // A generator has limits of its own, such as helm's.
+    let work = || activity::in_step(origin, Duration::MAX, || expand_evaluated(generators, evaluation, policies, id));
+    let expanded = evaluation.context.budget.attempt(work, |expanded| &expanded.outcome.diagnostics);
+    expanded.unwrap_or_else(|exhaustion| Expanded::without_objects(id, Outcome::failed(exhaustion.into(), "")))
+}
+
+fn expand_evaluated(generators: Generators, evaluation: &Evaluation, policies: &Policies, id: ObjectId) -> Expanded {
+    let catalog = evaluation.context.catalog;
+    let (Some(evaluated), Some(generator)) = (evaluation.outcome(id), generators.of(catalog.resource(id))) else {
+        return Expanded::without_objects(id, Outcome::failed(Vec::new(), "It was not evaluated"));
+    };
+    let (mut diagnostics, mut message) = (evaluated.diagnostics.clone(), evaluated.message.as_str());
+    let stopped =
+        |state, message: &str, diagnostics| Expanded::without_objects(id, Outcome::new(state, message, diagnostics));
+    let (manifest, pending) = match (&evaluated.state, &policies.obstacle) {
+        (State::Busy, _) => return stopped(State::Busy, message, diagnostics),
+        (State::Failed | State::Values(_) | State::Consumed(_), _) => {
+            diagnostics.extend(errors_of_inputs(evaluation, id));
+            return stopped(State::Failed, message, diagnostics);
+        }
+        (_, Some(Obstacle::Failed(reason))) => return stopped(State::Failed, reason, diagnostics),
+        (_, Some(Obstacle::Waiting(reason))) => return stopped(State::Busy, reason, diagnostics),
+        (State::Ready(manifest), None) => (manifest, None::<&Pending>),
+        (State::Deferred(pending), None) => (&pending.view, Some(&**pending)),
+    };
+    let request = Request { evaluation, id, manifest, pending, policies: &policies.in_order() };
+    let Expansion { objects, unit, warnings, record } = generator.expand(&request);
+    diagnostics.extend(warnings);
+    if pending.is_some() {
+        message = if record.is_overlaid { "Overlay applied successfully" } else { "" };
+    }
+    let checked = objects.and_then(|objects| {
+        let nested = objects.iter().filter(|object| generators.of(object).is_some());
+        let problems: Vec<_> = nested.filter_map(|nested| check_nesting(catalog, id, nested)).collect();
+        let clash = unit.as_ref().and_then(|name| check_unit_name(catalog, id, name));
+        if problems.is_empty() && clash.is_none() {
+            Ok(objects)
+        } else {
+            Err(problems.into_iter().chain(clash).collect())
+        }
+    });
+    let record = Some(record);
+    match checked {
+        Ok(objects) => {
+            let state = if unit.is_some() { State::Ready(manifest.clone()) } else { State::Consumed(manifest.clone()) };
+            Expanded { id, outcome: Outcome::new(state, message, diagnostics), objects, unit, record }
+        }
+        Err(problems) => {
+            diagnostics.extend(problems);
+            Expanded { record, ..Expanded::without_objects(id, Outcome::failed(diagnostics, "")) }
+        }
+    }
+}
+
+/// What a generator reads is evaluated again for the output, where it sees more and may no longer fail.
+fn errors_of_inputs(evaluation: &Evaluation, id: ObjectId) -> Vec<Diagnostic> {
+    let inputs = evaluation.plan.inputs_of(id, &evaluation.context).into_iter().skip(1);
+    let diagnostics = inputs.filter_map(|input| evaluation.outcome(input)).flat_map(|outcome| &outcome.diagnostics);
+    diagnostics.filter(|problem| problem.is_error()).cloned().collect()
+}
+
+/// An error if `nested`, which `parent` yields, is one of the generators above it, or lies too deep.
+fn check_nesting(catalog: &Catalog, parent: ObjectId, nested: &Resource) -> Option<Diagnostic> {
+    let mut chain: Vec<_> = catalog.chain(parent).map(|id| catalog.resource(id)).collect();
+    chain.reverse();
+    let is_itself = |above: &&Resource| {
+        // It has no namespace yet if it is to get its parent's.
+        let namespace = nested.identity.namespace.as_deref().or(catalog.namespace_of(parent));
+        above.identity.is(&nested.identity.group, &nested.identity.kind)
+            && above.identity.name == nested.identity.name
+            && above.identity.namespace.as_deref() == namespace
+    };
+    let cause = match () {
+        () if chain.iter().any(is_itself) => "a generator yields itself".to_owned(),
+        () if chain.len() >= DEEPEST => format!("generators nest more than {DEEPEST} deep"),
+        () => return None,
+    };
+    let names: Vec<_> = chain.iter().chain([&nested]).map(|resource| resource.identity.to_string()).collect();
+    let problem = Diagnostic::error(Code::GeneratorLoop, chain[0].origin(), format!("{cause}: {}", names.join(" -> ")));
+    Some(problem.with_note(nested.origin(), "the last is made here").with_hint("stop one of them from making the next"))
+}
+
+fn check_unit_name(catalog: &Catalog, id: ObjectId, name: &str) -> Option<Diagnostic> {
+    let others = catalog.units().iter().filter(|unit| unit.about.name.eq_ignore_ascii_case(name));
+    let directories: Vec<_> = others.map(|unit| &unit.about.directory).collect();
+    (!directories.is_empty()).then(|| {
+        let message = format!("its unit `{name}` would share a directory with that of {}", listed(directories));
+        Diagnostic::error(Code::DuplicateResource, catalog.resource(id).origin(), message)
+            .with_hint("rename one of them")
+    })
+}

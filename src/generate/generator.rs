@@ -1,0 +1,78 @@
+//! What a kind of generator must provide.
+
+use crate::catalog::ObjectId;
+use crate::diagnostic::{Checked, Diagnostic};
+use crate::evaluate::{Evaluation, Pending};
+use crate::helm::{Pin, Policy};
+use crate::resource::{AuditEntry, Resource};
+use crate::yaml::Node;
+
+pub(crate) trait Generator: Sync {
+    /// Whether this is one of its objects.
+    fn expands(&self, resource: &Resource) -> bool;
+
+    /// Is called once for each of its objects, on any thread. The same request must give the same result.
+    fn expand(&self, request: &Request) -> Expansion;
+
+    /// Roughly what an object would yield if its missing values came, to find out which generators wait for which.
+    /// The request has them as runtime-only.
+    fn preview(&self, request: &Request) -> Vec<Resource> {
+        self.expand(request).objects.unwrap_or_default()
+    }
+
+    /// Whether it ever sets [`Expansion::unit`].
+    fn adds_units(&self) -> bool {
+        false
+    }
+}
+
+/// The kinds of generator in one environment.
+#[derive(Clone, Copy)]
+pub(crate) struct Generators<'a>(pub &'a [&'a dyn Generator]);
+
+impl<'a> Generators<'a> {
+    pub fn of(self, resource: &Resource) -> Option<&'a dyn Generator> {
+        self.0.iter().copied().find(|generator| generator.expands(resource))
+    }
+}
+
+pub(crate) struct Request<'a> {
+    pub evaluation: &'a Evaluation<'a>,
+    pub id: ObjectId,
+    /// With its selectors resolved and its Overlay applied. What is left to the cluster is marked runtime-only.
+    pub manifest: &'a Node,
+    /// Set if it has a runtime-only value, or an Overlay that is for its output.
+    pub pending: Option<&'a Pending>,
+    /// All of the environment's, in name order.
+    pub policies: &'a [&'a Policy],
+}
+
+impl<'a> Request<'a> {
+    pub fn resource(&self) -> &'a Resource {
+        self.evaluation.context.catalog.resource(self.id)
+    }
+}
+
+pub(crate) struct Expansion {
+    /// They may hold generators. Those with no namespace get the generator's, unless they are cluster-scoped.
+    pub objects: Checked<Vec<Resource>>,
+    /// The name of a new unit for them; the generator is then written in its own. Without one they take its place.
+    pub unit: Option<String>,
+    pub warnings: Vec<Diagnostic>,
+    pub record: Record,
+}
+
+/// What a generator leaves behind, other than objects.
+#[derive(Default)]
+pub(crate) struct Record {
+    /// The name by which policies bind it, if it got far enough to know.
+    pub chart: Option<String>,
+    pub audit: Vec<AuditEntry>,
+    pub pin: Option<Pin>,
+    /// Its final values, if the render keeps traces.
+    pub values: Node,
+    /// Its own values, for the index, if a policy binds it.
+    pub fingerprint: Option<Vec<String>>,
+    /// Whether it took an Overlay.
+    pub is_overlaid: bool,
+}

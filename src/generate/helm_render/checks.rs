@@ -1,0 +1,74 @@
+//! What must hold of a release before its chart runs.
+
+use std::sync::Arc;
+
+use super::release::Release;
+use super::variant::Variant;
+use crate::diagnostic::{Code, Diagnostic, Severity, listed};
+use crate::helm::spec::OutputKind;
+use crate::resource::names::{OWN_GROUP, VCF_GROUP};
+use crate::resource::{mark_tokens, without_nulls};
+use crate::validate::ValuesSchema;
+
+/// Errors and warnings.
+pub(super) fn before_rendering(release: &Release, variant: &Variant) -> Vec<Diagnostic> {
+    let runs_chart = variant.spec.output.unwrap_or_default() == OutputKind::Manifests;
+    let mut problems = extension(release, variant);
+    problems.extend(release.request.evaluation.within_limit(release.request.id, || schemas(release, variant)));
+    problems.extend(output_overlay(release, variant));
+    problems.extend(unused_metadata(release).filter(|_| runs_chart));
+    problems.extend(variant.chart.stale_dependencies().cloned());
+    let missing = variant.chart.missing_dependencies();
+    problems.extend(missing.map(|problem| if runs_chart { problem } else { problem.with_severity(Severity::Warning) }));
+    problems
+}
+
+/// Checks a release that is in the baseline against its policies' `extendable` lists.
+fn extension(release: &Release, variant: &Variant) -> Vec<Diagnostic> {
+    let identity = &release.resource.identity;
+    let files = release.previous().made_for(identity).iter();
+    let stored: Vec<_> = files.filter_map(|file| file.record.values_for(&identity.key())).collect();
+    if stored.is_empty() || release.is_recreated() || release.settings.is_as_deployed {
+        return Vec::new();
+    }
+    let entries: Vec<_> = stored.into_iter().flatten().map(String::as_str).collect();
+    variant.values.check_extension(&entries, &variant.policies, &identity.name, release.resource.origin())
+}
+
+fn schemas(release: &Release, variant: &Variant) -> Vec<Diagnostic> {
+    let mut problems = Vec::new();
+    for (schema, mut values) in variant.chart.schema_checks(&variant.values.supplied) {
+        mark_tokens(&mut values, &release.resource.identity, &variant.tokens);
+        let compile = || ValuesSchema::compile(schema).map(Arc::new);
+        match release.tools.schemas.get(std::ptr::from_ref(schema).addr(), compile) {
+            // Helm 3 keeps a null default and Helm 4 drops it; what either accepts is right.
+            Ok(schema) if schema.check(&without_nulls(&values)).is_empty() => {}
+            Ok(schema) => problems.extend(schema.check(&values).into_iter().map(Diagnostic::without_excerpt)),
+            Err(broken) => problems.push(broken),
+        }
+    }
+    problems
+}
+
+fn output_overlay(release: &Release, variant: &Variant) -> Option<Diagnostic> {
+    variant.output_overlay.as_ref()?;
+    let policy = variant.policies.iter().find(|policy| !policy.allows_output_overlays)?;
+    let message = format!("the policy `{}` does not allow an Overlay on the chart's output", policy.name);
+    let hint = "change values instead, without `scope: resource`; or have the policy say `allowOutputOverlays: true`";
+    let problem = Diagnostic::error(Code::BlockedOverride, release.resource.origin(), message);
+    Some(problem.with_note(policy.origin, "the policy").with_hint(hint))
+}
+
+/// A HelmRender is not written, and a chart's objects do not inherit its labels and annotations.
+fn unused_metadata(release: &Release) -> Option<Diagnostic> {
+    let manifest = release.request.manifest;
+    let sections = ["labels", "annotations"].into_iter().filter_map(|name| manifest.at(&["metadata", name])?.as_map());
+    let is_ours = |key: &str| key == "name" || [OWN_GROUP, VCF_GROUP].iter().any(|group| key.starts_with(group));
+    let keys = sections.flat_map(|section| section.entries()).map(|entry| &entry.key);
+    let unused: Vec<_> = keys.filter(|key| !key.as_str().is_some_and(is_ours)).collect();
+    let origin = unused.first()?.origin.or(manifest.origin);
+    let names = listed(unused.iter().map(|key| format!("`{}`", key.scalar_text().unwrap_or_default())));
+    let message = format!("the labels and annotations of a HelmRender do not reach its chart's objects: {names}");
+    let hint = "set them through the chart's values, or with an Overlay of `scope: resource`";
+    Some(Diagnostic::warning(Code::UnusedKey, origin, message).with_hint(hint))
+}

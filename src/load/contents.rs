@@ -1,0 +1,50 @@
+//! What a bundle, or the facts, hold in one environment.
+
+use rustc_hash::FxHashSet;
+
+use super::unused::Usage;
+use crate::diagnostic::{Diagnostic, Origin};
+use crate::project::Project;
+use crate::resource::{Resource, read_resources};
+use crate::yaml::Node;
+
+#[derive(Clone, Default)]
+pub(crate) struct Contents {
+    pub resources: Vec<Resource>,
+    pub problems: Vec<Diagnostic>,
+    pub usage: Usage,
+}
+
+impl Contents {
+    /// Whether some of its resources may be missing.
+    pub fn is_broken(&self) -> bool {
+        self.problems.iter().any(Diagnostic::is_error)
+    }
+
+    pub(super) fn add(&mut self, documents: Vec<Node>, bundle: &str) {
+        for mut resource in read_resources(documents, Some(bundle), &mut self.problems) {
+            resource.mark_secrets();
+            self.resources.push(resource);
+        }
+    }
+
+    /// Takes back what was made of the `valuesFiles` of its releases, which may lie in the bundle.
+    pub(super) fn forget_chart_values(&mut self, project: &Project) {
+        let environments = project.environments.iter().map(|environment| environment.name.as_str());
+        let mut files: FxHashSet<String> = self.usage.chart_values_files(environments).collect();
+        if files.is_empty() {
+            return;
+        }
+        for release in self.resources.iter().filter(|resource| resource.is_release()) {
+            files.remove(release.origin().file_name().unwrap_or_default());
+        }
+        let is_kept = |origin: Origin| origin.file_name().is_none_or(|file| !files.contains(file));
+        self.resources.retain(|resource| is_kept(resource.origin()));
+        self.problems.retain(|problem| is_kept(problem.origin()));
+        files.into_iter().for_each(|file| self.usage.add_shared_values(file, Vec::new()));
+    }
+
+    pub(super) fn keep<T>(&mut self, result: Result<T, impl Into<Vec<Diagnostic>>>) -> Option<T> {
+        result.map_err(|problems| self.problems.extend(problems.into())).ok()
+    }
+}

@@ -1,0 +1,75 @@
+//! What units used of the project's inputs.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rustc_hash::FxHashSet;
+use smol_str::SmolStr;
+
+use crate::diagnostic::{Diagnostic, Origin};
+use crate::resource::Resource;
+use crate::source::path;
+use crate::yaml::Node;
+
+#[derive(Clone, Default)]
+pub(crate) struct Usage {
+    /// The bundles that were loaded without an error.
+    pub bundles: FxHashSet<String>,
+    /// The params that a release or template names.
+    pub params: BTreeSet<SmolStr>,
+    /// Whether a template passes on, or loops over, all params.
+    pub uses_all_params: bool,
+    /// Each path under a release's `valuesFiles`, with its placeholders, by the bundle that has the release.
+    pub chart_values: BTreeMap<(String, String), Origin>,
+    /// The local charts that releases name.
+    pub charts: BTreeSet<String>,
+    /// The directories with a Chart.yaml that the walk of a bundle passed over.
+    pub skipped_charts: BTreeSet<String>,
+    /// For each values file that several bundles are given: the warnings for the keys that none of them used so far.
+    pub shared_values: BTreeMap<String, Vec<Diagnostic>>,
+}
+
+impl Usage {
+    pub fn add_releases(&mut self, resources: &[Resource], bundle: &str) {
+        for release in resources.iter().filter(|resource| resource.is_release()) {
+            let field = |name| release.node.at(&["spec", name]).into_iter().flat_map(Node::children);
+            self.params.extend(field("runtime").filter_map(|entry| entry.get("param")?.scalar_text()));
+            self.charts.extend(release.node.str_at(&["spec", "chart", "path"]).and_then(path::normalize));
+            for file in field("valuesFiles") {
+                if let Some(pattern) = file.as_str().and_then(path::normalize) {
+                    self.chart_values.insert((bundle.to_owned(), pattern), file.origin);
+                }
+            }
+        }
+    }
+
+    /// Notes which keys of a shared values file one more bundle left unused.
+    pub fn add_shared_values(&mut self, file: String, unused: Vec<Diagnostic>) {
+        match self.shared_values.get_mut(&file) {
+            Some(earlier) => {
+                let places: FxHashSet<_> = unused.iter().map(Diagnostic::origin).collect();
+                earlier.retain(|warning| places.contains(&warning.origin()));
+            }
+            None => drop(self.shared_values.insert(file, unused)),
+        }
+    }
+
+    pub fn merge(&mut self, other: Self) {
+        self.bundles.extend(other.bundles);
+        self.params.extend(other.params);
+        self.uses_all_params |= other.uses_all_params;
+        self.chart_values.extend(other.chart_values);
+        self.charts.extend(other.charts);
+        self.skipped_charts.extend(other.skipped_charts);
+        other.shared_values.into_iter().for_each(|(file, unused)| self.add_shared_values(file, unused));
+    }
+
+    /// The paths that `valuesFiles` stand for in these environments.
+    pub fn chart_values_files<'a>(
+        &'a self,
+        environments: impl Iterator<Item = &'a str> + Clone + 'a,
+    ) -> impl Iterator<Item = String> + 'a {
+        self.chart_values.keys().flat_map(move |(bundle, pattern)| {
+            environments.clone().map(move |name| pattern.replace("{env}", name).replace("{bundle}", bundle))
+        })
+    }
+}

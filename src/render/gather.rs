@@ -1,0 +1,155 @@
+//! Joins the results of the environments, and applies the rules that concern the whole project.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::job::Job;
+use super::output::EnvironmentResult;
+use super::rendering::Rendering;
+use crate::diagnostic::{Code, Diagnostic, Origin, listed, suggest};
+use crate::helm::Pins;
+use crate::load::unused::{self, Usage};
+use crate::project::Project;
+use crate::source::path;
+use crate::units::{Health, UnitId};
+
+/// `exhaustion` is the error of a render that was given up.
+pub(super) fn gather(
+    job: Job,
+    mut results: Vec<EnvironmentResult>,
+    exhaustion: Option<Diagnostic>,
+    may_add_units: bool,
+) -> Rendering {
+    results.iter_mut().for_each(|result| result.diagnostics.retain(|problem| Some(problem) != exhaustion.as_ref()));
+    // In part of an environment, a unit that was not seen may be one that a generator adds.
+    let uncertain: FxHashSet<_> =
+        results.iter().filter(|result| may_add_units && !result.is_whole).map(|result| result.name.clone()).collect();
+    let mut rendering = Rendering::failed(merge_diagnostics(job.project, &results));
+    let mut usage = Usage::default();
+    for result in results {
+        usage.merge(result.usage);
+        rendering.units.extend(result.units);
+        result.pins.into_iter().for_each(|pin| rendering.pins.insert(pin));
+        rendering.traces.extend(result.traces);
+    }
+    let chosen =
+        job.project.environments.iter().filter(|environment| job.options.selection.has_environment(&environment.name));
+    rendering.diagnostics.extend(unused::report(job.project, job.source, &chosen.collect::<Vec<_>>(), &usage));
+    rendering.diagnostics.sort_by_key(|diagnostic| (diagnostic.origin().file_name(), diagnostic.origin().line));
+    rendering.diagnostics.extend(unknown_releases(job, &rendering));
+    withhold_values_files(job.project, &usage, &mut rendering.diagnostics);
+    if let Some(problem) = exhaustion {
+        // Which units were done by then differs from run to run.
+        fail_all(&mut rendering, problem);
+    }
+    if let Some(problem) = job.baseline.and_then(|baseline| baseline.first_failure()) {
+        fail_all(&mut rendering, problem);
+    }
+    // Delete no unit after a failure: the failed bundle may be a renamed one.
+    if rendering.worst_severity().is_some() {
+        return rendering;
+    }
+    rendering.stale = stale_units(job, &rendering);
+    rendering.stale.retain(|unit| !uncertain.contains(&unit.environment));
+    if let Some(problem) = emptied_project(job, &rendering).or_else(|| vanished_bundle(job, &rendering)) {
+        fail_all(&mut rendering, problem);
+    }
+    rendering
+}
+
+fn fail_all(rendering: &mut Rendering, problem: Diagnostic) {
+    rendering.diagnostics.push(problem);
+    rendering.stale.clear();
+    rendering.pins = Pins::default();
+    rendering.units.iter_mut().for_each(|unit| unit.health = Health::Failed);
+}
+
+fn merge_diagnostics(project: &Project, results: &[EnvironmentResult]) -> Vec<Diagnostic> {
+    let mut positions = FxHashMap::default();
+    let mut distinct: Vec<(&Diagnostic, Vec<&str>)> = Vec::new();
+    for result in results {
+        for diagnostic in &result.diagnostics {
+            let position = *positions.entry(diagnostic).or_insert(distinct.len());
+            if position == distinct.len() {
+                distinct.push((diagnostic, Vec::new()));
+            }
+            let environments = &mut distinct[position].1;
+            if environments.last() != Some(&result.name.as_str()) {
+                environments.push(&result.name);
+            }
+        }
+    }
+    let with_environments = distinct.into_iter().map(|(diagnostic, environments)| match environments.len() {
+        _ if project.environments.len() == 1 => diagnostic.clone(),
+        1 => diagnostic.clone().with_note(Origin::NONE, format!("in environment {}", environments[0])),
+        _ => diagnostic.clone().with_note(Origin::NONE, format!("in environments {}", listed(environments))),
+    });
+    project.warnings.iter().cloned().chain(with_environments).collect()
+}
+
+/// Any line of a values file may hold a secret, whatever its key is called, so none is quoted.
+fn withhold_values_files(project: &Project, usage: &Usage, diagnostics: &mut [Diagnostic]) {
+    let environments = project.environments.iter().map(|environment| environment.name.as_str());
+    let mut files: FxHashSet<_> = usage.chart_values_files(environments).collect();
+    files.extend(
+        project.environments.iter().filter_map(|environment| Some(environment.inventory.as_ref()?.path.clone())),
+    );
+    for diagnostic in diagnostics {
+        if diagnostic.file().is_some_and(|file| project.is_values_file(file) || files.contains(file)) {
+            diagnostic.0.may_quote = false;
+        }
+    }
+}
+
+fn unknown_releases(job: Job, rendering: &Rendering) -> Vec<Diagnostic> {
+    let statuses = rendering.units.iter().flat_map(|unit| &unit.statuses);
+    let releases =
+        statuses.filter(|status| status.identity.kind == "HelmRender").map(|status| status.identity.name.as_str());
+    let unknown = job
+        .options
+        .recreate
+        .iter()
+        .filter(|name| job.options.selection.shard.is_none() && !releases.clone().any(|known| known == *name));
+    let warn = |name: &String| {
+        Diagnostic::warning(Code::UnknownName, Origin::NONE, format!("there is no release `{name}` to recreate"))
+            .with_hint(suggest(name, releases.clone()))
+    };
+    unknown.map(warn).collect()
+}
+
+fn stale_units(job: Job, rendering: &Rendering) -> Vec<UnitId> {
+    let project = job.project;
+    let current: FxHashSet<(&str, &str)> = project
+        .environments
+        .iter()
+        .flat_map(|environment| {
+            environment.bundles.iter().map(|position| (&*environment.name, &*project.bundles[*position].name))
+        })
+        .chain(rendering.units.iter().map(|unit| (&*unit.id.environment, &*unit.id.bundle)))
+        .collect();
+    let stored = job.baseline.into_iter().flat_map(|baseline| baseline.units().keys());
+    let gone = stored.filter(|unit| !current.contains(&(&*unit.environment, &*unit.bundle)));
+    gone.filter(|unit| job.options.selection.prunes(unit, project)).cloned().collect()
+}
+
+fn emptied_project(job: Job, rendering: &Rendering) -> Option<Diagnostic> {
+    let stored = job.baseline.map(|baseline| baseline.units());
+    let was_emptied_before =
+        stored.is_some_and(|units| !units.is_empty() && units.values().all(|records| records.is_empty()));
+    let has_no_units = job.project.environments.iter().all(|environment| environment.bundles.is_empty());
+    let renders_nothing =
+        job.options.selection.is_whole_project() && rendering.units.iter().all(|unit| unit.files.is_empty());
+    ((has_no_units || renders_nothing) && !was_emptied_before && !job.options.allow_empty).then(|| {
+        Diagnostic::error(Code::EmptyOutput, job.project.origin, "the project renders no resources at all")
+            .with_hint("check the directory and `bundles`; if everything is meant to be deleted, pass `--allow-empty`")
+    })
+}
+
+/// An error for a directory that still exists, but is now a chart, facts or output instead of a bundle.
+fn vanished_bundle(job: Job, rendering: &Rendering) -> Option<Diagnostic> {
+    let stale: FxHashSet<_> = rendering.stale.iter().map(|unit| unit.bundle.as_str()).collect();
+    let was_a_bundle = |directory: &&String| stale.contains(path::split(directory).1);
+    job.project.passed_over.iter().find(was_a_bundle).filter(|_| !job.options.allow_empty).map(|directory| {
+        Diagnostic::error(Code::EmptyOutput, Origin::of_file(directory), format!("`{directory}` is no longer a bundle, so its output would be deleted"))
+            .with_hint("a directory with Chart.yaml, or one named under `resources` or `--out`, is not rendered; if that is meant, pass `--allow-empty`")
+    })
+}

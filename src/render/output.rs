@@ -1,0 +1,146 @@
+//! The last pass over an environment: evaluates its objects, and makes units of them.
+
+use rayon::prelude::*;
+
+use super::deferral::Deferrer;
+use super::job::Shared;
+use super::load_scope::LoadScope;
+use super::product::product;
+use super::rounds::Rounds;
+use super::selection::Choice;
+use crate::assemble::{self, Assembled, Dependencies, ReleaseRecord, Rules};
+use crate::catalog::{ByUnit, Catalog, ObjectId, UnitIndex, View};
+use crate::diagnostic::Diagnostic;
+use crate::evaluate::{self, Evaluation, Plan, State, Traces};
+use crate::helm::Pin;
+use crate::load::unused::Usage;
+use crate::units::{Unit, UnitId};
+use crate::validate::{Checker, SchemaSources};
+
+pub(super) struct EnvironmentResult {
+    pub name: String,
+    pub units: Vec<Unit>,
+    /// The charts of the units that are fit to write.
+    pub pins: Vec<Pin>,
+    pub diagnostics: Vec<Diagnostic>,
+    pub traces: Option<Traces>,
+    pub usage: Usage,
+    /// Whether `units` are all that it has, generated ones included.
+    pub is_whole: bool,
+}
+
+pub(super) fn finish(
+    shared: &Shared,
+    choice: &Choice,
+    scope: &LoadScope,
+    rounds: &Rounds,
+    catalog: &Catalog,
+    plan: Plan,
+    usage: Usage,
+) -> EnvironmentResult {
+    let (job, environment, context) = (shared.job, choice.environment, rounds.context(catalog));
+    let rules = Rules {
+        catalog,
+        previous: context.previous,
+        source: job.source,
+        allow_empty: job.options.allow_empty,
+        // Without a baseline the output is a stream. What is deployed already must render, to be compared with its repair.
+        kustomize_builds: job.baseline.is_some() && !job.options.is_as_deployed,
+    };
+    let everything = Box::new(|| catalog.resources(View::All).collect());
+    let facts = catalog.facts().collect();
+    let checker =
+        Checker::new(SchemaSources { environment, source: job.source, schemas: &shared.schemas, facts, everything });
+
+    let keeps_traces = job.options.keeps_traces;
+    let (evaluation, mut products) =
+        evaluate::run_and_receive(context, plan, keeps_traces, |evaluation, id, outcome| {
+            let deferrer =
+                Deferrer { evaluation, defer_to: environment.defer_to, is_as_deployed: job.options.is_as_deployed };
+            let audit = rounds.records.get(&id).map(|record| record.audit.clone()).unwrap_or_default();
+            catalog.is_chosen(id).then(|| product(&deferrer, &checker, rules.kustomize_builds, id, outcome, audit))
+        });
+
+    let chosen = catalog.units().iter_enumerated().filter(|(_, unit)| unit.about.is_chosen);
+    let parts: Vec<(_, Vec<_>)> = chosen
+        .map(|(index, unit)| (index, unit.objects.iter().filter_map(|id| products[*id].take()).collect()))
+        .collect();
+    let record_of = |id: ObjectId| {
+        let record = rounds.records.get(&id)?;
+        Some(ReleaseRecord { fingerprint: record.fingerprint.as_ref(), is_overlaid: record.is_overlaid })
+    };
+    let assemble = |(index, products): (UnitIndex, _)| {
+        let id = UnitId { environment: environment.name.clone(), bundle: catalog.units()[index].about.name.clone() };
+        assemble::unit(&rules, index, id, products, &record_of)
+    };
+    let mut units: Vec<Assembled> = parts.into_par_iter().map(assemble).collect();
+
+    let mut diagnostics =
+        [catalog.fact_problems().to_vec(), checker.finish(), loading_problems(scope, catalog)].concat();
+    diagnostics.extend(evaluate::problems(&evaluation));
+    diagnostics.extend(rounds.unused_policies(catalog));
+    if choice.is_whole() && !context.has_gaps {
+        diagnostics.extend(evaluate::unused_overlays(&evaluation));
+    }
+    let dependencies = dependencies(&evaluation);
+    diagnostics.extend(assemble::settle_health(&rules, &mut units, &dependencies, job.options.keep_going));
+
+    let usable = units.iter().filter(|assembled| assembled.unit.health.is_usable());
+    let generators = usable.flat_map(|assembled| &catalog.units()[assembled.index].objects);
+    let pins = generators.filter_map(|id| rounds.records.get(id)?.pin.clone()).collect();
+    let traces = keeps_traces.then(|| {
+        let values_of = |id| rounds.records.get(&id).map(|record| (record.values.clone(), record.audit.clone()));
+        evaluate::traces(&evaluation, &environment.name, values_of)
+    });
+    if shared.may_leak {
+        std::mem::forget(evaluation);
+    }
+    let units = units.into_iter().map(|assembled| assembled.unit).inspect(log_statuses).collect();
+    EnvironmentResult {
+        name: environment.name.clone(),
+        units,
+        pins,
+        diagnostics,
+        traces,
+        usage,
+        is_whole: choice.is_whole(),
+    }
+}
+
+/// Of a unit that was not chosen, only errors matter.
+fn loading_problems(scope: &LoadScope, catalog: &Catalog) -> Vec<Diagnostic> {
+    let units = catalog.units().iter().filter(|unit| scope.reports_loading_of(unit));
+    let problems =
+        units.flat_map(|unit| unit.about.problems.iter().filter(|problem| unit.about.is_chosen || problem.is_error()));
+    problems.cloned().collect()
+}
+
+fn dependencies(evaluation: &Evaluation) -> ByUnit<Dependencies> {
+    let (catalog, has_gaps) = (evaluation.context.catalog, evaluation.context.has_gaps);
+    let mut all: ByUnit<_> = catalog.units().iter().map(|_| Dependencies::default()).collect();
+    let policies = catalog.objects().iter().filter(|object| object.resource.is_policy());
+    let with_policies: Vec<_> = policies.filter_map(|object| object.unit).collect();
+    for (id, step, outcome) in evaluation.evaluated() {
+        let Some(unit) = catalog.object(id).unit.map(|unit| &mut all[unit]) else { continue };
+        unit.has_failed_object |= matches!(outcome.state, State::Failed);
+        unit.has_own_error |= outcome.diagnostics.iter().any(Diagnostic::is_error);
+        unit.busy.extend(matches!(outcome.state, State::Busy).then_some(id));
+        for found in step.searches() {
+            unit.may_miss_an_object |= catalog.has_broken_facts() || (found.outward && has_gaps);
+            unit.reads.extend(found.matches.iter().filter_map(|read| catalog.object(*read).unit));
+        }
+        // A generator is bound by every policy, wherever one may be.
+        if catalog.object(id).is_generator {
+            unit.may_miss_an_object |= has_gaps;
+            unit.reads.extend(&with_policies);
+        }
+    }
+    all
+}
+
+fn log_statuses(unit: &Unit) {
+    tracing::info!(unit = %unit.id, health = ?unit.health, files = unit.files.len(), "rendered");
+    for resource in &unit.statuses {
+        tracing::debug!(unit = %unit.id, resource = %resource.identity, status = ?resource.status, "{}", resource.message);
+    }
+}

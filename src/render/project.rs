@@ -1,0 +1,88 @@
+//! Renders the chosen environments of a project.
+
+use rayon::prelude::*;
+
+use super::environment;
+use super::gather::gather;
+use super::job::{Job, Shared};
+use super::rendering::Rendering;
+use super::selection::Choice;
+use crate::generate::{Generator, Generators, HelmRender, HelmSettings, HelmTools};
+use crate::helm::Helm;
+use crate::load::{self, BundleCache};
+use crate::overrun::OverrunBudget;
+use crate::ytt;
+
+impl Job<'_> {
+    /// Must be called on the render's [`Threads`](crate::threads::Threads), which hold the limits on input.
+    pub fn run(self) -> Rendering {
+        self.run_with(&[])
+    }
+
+    /// `more` are generators beside the built-in ones.
+    pub(super) fn run_with(self, more: &[&dyn Generator]) -> Rendering {
+        let options = self.options;
+        let chosen = match options.selection.choose(self.project) {
+            Ok(chosen) => chosen,
+            Err(problems) => return Rendering::failed(problems),
+        };
+        let (budget, template_limits) =
+            (OverrunBudget::new(options.limits.run_time), ytt::Limits::from(&options.limits));
+        let inputs = load::Inputs {
+            project: self.project,
+            source: self.source,
+            limits: &template_limits,
+            inline_secrets: options.inline_secrets,
+            release_namespace: options.release_namespace.as_deref(),
+            budget: &budget,
+            progress: self.progress,
+        };
+        let shared = Shared {
+            job: self,
+            bundles: BundleCache::new(inputs),
+            templates: Default::default(),
+            template_limits: &template_limits,
+            schemas: Default::default(),
+            budget: &budget,
+            may_leak: options.is_last && chosen.len() <= rayon::current_num_threads(),
+        };
+        let helm = HelmTools::new(Helm::new(self.host.clone(), options.limits.helm_time));
+
+        // Facts often come as one large file, which keeps one thread busy while the others read bundles.
+        // Those of all environments at once would take much memory.
+        let mut positions: Vec<_> = chosen.iter().flat_map(|choice| &choice.bundles).copied().collect();
+        positions.sort_unstable();
+        positions.dedup();
+        let early_facts = |(position, choice): (usize, &Choice)| {
+            (position < rayon::current_num_threads()).then(|| load::facts(inputs, choice.environment))
+        };
+        let (facts, ()): (Vec<_>, _) = rayon::join(
+            || chosen.par_iter().enumerate().map(early_facts).collect(),
+            || shared.bundles.read(&positions),
+        );
+
+        let render = |(choice, facts): (&Choice, Option<load::Contents>)| {
+            let releases = HelmRender::new(&helm, self.helm_settings(), choice.environment);
+            let generators = [&[&releases as &dyn Generator], more].concat();
+            let facts = facts.unwrap_or_else(|| load::facts(inputs, choice.environment));
+            environment::render(&shared, choice, Generators(&generators), facts)
+        };
+        let results = chosen.par_iter().zip(facts).map(render).collect();
+        if options.is_last {
+            std::mem::forget(shared);
+        }
+        gather(self, results, budget.exhaustion(), more.iter().any(|generator| generator.adds_units()))
+    }
+
+    fn helm_settings(&self) -> HelmSettings<'_> {
+        HelmSettings {
+            source: self.source,
+            recreate: &self.options.recreate,
+            api_versions: &self.options.api_versions,
+            is_as_deployed: self.options.is_as_deployed,
+            inline_secrets: self.options.inline_secrets,
+            output_is_in_work_tree: self.options.output_is_in_work_tree,
+            keeps_values: self.options.keeps_traces,
+        }
+    }
+}

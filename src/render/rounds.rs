@@ -1,0 +1,224 @@
+//! The rounds in which generators are evaluated and expanded, and what they leave settled.
+//!
+//! A round's plan is thrown away: what a generator read is evaluated again for the output, where it sees more.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::job::Shared;
+use super::load_scope::LoadScope;
+use crate::catalog::{Catalog, NewUnit, ObjectId, View};
+use crate::diagnostic::Diagnostic;
+use crate::evaluate::{self, Context, Evaluation, Outcome, Plan, Purpose, Settled, Source, State, Step};
+use crate::generate::{self, Expanded, Generators, Policies, Record, Waits};
+use crate::load::unused::Usage;
+use crate::project::Environment;
+use crate::resolve;
+use crate::resource::Selector;
+use crate::units::Previous;
+
+/// An entry of [`Settled`].
+type Settlement = (ObjectId, (Arc<Step>, Arc<Outcome>));
+
+pub(super) struct Rounds<'a> {
+    shared: &'a Shared<'a>,
+    environment: &'a Environment,
+    previous: &'a Previous<'a>,
+    generators: Generators<'a>,
+    settled: Settled,
+    /// Read before the first generator is expanded.
+    policies: Option<Policies>,
+    /// What this round has expanded, and is not in the catalog yet.
+    output: Vec<Expanded>,
+    pub records: FxHashMap<ObjectId, Record>,
+    has_failure: bool,
+    /// Each selector that was answered from generated objects: who asked, and what it found.
+    generated_matches: Vec<(ObjectId, Selector, ObjectId)>,
+}
+
+impl<'a> Rounds<'a> {
+    pub fn new(
+        shared: &'a Shared<'a>,
+        environment: &'a Environment,
+        previous: &'a Previous<'a>,
+        generators: Generators<'a>,
+    ) -> Self {
+        let (settled, policies, output, records, generated_matches) = Default::default();
+        Self {
+            shared,
+            environment,
+            previous,
+            generators,
+            settled,
+            policies,
+            output,
+            records,
+            has_failure: false,
+            generated_matches,
+        }
+    }
+
+    pub fn context<'c>(&'c self, catalog: &'c Catalog) -> Context<'c> {
+        Context {
+            catalog,
+            settled: &self.settled,
+            previous: self.previous,
+            unresolved: self.environment.unresolved,
+            has_gaps: catalog.has_gaps() || self.has_failure,
+            templates: &self.shared.templates,
+            limits: self.shared.template_limits,
+            budget: self.shared.budget,
+            progress: self.shared.job.progress,
+        }
+    }
+
+    /// The generators in scope that are not settled: those that can be expanded now, and those that lack something
+    /// which another may yet make. Policies come first, and wait for no generator, since all are bound by them.
+    pub fn due(&mut self, catalog: &Catalog, scope: &LoadScope) -> (Vec<ObjectId>, Vec<ObjectId>) {
+        let ids = || catalog.objects().indices();
+        let is_in_scope = |id: &ObjectId| scope.expands_all() || catalog.is_chosen(*id);
+        let is_policy = |id: &ObjectId| {
+            let object = catalog.object(*id);
+            object.resource.is_policy() && object.unit.is_some() && object.made_by.is_none()
+        };
+        let is_open = |id: &ObjectId| catalog.object(*id).is_generator && !self.settled.contains_key(id);
+        let open: Vec<_> = ids().filter(is_open).filter(is_in_scope).collect();
+        if self.policies.is_none() && (!open.is_empty() || ids().filter(is_policy).any(|id| is_in_scope(&id))) {
+            self.read_policies(catalog, ids().filter(is_policy).collect());
+        }
+        if open.is_empty() {
+            return (Vec::new(), Vec::new());
+        }
+        let context = self.context(catalog);
+        let waiting = Plan::new(&context, Purpose::Generators, open.clone()).waiting(&context);
+        open.into_iter().partition(|id| !waiting.contains(id))
+    }
+
+    fn evaluate<'c>(&'c self, catalog: &'c Catalog, ids: &[ObjectId]) -> Evaluation<'c> {
+        let context = self.context(catalog);
+        evaluate::run(context, Plan::new(&context, Purpose::Generators, ids.to_vec()))
+    }
+
+    fn read_policies(&mut self, catalog: &Catalog, ids: Vec<ObjectId>) {
+        let evaluation = self.evaluate(catalog, &ids);
+        let (policies, outcomes) = Policies::read(&evaluation, &ids);
+        let settled: Vec<_> =
+            outcomes.into_iter().flat_map(|(id, outcome)| to_settle(&evaluation, id, outcome)).collect();
+        self.settle(settled);
+        self.policies = Some(policies);
+    }
+
+    pub fn expand(&mut self, catalog: &Catalog, ids: Vec<ObjectId>) {
+        self.expand_and_explain(catalog, ids, &Waits::default());
+    }
+
+    /// For generators that still wait when no other can be expanded: they are unresolved like any object, or in a loop.
+    pub fn expand_unresolved(&mut self, catalog: &Catalog, ids: Vec<ObjectId>) {
+        let waits =
+            self.policies.as_ref().map(|policies| Waits::among(&ids, self.generators, self.context(catalog), policies));
+        self.expand_and_explain(catalog, ids, &waits.unwrap_or_default());
+    }
+
+    fn expand_and_explain(&mut self, catalog: &Catalog, ids: Vec<ObjectId>, waits: &Waits) {
+        let (evaluation, none) = (self.evaluate(catalog, &ids), Policies::default());
+        let expand = |id: &ObjectId| {
+            generate::expand(self.generators, &evaluation, self.policies.as_ref().unwrap_or(&none), *id)
+        };
+        let mut round: Vec<_> = ids.par_iter().with_max_len(1).map(expand).collect();
+        waits.explain(catalog, &mut round);
+
+        let mut settled = Vec::new();
+        for expanded in &mut round {
+            let outcome = std::mem::replace(&mut expanded.outcome, Outcome::new(State::Busy, "", Vec::new()));
+            settled.extend(to_settle(&evaluation, expanded.id, outcome));
+        }
+        let steps = evaluation.plan.steps().filter(|(id, _)| !self.settled.contains_key(id));
+        let matches: Vec<_> = steps.flat_map(|(id, step)| generated_matches(id, step)).collect();
+        self.generated_matches.extend(matches);
+        self.settle(settled);
+        self.output.extend(round);
+    }
+
+    fn settle(&mut self, settled: Vec<Settlement>) {
+        self.has_failure |= settled
+            .iter()
+            .any(|(_, (step, outcome))| step.overlay().is_none() && matches!(outcome.state, State::Failed));
+        self.settled.extend(settled);
+    }
+
+    pub fn output(&self) -> &[Expanded] {
+        &self.output
+    }
+
+    pub fn has_output(&self) -> bool {
+        !self.output.is_empty()
+    }
+
+    /// Ends the round. Says whether there was one.
+    pub fn add_output_to(&mut self, catalog: &mut Catalog, usage: &mut Usage) -> bool {
+        let mut round = std::mem::take(&mut self.output);
+        if round.is_empty() {
+            return false;
+        }
+        generate::set_namespaces(catalog, &mut round);
+        let mut additions = Vec::new();
+        for Expanded { id, objects, unit, record, .. } in round {
+            self.records.extend(record.map(|record| (id, record)));
+            let Some(parent) = catalog.object(id).unit else { continue };
+            let about = &catalog.units()[parent].about;
+            usage.add_releases(&objects, unit.as_ref().unwrap_or(&about.name));
+            let new_unit = unit.map(|name| NewUnit {
+                name,
+                directory: about.directory.clone(),
+                rank: about.rank,
+                is_chosen: about.is_chosen,
+                made_by: Some(id),
+                problems: Vec::new(),
+            });
+            additions.push((new_unit.map_or(parent, |unit| catalog.add_unit(unit)), Some(id), objects));
+        }
+        catalog.add_objects(additions, |resource| self.generators.of(resource).is_some());
+        true
+    }
+
+    /// A selector must not depend on the round in which it was answered. If a later one made another match for it,
+    /// that is an error in the asker's unit.
+    pub fn check_matches(&self, catalog: &mut Catalog) {
+        for (asker, selector, used) in &self.generated_matches {
+            let mut matches = catalog.find(selector, *asker, View::Generated).matches;
+            let is_same_object = |id: &ObjectId| catalog.resource(*id).node == catalog.resource(*used).node;
+            if let (Some(unit), false) = (catalog.object(*asker).unit, matches.iter().all(is_same_object)) {
+                matches.extend(Some(*used).filter(|used| !matches.contains(used)));
+                let resources: Vec<_> = matches.iter().map(|id| catalog.resource(*id)).collect();
+                catalog.add_problem(unit, resolve::several_matches(selector, &resources));
+            }
+        }
+    }
+
+    /// Only known once every generator has got as far as its chart.
+    pub fn unused_policies(&self, catalog: &Catalog) -> Vec<Diagnostic> {
+        let generators = catalog.objects().indices().filter(|id| catalog.object(*id).is_generator);
+        let charts: Option<BTreeSet<_>> = generators.map(|id| self.records.get(&id)?.chart.as_deref()).collect();
+        match (&self.policies, charts) {
+            (Some(policies), Some(charts)) if !charts.is_empty() => policies.unused(&charts),
+            _ => Vec::new(),
+        }
+    }
+}
+
+/// An object with its final outcome, and its Overlay: that must keep the values with which it was applied.
+fn to_settle(evaluation: &Evaluation, id: ObjectId, outcome: Outcome) -> Vec<Settlement> {
+    let Some(step) = evaluation.plan.step(id) else { return Vec::new() };
+    let overlay = step.link().and_then(|(_, found)| found.only());
+    let overlay =
+        overlay.and_then(|id| Some((id, (evaluation.plan.step(id)?.clone(), evaluation.outcome(id)?.clone()))));
+    overlay.into_iter().chain([(id, (step.clone(), Arc::new(outcome)))]).collect()
+}
+
+fn generated_matches(asker: ObjectId, step: &Step) -> Vec<(ObjectId, Selector, ObjectId)> {
+    let generated = step.selectors().into_iter().filter(|(_, _, lookup)| lookup.source == Source::Generated);
+    generated.filter_map(|(selector, _, lookup)| Some((asker, selector.clone(), lookup.found.only()?))).collect()
+}

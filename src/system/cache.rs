@@ -1,0 +1,118 @@
+//! Files under a cache directory. Whatever goes wrong here only costs time.
+//!
+//! An entry is encrypted with the digest of what it was made from. Only someone who has those inputs, and so
+//! could make it anyway, can read it; and a damaged entry fails to open.
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, SystemTime};
+
+use chacha20poly1305::aead::{Aead, KeyInit};
+use chacha20poly1305::{ChaCha20Poly1305, Nonce};
+use sha2::{Digest, Sha256};
+
+use crate::host::{Cache, CacheKey, cache_key};
+
+const MAX_BYTES: u64 = 512 << 20;
+const NONCE_BYTES: usize = 12;
+/// An entry's time is when it was last used, to within this much.
+const USE_RESOLUTION: Duration = Duration::from_secs(3600);
+
+pub(super) struct DiskCache {
+    directory: PathBuf,
+    has_grown: AtomicBool,
+}
+
+impl Cache for DiskCache {
+    fn get(&self, key: &CacheKey) -> Option<Vec<u8>> {
+        let path = self.path(key);
+        let stored = fs::read(&path).ok()?;
+        let (nonce, ciphertext) = stored.split_first_chunk::<NONCE_BYTES>()?;
+        let content = ChaCha20Poly1305::new(key.into()).decrypt(&Nonce::from(*nonce), ciphertext).ok()?;
+        if fs::metadata(&path)
+            .and_then(|file| file.modified())
+            .is_ok_and(|time| time.elapsed().is_ok_and(|age| age > USE_RESOLUTION))
+        {
+            let _ = File::open(&path).and_then(|file| file.set_modified(SystemTime::now()));
+        }
+        Some(content)
+    }
+
+    fn put(&self, key: &CacheKey, content: &[u8]) {
+        if self.try_put(key, content).is_none() {
+            tracing::debug!("not cached");
+        }
+    }
+}
+
+impl DiskCache {
+    pub fn new(directory: PathBuf) -> Self {
+        Self { directory, has_grown: AtomicBool::new(false) }
+    }
+
+    fn path(&self, key: &CacheKey) -> PathBuf {
+        self.directory.join(hex::encode(Sha256::digest(key)))
+    }
+
+    fn try_put(&self, key: &CacheKey, content: &[u8]) -> Option<()> {
+        let (directory, path) = (&self.directory, self.path(key));
+        let nonce = *cache_key([&key[..], content]).first_chunk::<NONCE_BYTES>()?;
+        let ciphertext = ChaCha20Poly1305::new(key.into()).encrypt(&Nonce::from(nonce), content).ok()?;
+        fs::create_dir_all(directory).ok()?;
+        let mut file = tempfile::NamedTempFile::new_in(directory).ok()?;
+        file.write_all(&[&nonce[..], &ciphertext].concat()).ok()?;
+        file.persist(path).ok()?;
+        self.has_grown.store(true, Ordering::Relaxed);
+        Some(())
+    }
+
+    /// Deletes the entries that were used longest ago, until the rest fit.
+    fn trim(&self, max_bytes: u64) {
+        let entries = fs::read_dir(&self.directory).into_iter().flatten().flatten();
+        // The directory may hold files of others.
+        let entries = entries
+            .filter(|entry| hex::decode(entry.file_name().as_encoded_bytes()).is_ok_and(|name| name.len() == 32));
+        let describe =
+            |entry: fs::DirEntry| entry.metadata().ok().map(|file| (file.modified().ok(), file.len(), entry.path()));
+        let mut entries: Vec<_> = entries.filter_map(describe).collect();
+        entries.sort_unstable_by(|a, b| b.cmp(a));
+        let mut total = 0;
+        for (_, size, path) in entries {
+            total += size;
+            if total > max_bytes {
+                let _ = fs::remove_file(path);
+            }
+        }
+    }
+}
+
+impl Drop for DiskCache {
+    fn drop(&mut self) {
+        if *self.has_grown.get_mut() {
+            self.trim(MAX_BYTES);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn trimming_keeps_what_was_used_last() {
+        let directory = tempfile::tempdir().unwrap();
+        let cache = DiskCache::new(directory.path().to_owned());
+        let (used, idle) = ([1; 32], [2; 32]);
+        for (key, hours) in [(used, 9), (idle, 3)] {
+            cache.put(&key, &[0; 1000]);
+            File::open(cache.path(&key)).unwrap().set_modified(SystemTime::now() - hours * USE_RESOLUTION).unwrap();
+        }
+        cache.get(&used).unwrap();
+        fs::write(directory.path().join("notes.txt"), [0; 2000]).unwrap();
+        cache.trim(1500);
+        assert!(directory.path().join("notes.txt").exists());
+        assert_eq!((cache.get(&used).is_some(), cache.get(&idle).is_some()), (true, false));
+    }
+}
