@@ -20,10 +20,9 @@ pub(crate) trait Cache: Send + Sync {
     fn put(&self, key: &CacheKey, content: &[u8]);
 }
 
-/// No output depends on it. It serves to find charts whose output does.
+/// No output depends on it, but for the first render of a chart with `unstable: keep`.
 pub(crate) trait Clock: Send + Sync {
     fn since_epoch(&self) -> Duration;
-    fn sleep(&self, time: Duration);
 }
 
 #[derive(Clone)]

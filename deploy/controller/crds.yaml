@@ -132,7 +132,7 @@ spec:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     generate:
-                      description: A random alphanumeric value, made once and kept in a Secret.
+                      description: A random value, made once and kept in a Secret.
                       type: object
                       required: [length, secretName, key]
                       properties:
@@ -140,6 +140,7 @@ spec:
                         secretName: {type: string}
                         key: {type: string}
                         namespace: {type: string}
+                        format: {type: string, enum: [letters, digits, uuid], description: The default is letters and digits.}
               suspend:
                 description: Stops the controller from changing anything.
                 type: boolean

@@ -179,7 +179,7 @@ fn token_source(token: &Token, target: &Resource, access: &mut Access) -> Node {
             let need = Need { selector, home: home.as_deref(), found: found.as_deref() };
             Node::map([("selector", access.read_pinned(need).to_node())])
         }
-        TokenSource::Generated { key, length } => {
+        TokenSource::Generated { key, length, format } => {
             let release = target.made_by.as_ref().map_or(&target.identity, |made_by| &made_by.release);
             let secret = valid_name(&format!("{}-generated", release.name));
             // One Secret for the whole release, so that all of its objects get the same value.
@@ -192,6 +192,9 @@ fn token_source(token: &Token, target: &Resource, access: &mut Access) -> Node {
             ]);
             if let Some(namespace) = namespace {
                 generate.set_at(&["namespace"], namespace.into());
+            }
+            if let Some(format) = format {
+                generate.set_at(&["format"], format.name().into());
             }
             Node::map([("generate", generate)])
         }

@@ -36,6 +36,9 @@ pub(crate) struct Trace {
     pub shape: Option<(bool, usize)>,
     /// For a HelmRender: its final values, and what became of each key.
     pub release: Option<(Node, Vec<AuditEntry>)>,
+    /// For a HelmRender: the objects that its chart looked for among the facts.
+    #[cfg_attr(not(feature = "cluster"), allow(dead_code))]
+    pub lookups: Vec<Selector>,
     pub diagnostics: Vec<Diagnostic>,
 }
 
@@ -51,17 +54,18 @@ pub(crate) struct Read {
     pub value: Option<Node>,
 }
 
-/// `values_of` gives a generator's final values and audit.
+/// `values_of` gives a generator's final values, audit and lookups.
 pub(crate) fn traces(
     evaluation: &Evaluation,
     environment: &str,
-    values_of: impl Fn(ObjectId) -> Option<(Node, Vec<AuditEntry>)>,
+    values_of: impl Fn(ObjectId) -> Option<(Node, Vec<AuditEntry>, Vec<Selector>)>,
 ) -> Traces {
     let catalog = evaluation.context.catalog;
     let trace = |id: ObjectId| {
         let (object, step, outcome) = (catalog.object(id), evaluation.step(id), evaluation.outcome(id));
         let mut resolved = object.resource.node.clone();
         let reads = step.map(|step| reads(evaluation, id, step, &mut resolved)).unwrap_or_default();
+        let (release, lookups) = values_of(id).map(|(values, audit, lookups)| ((values, audit), lookups)).unzip();
         Trace {
             resource: object.resource.clone(),
             bundle: catalog.unit_of(id).map(|unit| unit.about.name.clone()),
@@ -71,7 +75,8 @@ pub(crate) fn traces(
             rendered: outcome.and_then(|outcome| outcome.view()).cloned(),
             overlay: step.and_then(Step::link).and_then(|(_, found)| found.only()),
             shape: evaluation.overlay(id).map(|overlay| (overlay.scope == Scope::Resource, overlay.data_count())),
-            release: values_of(id),
+            release,
+            lookups: lookups.unwrap_or_default(),
             diagnostics: outcome.map(|outcome| outcome.diagnostics.clone()).unwrap_or_default(),
         }
     };

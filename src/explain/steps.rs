@@ -1,12 +1,14 @@
 //! Follows a value back through selectors, overlays and Helm layers.
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 
 use super::shown::Shown;
 use crate::catalog::{ByObject, ObjectId};
 use crate::diagnostic::{Code, Diagnostic, Origin, suggest};
 use crate::evaluate::{Read, Trace, Traces};
-use crate::resource::{FieldPath, Identity, Segment, data_values_named};
+use crate::resource::{FieldPath, Identity, Provenance, Segment, data_values_named};
 use crate::yaml::{Exposure, Node};
 
 /// A chain of selectors may be thousands long, or a cycle.
@@ -106,7 +108,7 @@ impl<'r> Tracer<'r> {
         let is_selected =
             reads.iter().any(|read| read.field.as_ref().is_some_and(|field| field.0.len() <= path.0.len()));
         match (value_at(&trace.resource.node, path).filter(|_| !is_selected), &trace.resource.made_by) {
-            (Some(value), Some(made_by)) => self.chart_output(trace, &made_by.release, path, &value),
+            (Some(value), Some(made_by)) => self.chart_output(trace, made_by, path, &value),
             (Some(value), None) => self.value(if trace.bundle.is_some() { "authored" } else { "fact" }, path, &value),
             (None, _) if is_selected => {}
             (None, _) => trace
@@ -192,26 +194,39 @@ impl<'r> Tracer<'r> {
         });
     }
 
-    /// helm does not say which values made a field, so this lists those whose text appears in it.
-    fn chart_output(&mut self, object: &Trace, release: &Identity, path: &FieldPath, value: &Node) {
-        let release_name = &release.name;
+    /// The template's line, and below it the values that it read.
+    fn chart_output(&mut self, object: &Trace, made_by: &Provenance, path: &FieldPath, value: &Node) {
+        let (release, release_name) = (&made_by.release, &made_by.release.name);
         let release =
             self.objects.iter().find(|trace| trace.resource.identity == *release && trace.bundle == object.bundle);
         let overlay = release.and_then(|release| release.overlay).map(|number| &self.objects[number]);
         let overlay = overlay.filter(|overlay| overlay.shape.is_some_and(|(is_whole, _)| is_whole));
         let shown = self.shown.inline(value, path.last_key());
-        // What a chart makes has no line, so one that has comes from the Overlay on the chart's output.
-        if let Some(overlay) = overlay.filter(|_| value.origin.line > 0 && value.children().next().is_none()) {
+        let has_set = |overlay: &&Trace| is_from(value, overlay.resource.origin());
+        if let Some(overlay) = overlay.filter(|overlay| has_set(overlay) && value.children().next().is_none()) {
             let text = format!("{} makes it {shown}, in the release {release_name}", overlay.resource.identity);
             return self.overlay_step(overlay, Some(value.origin), text);
         }
         self.note("chart", value.origin, format!("{path} = {shown}, by the release {release_name}"));
-        if let Some(overlay) = overlay.filter(|_| has_a_line(value)) {
+        if let Some(overlay) = overlay.filter(has_set) {
             self.overlay_step(overlay, None, format!("{} changes a part of it", overlay.resource.identity));
         }
-        let (Some(release), Some(text)) = (release, value.scalar_text()) else { return };
-        let Some((values, audit)) = &release.release else { return };
-        let keys: std::collections::BTreeSet<_> = audit.iter().map(|entry| entry.key.as_str()).collect();
+        match (release, &made_by.sources) {
+            (Some(release), Some(sources)) => {
+                let bearing = sources.iter().filter(|(field, _)| is_related(field, path, &object.resource.node));
+                let keys: BTreeSet<_> = bearing.flat_map(|(_, keys)| keys).collect();
+                let keys = keys.into_iter().filter_map(|key| FieldPath::parse(key).ok());
+                self.below(|tracer| keys.for_each(|key| tracer.helm_layers(release, &key)));
+            }
+            (Some(release), None) => self.likely_values(release, value),
+            (None, _) => {}
+        }
+    }
+
+    /// The helm binary does not say which values made a field, so this lists those whose text appears in it.
+    fn likely_values(&mut self, release: &'r Trace, value: &Node) {
+        let (Some((values, audit)), Some(text)) = (&release.release, value.scalar_text()) else { return };
+        let keys: BTreeSet<_> = audit.iter().map(|entry| entry.key.as_str()).collect();
         let shows = |key: &FieldPath| {
             key.get(values).and_then(Node::scalar_text).is_some_and(|part| {
                 part == text
@@ -252,8 +267,9 @@ impl<'r> Tracer<'r> {
     }
 }
 
-fn has_a_line(node: &Node) -> bool {
-    node.origin.line > 0 || node.children().any(has_a_line)
+/// Whether a part of it was written in the same file as `other`.
+fn is_from(node: &Node, other: Origin) -> bool {
+    node.origin.file == other.file || node.children().any(|child| is_from(child, other))
 }
 
 /// With the restriction of whatever lies above it. Below something runtime-only, that is the answer.

@@ -5,7 +5,8 @@ use jiff::Timestamp;
 use super::{files_of, show};
 use crate::gotemplate::value::Map;
 use crate::gotemplate::{Call, Host, Limits, Param};
-use crate::helm::engine::{self, Capabilities, Dialect, Loader, Release, Request};
+use crate::helm::engine::{self, Capabilities, Chart, Dialect, Release, Request};
+use crate::helm::{Package, Place};
 use crate::source::Memory;
 
 struct Fixed;
@@ -58,7 +59,8 @@ pub fn chart_function(input: &[u8]) {
 
 fn render(mut files: Memory, dialect: Dialect) {
     files.0.entry("c/Chart.yaml".to_owned()).or_insert_with(|| "{name: c, version: 1.0.0}".to_owned());
-    let chart = match (Loader { dialect, bytes: 1 << 20 }).directory(&files, "c") {
+    let chart = match Package::directory(&files, "c", Place::Anywhere).and_then(|package| Chart::new(&package, dialect))
+    {
         Ok(chart) => chart,
         Err(problem) => return show(&[problem], &files),
     };

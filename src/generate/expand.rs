@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::crds::Crds;
 use super::generator::{Expansion, Generators, Record, Request};
 use super::policies::{Obstacle, Policies};
 use crate::activity;
@@ -27,15 +28,28 @@ impl Expanded {
     }
 }
 
-pub(crate) fn expand(generators: Generators, evaluation: &Evaluation, policies: &Policies, id: ObjectId) -> Expanded {
+pub(crate) fn expand(
+    generators: Generators,
+    evaluation: &Evaluation,
+    policies: &Policies,
+    crds: Option<&Crds>,
+    id: ObjectId,
+) -> Expanded {
     let origin = evaluation.context.catalog.resource(id).origin();
     // A generator has limits of its own, such as helm's.
-    let work = || activity::in_step(origin, Duration::MAX, || expand_evaluated(generators, evaluation, policies, id));
+    let work =
+        || activity::in_step(origin, Duration::MAX, || expand_evaluated(generators, evaluation, policies, crds, id));
     let expanded = evaluation.context.budget.attempt(work, |expanded| &expanded.outcome.diagnostics);
     expanded.unwrap_or_else(|exhaustion| Expanded::without_objects(id, Outcome::failed(exhaustion.into(), "")))
 }
 
-fn expand_evaluated(generators: Generators, evaluation: &Evaluation, policies: &Policies, id: ObjectId) -> Expanded {
+fn expand_evaluated(
+    generators: Generators,
+    evaluation: &Evaluation,
+    policies: &Policies,
+    crds: Option<&Crds>,
+    id: ObjectId,
+) -> Expanded {
     let catalog = evaluation.context.catalog;
     let (Some(evaluated), Some(generator)) = (evaluation.outcome(id), generators.of(catalog.resource(id))) else {
         return Expanded::without_objects(id, Outcome::failed(Vec::new(), "It was not evaluated"));
@@ -54,7 +68,7 @@ fn expand_evaluated(generators: Generators, evaluation: &Evaluation, policies: &
         (State::Ready(manifest), None) => (manifest, None::<&Pending>),
         (State::Deferred(pending), None) => (&pending.view, Some(&**pending)),
     };
-    let request = Request { evaluation, id, manifest, pending, policies: &policies.in_order() };
+    let request = Request { evaluation, id, manifest, pending, policies: &policies.in_order(), crds };
     let Expansion { objects, unit, warnings, record } = generator.expand(&request);
     diagnostics.extend(warnings);
     if pending.is_some() {

@@ -1,10 +1,13 @@
 //! What a kind of generator must provide.
 
-use crate::catalog::ObjectId;
+use std::collections::BTreeSet;
+
+use super::crds::Crds;
+use crate::catalog::{Catalog, ObjectId};
 use crate::diagnostic::{Checked, Diagnostic};
 use crate::evaluate::{Evaluation, Pending};
 use crate::helm::{Pin, Policy};
-use crate::resource::{AuditEntry, Resource};
+use crate::resource::{AuditEntry, Resource, Selector};
 use crate::yaml::Node;
 
 pub(crate) trait Generator: Sync {
@@ -18,6 +21,11 @@ pub(crate) trait Generator: Sync {
     /// The request has them as runtime-only.
     fn preview(&self, request: &Request) -> Vec<Resource> {
         self.expand(request).objects.unwrap_or_default()
+    }
+
+    /// Whether an object that left [`Record::missed_apis`] must be expanded again, now that all CRDs are known.
+    fn finds_in(&self, _crds: &Crds, _catalog: &Catalog, _id: ObjectId, _missed: &BTreeSet<String>) -> bool {
+        false
     }
 
     /// Whether it ever sets [`Expansion::unit`].
@@ -45,6 +53,8 @@ pub(crate) struct Request<'a> {
     pub pending: Option<&'a Pending>,
     /// All of the environment's, in name order.
     pub policies: &'a [&'a Policy],
+    /// `None` until some generator has missed an API, and all that could be expanded without it have been.
+    pub crds: Option<&'a Crds>,
 }
 
 impl<'a> Request<'a> {
@@ -75,4 +85,8 @@ pub(crate) struct Record {
     pub fingerprint: Option<Vec<String>>,
     /// Whether it took an Overlay.
     pub is_overlaid: bool,
+    /// The APIs that it asked for in vain. Another generator may ship them.
+    pub missed_apis: BTreeSet<String>,
+    /// The objects that it looked for among the facts, other than by selectors.
+    pub lookups: Vec<Selector>,
 }

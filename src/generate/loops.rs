@@ -32,11 +32,8 @@ impl Waits {
         if context.unresolved == Unresolved::Defer || context.has_gaps || policies.obstacle.is_some() {
             return Self::default();
         }
-        let context = Context { unresolved: Unresolved::Defer, ..context };
-        let evaluation = evaluate::run(context, Plan::new(&context, Purpose::Generators, waiting.to_vec()));
-        let mut previews: Vec<_> =
-            waiting.par_iter().filter_map(|id| preview(generators, &evaluation, policies, *id)).collect();
-        set_namespaces(context.catalog, &mut previews);
+        let (evaluation, mut previews) = previews(waiting, generators, context, policies);
+        set_namespaces(context.catalog, &mut previews, &[]);
         let objects: Vec<_> =
             previews.iter().flat_map(|preview| preview.objects.iter().map(|object| (preview.id, object))).collect();
         let index = Index::new(objects.iter().map(|(_, object)| *object).enumerate());
@@ -99,10 +96,24 @@ impl Waits {
     }
 }
 
+/// What generators would yield if the values that they wait for came, and the evaluation that stood in for those.
+pub(crate) fn previews<'c>(
+    waiting: &[ObjectId],
+    generators: Generators,
+    context: Context<'c>,
+    policies: &Policies,
+) -> (Evaluation<'c>, Vec<Expanded>) {
+    let context = Context { unresolved: Unresolved::Defer, ..context };
+    let evaluation = evaluate::run(context, Plan::new(&context, Purpose::Generators, waiting.to_vec()));
+    let previews = waiting.par_iter().filter_map(|id| preview(generators, &evaluation, policies, *id)).collect();
+    (evaluation, previews)
+}
+
 fn preview(generators: Generators, evaluation: &Evaluation, policies: &Policies, id: ObjectId) -> Option<Expanded> {
     let outcome = evaluation.outcome(id)?;
     let pending = if let State::Deferred(pending) = &outcome.state { Some(&**pending) } else { None };
-    let request = Request { evaluation, id, manifest: outcome.view()?, pending, policies: &policies.in_order() };
+    let request =
+        Request { evaluation, id, manifest: outcome.view()?, pending, policies: &policies.in_order(), crds: None };
     let objects = generators.of(request.resource())?.preview(&request);
     Some(Expanded { objects, ..Expanded::without_objects(id, Outcome::new(State::Busy, "", Vec::new())) })
 }

@@ -1,8 +1,9 @@
 //! Generators: objects that stand for more objects. Each kind implements [`Generator`], in a file or folder of its own.
 //!
 //! A generator is evaluated like any object, and then expanded. What all kinds share is here: policies, namespaces,
-//! nesting, and loops between generators that read each other's output.
+//! CRDs, nesting, and loops between generators that read each other's output.
 
+mod crds;
 mod expand;
 mod generator;
 mod helm_render;
@@ -10,11 +11,12 @@ mod loops;
 mod namespaces;
 mod policies;
 
+pub(crate) use crds::{Crds, unseen_crds};
 pub(crate) use expand::{Expanded, expand};
 #[cfg(test)]
 pub(crate) use generator::{Expansion, Request};
 pub(crate) use generator::{Generator, Generators, Record};
 pub(crate) use helm_render::{HelmRender, HelmSettings, HelmTools};
-pub(crate) use loops::Waits;
+pub(crate) use loops::{Waits, previews};
 pub(crate) use namespaces::{has_unknown_scope, set_namespaces};
 pub(crate) use policies::Policies;

@@ -8,8 +8,8 @@ use crate::diagnostic::Origin;
 use crate::resource::{Kinds, Resource};
 use crate::yaml::Node;
 
-fn kinds(catalog: &Catalog, round: &[Expanded]) -> Kinds {
-    Kinds::new(catalog.resources(View::All).chain(round.iter().flat_map(|expanded| &expanded.objects)))
+fn kinds<'r>(catalog: &'r Catalog, round: impl IntoIterator<Item = &'r Expanded>) -> Kinds {
+    Kinds::new(catalog.resources(View::All).chain(round.into_iter().flat_map(|expanded| &expanded.objects)))
 }
 
 fn lacks_namespace(object: &Resource) -> bool {
@@ -24,8 +24,9 @@ pub(crate) fn has_unknown_scope(catalog: &Catalog, round: &[Expanded]) -> bool {
     unplaced.any(|object| kinds.get(&object.identity.group, &object.identity.kind).is_none())
 }
 
-pub(crate) fn set_namespaces(catalog: &Catalog, round: &mut [Expanded]) {
-    let kinds = kinds(catalog, round);
+/// `later` is output that is not final yet, and counts only for its CRDs.
+pub(crate) fn set_namespaces(catalog: &Catalog, round: &mut [Expanded], later: &[Expanded]) {
+    let kinds = kinds(catalog, round.iter().chain(later));
     for expanded in round {
         let Some(namespace) = catalog.namespace_of(expanded.id) else { continue };
         for object in expanded.objects.iter_mut().filter(|object| lacks_namespace(object)) {
@@ -58,7 +59,7 @@ mod tests {
               spec: {group: zoo.example, scope: Cluster, names: {kind: Ox, plural: oxen}, versions: [{name: v1, served: true}]}}",
         ));
         assert!(!has_unknown_scope(&catalog, &round));
-        set_namespaces(&catalog, &mut round);
+        set_namespaces(&catalog, &mut round, &[]);
         let namespaces: Vec<_> = round[0].objects.iter().map(|object| object.identity.namespace.as_deref()).collect();
         assert_eq!(namespaces, [None, Some("shop")]);
     }

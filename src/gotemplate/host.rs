@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
 use super::Location;
-use super::value::Map;
+use super::value::{Map, Str, Value};
 
 /// One call of a function that asks the [`Host`].
 #[derive(Clone, Copy, Debug)]
@@ -18,9 +18,14 @@ pub(crate) trait Host {
     /// A random number below `bound`, which is not 0. One call may draw many.
     fn below(&mut self, call: Call, bound: u64) -> u64;
 
-    /// Random text of `length` characters from `alphabet`. A host may put a token of its own in its place.
-    fn text(&mut self, call: Call, alphabet: &[u8], length: usize) -> Vec<u8> {
-        (0..length).map(|_| alphabet[self.below(call, alphabet.len() as u64) as usize % alphabet.len()]).collect()
+    /// Text to use in place of `length` random characters, or of a UUID.
+    fn token(&mut self, _call: Call, _length: usize) -> Option<String> {
+        None
+    }
+
+    /// False if nothing random that the run makes will be used. Keys and password hashes are then of cheap kinds.
+    fn is_real(&self) -> bool {
+        true
     }
 
     fn now(&mut self, call: Call) -> Timestamp;
@@ -34,6 +39,14 @@ pub(crate) trait Host {
     fn lookup(&mut self, _call: Call, _keys: &[&str]) -> Result<Map, String> {
         Ok(Map::new())
     }
+
+    /// The value of a key that a template reads and `map` lacks, for a host that made that map up.
+    fn make_up(&mut self, _map: &Map, _key: &Str) -> Option<Value> {
+        None
+    }
+
+    /// The template asked whether the outside has `name`, and was told no.
+    fn note_absent(&mut self, _name: &str) {}
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

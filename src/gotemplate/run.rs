@@ -172,7 +172,7 @@ impl<'a> Run<'a> {
     /// A template's reading of a map.
     #[inline]
     pub(super) fn read(&mut self, map: &Map, key: &Str) -> Option<Value> {
-        let value = map.get(key);
+        let value = map.get(key).or_else(|| self.host.make_up(map, key));
         if let Some(tracer) = &mut self.tracer {
             tracer.read(map, key, value.as_ref());
         }

@@ -1,21 +1,24 @@
-//! HelmRender and OverridePolicy: a release's final values, and its manifests through the user's helm.
+//! HelmRender and OverridePolicy: a release's final values, and its manifests.
 //!
 //! | Module | Job |
 //! |---|---|
 //! | `spec`, `policy` | the two kinds |
-//! | `chart` | reads a chart from the project or a repository |
+//! | `package` | a chart's files, from a directory or an archive |
 //! | `engine` | renders a chart in process, as helm does |
+//! | `chart` | the charts of one run, from the project or a repository |
 //! | `values` | layers a release's values under its policies |
-//! | `run` | runs helm, and checks whether its output can be trusted |
+//! | `run` | one run of a chart, by the engine or by the user's helm, as objects |
 
 mod chart;
 pub(crate) mod engine;
+mod package;
 mod policy;
 mod run;
 pub(crate) mod spec;
 mod values;
 
 pub(crate) use chart::{Chart, Charts, LOCK_FILE, Pin, Pins, parse_values};
+pub(crate) use package::{Package, Place};
 pub(crate) use policy::Policy;
-pub(crate) use run::{Cluster, Difference, Helm, Invocation, Rendered, differences, mark_secrets, values_object};
+pub(crate) use run::{Difference, Engine, Helm, Invocation, Rendered, differences, mark_secrets, values_object};
 pub(crate) use values::{Composed, Expressions, Layers, RuntimeSource, ValuesFile, compose};

@@ -22,6 +22,9 @@ pub(crate) struct HelmRenderSpec {
     pub output: Option<OutputKind>,
     pub hooks: Option<Hooks>,
     pub unstable: Option<Unstable>,
+    /// Whether the chart's `lookup` reads the environment's facts.
+    #[serde(default)]
+    pub lookup: bool,
 }
 
 /// Either `path`, or all of `repository`, `name` and `version`.
@@ -39,7 +42,7 @@ pub(crate) struct ChartSource {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum OutputKind {
-    /// The chart's objects, rendered by helm.
+    /// The chart's objects.
     #[default]
     Manifests,
     /// A ConfigMap or Secret with the final values.
@@ -64,6 +67,8 @@ pub(crate) enum Unstable {
     Fail,
     /// Those fields keep the values that they have in the output.
     Keep,
+    /// Random text is made once, in the cluster.
+    Generate,
 }
 
 /// Rules for the values of every release of some charts.

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::bundles::{BundleDirectory, glob};
-use super::file::{DeferTo, EnvironmentFile, Paths, ProjectFile, Strictness, Unresolved};
+use super::file::{DeferTo, EnvironmentFile, HelmEngine, Paths, ProjectFile, Strictness, Unresolved};
 use super::{check_directory_name, inside_project, invalid};
 use crate::diagnostic::{Code, Diagnostic, Origin, suggest};
 use crate::resource::secret;
@@ -23,6 +23,7 @@ pub(crate) struct Environment {
     #[cfg_attr(not(feature = "cluster"), expect(dead_code, reason = "only snapshots and `--live` read it"))]
     pub context: Option<String>,
     pub kube_version: Option<String>,
+    pub helm: Option<HelmEngine>,
     pub unresolved: Unresolved,
     pub defer_to: DeferTo,
     pub validate: Strictness,
@@ -187,6 +188,7 @@ fn settle(
         params,
         context: own.context.as_ref().or(defaults.context.as_ref()).map(|context| context.0.clone()),
         kube_version: kube_version.map(|version| version.0.trim_start_matches('v').to_owned()),
+        helm: own.helm.or(defaults.helm),
         unresolved: own.unresolved.or(defaults.unresolved).or(file.unresolved).unwrap_or_default(),
         defer_to: own.defer_to.or(defaults.defer_to).or(file.defer_to).unwrap_or_default(),
         validate: own.validate.or(defaults.validate).or(file.validate).unwrap_or_default(),

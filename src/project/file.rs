@@ -51,6 +51,7 @@ pub(crate) struct EnvironmentFile {
     pub context: Option<Text>,
     /// The Kubernetes version of this environment's cluster, such as "1.34".
     pub kube_version: Option<Located<Text>>,
+    pub helm: Option<HelmEngine>,
     pub unresolved: Option<Unresolved>,
     pub defer_to: Option<DeferTo>,
     pub validate: Option<Strictness>,
@@ -76,6 +77,29 @@ pub(crate) enum DeferTo {
     #[default]
     Parbake,
     Vcf,
+}
+
+/// What renders charts: the built-in engine, as Helm 3 or 4 does, or the `helm` on PATH.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(try_from = "Text")]
+#[schemars(extend("enum" = [3, 4, "3", "4", "binary"]))]
+pub(crate) enum HelmEngine {
+    Three,
+    Four,
+    Binary,
+}
+
+impl TryFrom<Text> for HelmEngine {
+    type Error = &'static str;
+
+    fn try_from(text: Text) -> Result<Self, Self::Error> {
+        match text.0.as_str() {
+            "3" => Ok(Self::Three),
+            "4" => Ok(Self::Four),
+            "binary" => Ok(Self::Binary),
+            _ => Err("expected `3`, `4` or `binary`"),
+        }
+    }
 }
 
 /// Whether manifests are checked against schemas. With `strict`, a kind that has no schema is an error.

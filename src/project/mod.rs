@@ -6,7 +6,7 @@ mod file;
 
 pub(crate) use bundles::BundleDirectory;
 pub(crate) use environment::{Environment, PARAM_FLAG, PathTemplate};
-pub(crate) use file::{DeferTo, ProjectFile, Strictness, Unresolved};
+pub(crate) use file::{DeferTo, HelmEngine, ProjectFile, Strictness, Unresolved};
 
 use rustc_hash::FxHashSet;
 

@@ -20,7 +20,7 @@ pub(super) fn render(shared: &Shared, choice: &Choice, generators: Generators, f
     let mut rounds = Rounds::new(shared, choice.environment, &previous, generators);
     let mut usage = Usage::default();
 
-    // The loop ends: the scope widens at most three times, and every other turn settles a generator or adds the output
+    // The loop ends: the scope widens at most three times, and every other turn expands a generator or adds the output
     // of some, which can nest only so deep.
     let plan = loop {
         load_bundles(shared, choice, &scope.take_bundles_to_load(), generators, &mut catalog, &mut usage);
@@ -33,10 +33,18 @@ pub(super) fn render(shared: &Shared, choice: &Choice, generators: Generators, f
         }
         if !ready.is_empty() {
             rounds.expand(&catalog, ready);
+        } else if !rounds.has_output() && rounds.awaits_crds() {
+            if scope.widen_for_crds(previous.has_baseline()) {
+                continue;
+            }
+            rounds.share_crds(&catalog, &waiting);
         } else if !rounds.has_output() && !waiting.is_empty() {
             rounds.expand_unresolved(&catalog, waiting);
         }
-        if scope.widen_for_output(&catalog, rounds.output()) || rounds.add_output_to(&mut catalog, &mut usage) {
+        if scope.widen_for_output(&catalog, rounds.output())
+            || rounds.add_output_to(&mut catalog, &mut usage)
+            || rounds.awaits_crds()
+        {
             continue;
         }
         let plan = Plan::new(&rounds.context(&catalog), Purpose::Output, scope.objects_to_report(&catalog));

@@ -84,6 +84,11 @@ impl<'a> LoadScope<'a> {
         raise(&mut self.needs_objects, || waiting.iter().any(|id| catalog.is_chosen(*id)))
     }
 
+    /// A chart has asked for an API that any generator may ship. For one that fails, a baseline tells what is deployed.
+    pub fn widen_for_crds(&mut self, has_baseline: bool) -> bool {
+        raise(&mut self.needs_schemas, || true) | raise(&mut self.needs_objects, || !has_baseline)
+    }
+
     /// A CRD elsewhere could say that a generated object has no namespace.
     pub fn widen_for_output(&mut self, catalog: &Catalog, round: &[Expanded]) -> bool {
         let is_chosen = || round.iter().any(|expanded| catalog.is_chosen(expanded.id));

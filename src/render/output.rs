@@ -9,9 +9,10 @@ use super::product::product;
 use super::rounds::Rounds;
 use super::selection::Choice;
 use crate::assemble::{self, Assembled, Dependencies, ReleaseRecord, Rules};
-use crate::catalog::{ByUnit, Catalog, ObjectId, UnitIndex, View};
+use crate::catalog::{self, ByUnit, Catalog, ObjectId, UnitIndex, View};
 use crate::diagnostic::Diagnostic;
 use crate::evaluate::{self, Evaluation, Plan, State, Traces};
+use crate::generate::unseen_crds;
 use crate::helm::Pin;
 use crate::load::unused::Usage;
 use crate::units::{Unit, UnitId};
@@ -27,6 +28,8 @@ pub(super) struct EnvironmentResult {
     pub usage: Usage,
     /// Whether `units` are all that it has, generated ones included.
     pub is_whole: bool,
+    /// Whether an error points at a generator's template as a whole. A traced render finds the line.
+    pub lacks_lines: bool,
 }
 
 pub(super) fn finish(
@@ -62,9 +65,13 @@ pub(super) fn finish(
         });
 
     let chosen = catalog.units().iter_enumerated().filter(|(_, unit)| unit.about.is_chosen);
-    let parts: Vec<(_, Vec<_>)> = chosen
-        .map(|(index, unit)| (index, unit.objects.iter().filter_map(|id| products[*id].take()).collect()))
-        .collect();
+    let take_products = |(index, unit): (UnitIndex, &catalog::Unit)| {
+        // In the order of their generators, whichever round each was expanded in.
+        let mut ids = unit.objects.clone();
+        ids.sort_by_key(|id| catalog.object(*id).made_by);
+        (index, ids.into_iter().filter_map(|id| products[id].take()).collect())
+    };
+    let parts: Vec<(_, Vec<_>)> = chosen.map(take_products).collect();
     let record_of = |id: ObjectId| {
         let record = rounds.records.get(&id)?;
         Some(ReleaseRecord { fingerprint: record.fingerprint.as_ref(), is_overlaid: record.is_overlaid })
@@ -79,6 +86,7 @@ pub(super) fn finish(
         [catalog.fact_problems().to_vec(), checker.finish(), loading_problems(scope, catalog)].concat();
     diagnostics.extend(evaluate::problems(&evaluation));
     diagnostics.extend(rounds.unused_policies(catalog));
+    diagnostics.extend(unseen_crds(catalog, rounds.records.iter().map(|(id, record)| (*id, &record.missed_apis))));
     if choice.is_whole() && !context.has_gaps {
         diagnostics.extend(evaluate::unused_overlays(&evaluation));
     }
@@ -89,9 +97,14 @@ pub(super) fn finish(
     let generators = usable.flat_map(|assembled| &catalog.units()[assembled.index].objects);
     let pins = generators.filter_map(|id| rounds.records.get(id)?.pin.clone()).collect();
     let traces = keeps_traces.then(|| {
-        let values_of = |id| rounds.records.get(&id).map(|record| (record.values.clone(), record.audit.clone()));
+        let values_of = |id| {
+            rounds.records.get(&id).map(|record| (record.values.clone(), record.audit.clone(), record.lookups.clone()))
+        };
         evaluate::traces(&evaluation, &environment.name, values_of)
     });
+    let is_template = |file| catalog.objects().iter().any(|it| it.made_by.is_some() && it.resource.origin() == file);
+    let vague = diagnostics.iter().filter(|problem| problem.is_error() && problem.origin().line == 0);
+    let lacks_lines = vague.take(100).any(|problem| is_template(problem.origin()));
     if shared.may_leak {
         std::mem::forget(evaluation);
     }
@@ -104,6 +117,7 @@ pub(super) fn finish(
         traces,
         usage,
         is_whole: choice.is_whole(),
+        lacks_lines,
     }
 }
 

@@ -61,11 +61,16 @@ impl Job<'_> {
             || shared.bundles.read(&positions),
         );
 
-        let render = |(choice, facts): (&Choice, Option<load::Contents>)| {
-            let releases = HelmRender::new(&helm, self.helm_settings(), choice.environment);
+        let render_once = |choice: &Choice, facts: Option<load::Contents>, traces| {
+            let releases = HelmRender::new(&helm, self.helm_settings(traces), choice.environment);
             let generators = [&[&releases as &dyn Generator], more].concat();
             let facts = facts.unwrap_or_else(|| load::facts(inputs, choice.environment));
             environment::render(&shared, choice, Generators(&generators), facts)
+        };
+        // Following each line through a chart's templates is slow, so it is done only when an error needs it.
+        let render = |(choice, facts): (&Choice, _)| match render_once(choice, facts, options.keeps_traces) {
+            result if result.lacks_lines && !options.keeps_traces => render_once(choice, None, true),
+            result => result,
         };
         let results = chosen.par_iter().zip(facts).map(render).collect();
         if options.is_last {
@@ -74,9 +79,12 @@ impl Job<'_> {
         gather(self, results, budget.exhaustion(), more.iter().any(|generator| generator.adds_units()))
     }
 
-    fn helm_settings(&self) -> HelmSettings<'_> {
+    fn helm_settings(&self, traces: bool) -> HelmSettings<'_> {
         HelmSettings {
             source: self.source,
+            project: self.project.origin,
+            limits: &self.options.limits,
+            traces,
             recreate: &self.options.recreate,
             api_versions: &self.options.api_versions,
             is_as_deployed: self.options.is_as_deployed,

@@ -13,7 +13,7 @@ use super::load_scope::LoadScope;
 use crate::catalog::{Catalog, NewUnit, ObjectId, View};
 use crate::diagnostic::Diagnostic;
 use crate::evaluate::{self, Context, Evaluation, Outcome, Plan, Purpose, Settled, Source, State, Step};
-use crate::generate::{self, Expanded, Generators, Policies, Record, Waits};
+use crate::generate::{self, Crds, Expanded, Generators, Policies, Record, Waits};
 use crate::load::unused::Usage;
 use crate::project::Environment;
 use crate::resolve;
@@ -33,6 +33,10 @@ pub(super) struct Rounds<'a> {
     policies: Option<Policies>,
     /// What this round has expanded, and is not in the catalog yet.
     output: Vec<Expanded>,
+    /// Generators that asked for an API in vain. They are settled once the CRDs of all others are known.
+    held: Vec<Expanded>,
+    held_settlements: FxHashMap<ObjectId, Vec<Settlement>>,
+    crds: Option<Crds>,
     pub records: FxHashMap<ObjectId, Record>,
     has_failure: bool,
     /// Each selector that was answered from generated objects: who asked, and what it found.
@@ -46,7 +50,7 @@ impl<'a> Rounds<'a> {
         previous: &'a Previous<'a>,
         generators: Generators<'a>,
     ) -> Self {
-        let (settled, policies, output, records, generated_matches) = Default::default();
+        let (settled, policies, output, held, held_settlements, crds, records, generated_matches) = Default::default();
         Self {
             shared,
             environment,
@@ -55,6 +59,9 @@ impl<'a> Rounds<'a> {
             settled,
             policies,
             output,
+            held,
+            held_settlements,
+            crds,
             records,
             has_failure: false,
             generated_matches,
@@ -84,7 +91,11 @@ impl<'a> Rounds<'a> {
             let object = catalog.object(*id);
             object.resource.is_policy() && object.unit.is_some() && object.made_by.is_none()
         };
-        let is_open = |id: &ObjectId| catalog.object(*id).is_generator && !self.settled.contains_key(id);
+        let is_open = |id: &ObjectId| {
+            catalog.object(*id).is_generator
+                && !self.settled.contains_key(id)
+                && !self.held_settlements.contains_key(id)
+        };
         let open: Vec<_> = ids().filter(is_open).filter(is_in_scope).collect();
         if self.policies.is_none() && (!open.is_empty() || ids().filter(is_policy).any(|id| is_in_scope(&id))) {
             self.read_policies(catalog, ids().filter(is_policy).collect());
@@ -125,21 +136,60 @@ impl<'a> Rounds<'a> {
     fn expand_and_explain(&mut self, catalog: &Catalog, ids: Vec<ObjectId>, waits: &Waits) {
         let (evaluation, none) = (self.evaluate(catalog, &ids), Policies::default());
         let expand = |id: &ObjectId| {
-            generate::expand(self.generators, &evaluation, self.policies.as_ref().unwrap_or(&none), *id)
+            generate::expand(
+                self.generators,
+                &evaluation,
+                self.policies.as_ref().unwrap_or(&none),
+                self.crds.as_ref(),
+                *id,
+            )
         };
         let mut round: Vec<_> = ids.par_iter().with_max_len(1).map(expand).collect();
         waits.explain(catalog, &mut round);
 
-        let mut settled = Vec::new();
-        for expanded in &mut round {
+        let settle = |expanded: &mut Expanded| {
             let outcome = std::mem::replace(&mut expanded.outcome, Outcome::new(State::Busy, "", Vec::new()));
-            settled.extend(to_settle(&evaluation, expanded.id, outcome));
-        }
+            to_settle(&evaluation, expanded.id, outcome)
+        };
+        let settlements: Vec<_> = round.iter_mut().map(settle).collect();
         let steps = evaluation.plan.steps().filter(|(id, _)| !self.settled.contains_key(id));
         let matches: Vec<_> = steps.flat_map(|(id, step)| generated_matches(id, step)).collect();
         self.generated_matches.extend(matches);
-        self.settle(settled);
-        self.output.extend(round);
+        for (expanded, settlements) in round.into_iter().zip(settlements) {
+            if self.crds.is_none() && expanded.record.as_ref().is_some_and(|record| !record.missed_apis.is_empty()) {
+                self.held_settlements.insert(expanded.id, settlements);
+                self.held.push(expanded);
+            } else {
+                self.settle(settlements);
+                self.output.push(expanded);
+            }
+        }
+    }
+
+    pub fn awaits_crds(&self) -> bool {
+        !self.held.is_empty()
+    }
+
+    /// Gathers the CRDs of all generators, and expands again each held one that now finds what it asked for.
+    pub fn share_crds(&mut self, catalog: &Catalog, waiting: &[ObjectId]) {
+        let (mut held, none) = (std::mem::take(&mut self.held), Policies::default());
+        held.sort_by_key(|expanded| expanded.id);
+        let policies = self.policies.as_ref().unwrap_or(&none);
+        let (_, previews) = generate::previews(waiting, self.generators, self.context(catalog), policies);
+        let pending = held.iter().chain(&previews).map(|expanded| (expanded.id, &expanded.objects[..]));
+        let (crds, mut outdated) = (Crds::gather(catalog, pending, self.previous), Vec::new());
+        for expanded in held {
+            let (id, settlements) = (expanded.id, self.held_settlements.remove(&expanded.id).unwrap_or_default());
+            let asker = self.generators.of(catalog.resource(id)).zip(expanded.record.as_ref());
+            if asker.is_some_and(|(generator, record)| generator.finds_in(&crds, catalog, id, &record.missed_apis)) {
+                outdated.push(id);
+            } else {
+                self.settle(settlements);
+                self.output.push(expanded);
+            }
+        }
+        self.crds = Some(crds);
+        self.expand(catalog, outdated);
     }
 
     fn settle(&mut self, settled: Vec<Settlement>) {
@@ -163,7 +213,7 @@ impl<'a> Rounds<'a> {
         if round.is_empty() {
             return false;
         }
-        generate::set_namespaces(catalog, &mut round);
+        generate::set_namespaces(catalog, &mut round, &self.held);
         let mut additions = Vec::new();
         for Expanded { id, objects, unit, record, .. } in round {
             self.records.extend(record.map(|record| (id, record)));

@@ -34,7 +34,7 @@ pub(crate) struct TokenSpec {
     pub selector: Option<Node>,
 }
 
-/// A random alphanumeric value, made once and kept in a Secret.
+/// A random value, made once and kept in a Secret.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct GeneratedValue {
@@ -43,4 +43,25 @@ pub(crate) struct GeneratedValue {
     pub key: String,
     /// The Secret's namespace, if it is not the RuntimeResource's.
     pub namespace: Option<String>,
+    /// The default is letters and digits.
+    pub format: Option<Format>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Format {
+    Letters,
+    Digits,
+    /// Of version 4, whatever the length.
+    Uuid,
+}
+
+impl Format {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Letters => "letters",
+            Self::Digits => "digits",
+            Self::Uuid => "uuid",
+        }
+    }
 }

@@ -1,8 +1,11 @@
 //! Tokens: alphanumeric stand-ins for runtime-only values, which survive a chart and are replaced in the cluster.
 
+use std::sync::Arc;
+
 use sha2::{Digest, Sha256};
 
-use super::{Identity, Resource, Selector, secret, short_digest};
+use super::runtime_resource::Format;
+use super::{FieldPath, Identity, Resource, Selector, secret, short_digest};
 use crate::diagnostic::Origin;
 use crate::yaml::{Exposure, Node};
 
@@ -19,6 +22,7 @@ pub(crate) enum TokenSource {
     Generated {
         key: String,
         length: usize,
+        format: Option<Format>,
     },
     Selected {
         selector: Selector,
@@ -33,13 +37,18 @@ pub(crate) struct Provenance {
     pub release: Identity,
     /// Those that appear in that resource.
     pub tokens: Vec<Token>,
+    /// `None` unless the chart's run was traced.
+    pub sources: Option<FieldSources>,
 }
 
+/// For each field, the paths of the chart's values that its template line read.
+pub(crate) type FieldSources = Vec<(FieldPath, Vec<Arc<str>>)>;
+
 impl TokenSource {
-    /// `path` is the value's among the chart's values.
-    pub fn generated(path: &str, length: usize) -> Self {
+    /// `path` is the value's among the chart's values, or the field that it lands in.
+    pub fn generated(path: &str, length: usize, format: Option<Format>) -> Self {
         let key: String = path.chars().take(200).filter(|c| c.is_ascii_alphanumeric() || "-_.".contains(*c)).collect();
-        Self::Generated { key: if key == path { key } else { format!("{key}-{}", short_digest(path)) }, length }
+        Self::Generated { key: if key == path { key } else { format!("{key}-{}", short_digest(path)) }, length, format }
     }
 }
 

@@ -28,8 +28,4 @@ impl Clock for SystemClock {
     fn since_epoch(&self) -> Duration {
         SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
     }
-
-    fn sleep(&self, time: Duration) {
-        std::thread::sleep(time);
-    }
 }

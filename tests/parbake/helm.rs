@@ -1,50 +1,26 @@
-//! Charts rendered by the real helm.
+//! Releases of charts, in a render.
 
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use sha2::{Digest, Sha256};
 
 use crate::support::*;
 
-fn map(name: &str, data: &str) -> String {
+pub fn map(name: &str, data: &str) -> String {
     core("ConfigMap", &format!("name: {name}"), &format!("data:\n  {data}"))
 }
 
-fn secret(value: &str) -> String {
+pub fn secret(value: &str) -> String {
     core("Secret", "name: login", &format!("data:\n  word: {{{{ {value} | b64enc }}}}"))
 }
 
-/// `None` when there is no helm to test with.
-fn set_up(template: &str, spec: &str) -> Option<Repo> {
-    tool("helm")?;
+pub fn set_up(template: &str, spec: &str) -> Repo {
     let repo = Repo::with(&[release(spec)]);
     repo.chart("site", "word: hello\n", template);
-    Some(repo)
-}
-
-/// Runs parbake with a shell script as the first `helm` on PATH.
-fn with_helm_script(repo: &Repo, script: &str, arguments: &str) -> Command {
-    let (file, text) = (repo.outside("bin/helm"), format!("#!/bin/sh\n{script}\n"));
-    if fs::read_to_string(&file).ok().as_ref() != Some(&text) {
-        repo.write("../bin/helm", text);
-        fs::set_permissions(&file, fs::Permissions::from_mode(0o755)).unwrap();
-    }
-    let mut command = repo.command(arguments);
-    command.env("PATH", format!("{}:/usr/bin:/bin", repo.outside("bin").display()));
-    command
-}
-
-/// How often a successful run starts helm.
-fn helm_runs(repo: &Repo, arguments: &str) -> usize {
-    repo.write("../calls", "");
-    let script = format!("echo >>{}\nexec {} \"$@\"", repo.outside("calls").display(), tool("helm").unwrap().display());
-    Run::of(&mut with_helm_script(repo, &script, arguments), 0);
-    repo.read("../calls").len()
+    repo
 }
 
 #[test]
@@ -52,12 +28,10 @@ fn chart_output_is_placed_filtered_and_told_about_the_cluster() {
     let hook = |name: &str| core("ConfigMap", &format!("name: {name}, annotations: {{helm.sh/hook: {name}}}"), "");
     let facts = "v: '{{ .Capabilities.KubeVersion.Version }} {{ .Capabilities.APIVersions.Has \"apps/v1/Deployment\" }} {{ .Release.Namespace }}'";
     let list = "---\n---\napiVersion: v1\nkind: List\nitems:\n- {apiVersion: v1, kind: Namespace, metadata: {name: first, name: last}}\n";
-    let Some(repo) = set_up(
+    let repo = set_up(
         &[map("facts", facts), hook("test"), hook("pre-delete"), hook("pre-install"), list.to_owned()].concat(),
         "",
-    ) else {
-        return;
-    };
+    );
     repo.configure("defaults: {kubeVersion: 1.30}");
     let rendered = repo.render("");
     assert_eq!(rendered.names(), ["Namespace/last", "ConfigMap/facts", "ConfigMap/pre-install"]);
@@ -77,10 +51,7 @@ fn chart_output_is_placed_filtered_and_told_about_the_cluster() {
 fn chart_output_takes_part_in_selectors_and_overlays_across_bundles() {
     let template =
         core("ConfigMap", "name: made, labels: {parbake.dev/overlay: shout}", "data:\n  word: {{ .Values.word }}");
-    let Some(repo) = set_up(&template, "runtime: {word: {selector: {kind: ConfigMap, name: source, path: data.v}}}")
-    else {
-        return;
-    };
+    let repo = set_up(&template, "runtime: {word: {selector: {kind: ConfigMap, name: source, path: data.v}}}");
     repo.bundle(
         "before",
         &[
@@ -94,7 +65,7 @@ fn chart_output_takes_part_in_selectors_and_overlays_across_bundles() {
 
 #[test]
 fn an_overlay_can_transform_the_output_if_the_policy_allows() {
-    let Some(repo) = set_up(&(map("a", "v: old") + &map("b", "v: old")), "") else { return };
+    let repo = set_up(&(map("a", "v: old") + &map("b", "v: old")), "");
     let transform = overlay("edit", "{}", "data: {v: new}")
         .replace("overlay.all", r#"overlay.subset({"metadata": {"name": "b"}})"#);
     let linked = release("").replace("namespace: edge", "labels: {parbake.dev/overlay: edit}");
@@ -110,26 +81,10 @@ fn an_overlay_can_transform_the_output_if_the_policy_allows() {
 }
 
 #[test]
-fn a_warm_run_starts_no_helm_and_the_cache_shows_nothing() {
-    let Some(repo) = set_up(&secret(".Values.word"), &format!("values: {{word: {CANARY}}}")) else { return };
-    assert_eq!(
-        [helm_runs(&repo, "render"), helm_runs(&repo, "check"), helm_runs(&repo, "check --no-cache")],
-        [2, 0, 2]
-    );
-    let cache = tree(&repo.outside("cache"));
-    assert_no_leak(&format!("{cache:?}"));
-    cache.keys().for_each(|entry| repo.write(&format!("../cache/{entry}"), "damaged in some way"));
-    assert_eq!([helm_runs(&repo, "check"), helm_runs(&repo, "check")], [2, 0]);
-    repo.write("charts/site/templates/more.yaml", map("more", "v: a"));
-    assert_eq!(helm_runs(&repo, "render"), 1);
-    assert!(repo.output().contains_key("live/shop/configmap_edge_more.yaml"));
-}
-
-#[test]
 fn objects_with_a_token_are_deferred_and_share_one_generated_secret() {
     let checksum = core("ConfigMap", "name: plain, annotations: {checksum/secret: '{{ sha256sum .Values.word }}'}", "");
     let template = secret(".Values.word") + &map("url", "v: db://u:{{ .Values.word }}@host") + &checksum;
-    let Some(repo) = set_up(&template, "runtime: {word: {generate: {length: 24}}}") else { return };
+    let repo = set_up(&template, "runtime: {word: {generate: {length: 24}}}");
     let rendered = repo.render("");
     rendered.get("ConfigMap", "plain");
     let [login, url] = ["secret-login", "configmap-url"].map(|name| &rendered.get("RuntimeResource", name)["spec"]);
@@ -144,49 +99,17 @@ fn objects_with_a_token_are_deferred_and_share_one_generated_secret() {
 fn a_token_must_come_through_whole() {
     for transformed in ["lower .Values.word", "b64enc .Values.word", "trunc 30 .Values.word", "len .Values.word"] {
         let template = secret(".Values.word") + &map("bad", &format!("v: '{{{{ {transformed} }}}}'"));
-        let Some(repo) = set_up(&template, "runtime: {word: {generate: {length: 24}}}") else { return };
+        let repo = set_up(&template, "runtime: {word: {generate: {length: 24}}}");
         repo.fails(&["`data.v` of ConfigMap bad"]);
     }
-    let Some(repo) = set_up(&map("a", "v: b"), "runtime: {word: {generate: {}}}") else { return };
+    let repo = set_up(&map("a", "v: b"), "runtime: {word: {generate: {}}}");
     repo.fails(&["appears nowhere"]);
-}
-
-#[test]
-fn random_output_is_refused_or_kept() {
-    let Some(repo) = set_up(&map("dice", "roll: {{ randAlpha 24 }}\n  word: {{ .Values.word }}"), "") else { return };
-    repo.fails(&["`data.roll` of ConfigMap dice", "generate", "unstable: keep"]);
-    let roll = || documents(&repo.read("rendered/live/shop/configmap_edge_dice.yaml"))[0]["data"].clone();
-    repo.shop(&[release("unstable: keep")]);
-    assert_mentions(&repo.run("render --stdout", 2).stderr, &["needs an earlier output"]);
-    repo.run("render", 0);
-    let first = roll();
-    repo.shop(&[release("unstable: keep, values: {word: changed}")]);
-    repo.run("render", 0);
-    assert_eq!(roll(), json!({"roll": first["roll"], "word": "changed"}));
-    repo.run("render --recreate demo", 0);
-    assert_ne!(roll()["roll"], first["roll"]);
-    repo.write("charts/site/templates/all.yaml", secret("randAlpha 24"));
-    repo.fails(&["--secrets inline"]);
-    repo.run("render --secrets inline", 0);
-    repo.run("check --secrets inline", 0);
-}
-
-#[test]
-fn lookup_and_now_get_one_warning_each() {
-    let Some(repo) =
-        set_up(&map("a", "v: '{{ lookup \"v1\" \"Pod\" \"\" \"\" | len }} {{ now | date \"2006\" }}'"), "")
-    else {
-        return;
-    };
-    repo.bundle("other", &[release("").replace("edge", "other")]);
-    let stderr = repo.run("render", 0).stderr;
-    assert_eq!(["[chart-lookup]", "[chart-clock]"].map(|code| stderr.matches(code).count()), [1, 1]);
 }
 
 #[test]
 fn what_a_chart_makes_of_a_secret_is_secret() {
     let spec = "runtime: {word: {selector: {kind: Secret, name: s, path: data.p}}}";
-    let Some(repo) = set_up(&map("a", "open: a\n  loud: {{ upper .Values.word }}"), spec) else { return };
+    let repo = set_up(&map("a", "open: a\n  loud: {{ upper .Values.word }}"), spec);
     repo.facts(&[core("Secret", "name: s", &format!("stringData: {{p: {CANARY}}}"))]);
     repo.run("render --secrets inline", 0);
     assert_mentions(&repo.read("rendered/live/shop/.parbake-index"), &[r#""secret":["data.loud"]"#]);
@@ -198,27 +121,12 @@ fn what_a_chart_makes_of_a_secret_is_secret() {
 
 #[test]
 fn a_busy_release_keeps_its_files() {
-    let Some(repo) = set_up(&map("a", "v: b"), "") else { return };
+    let repo = set_up(&map("a", "v: b"), "");
     repo.run("render", 0);
     let before = repo.output();
     repo.shop(&[release("runtime: {word: {selector: {kind: Service, name: later, path: spec.clusterIP}}}")]);
     repo.run("render --keep-going", 3);
     assert_eq!(repo.output(), before);
-}
-
-#[test]
-fn trouble_with_helm_itself_is_explained() {
-    let Some(repo) = set_up(&map("a", "v: b"), "") else { return };
-    assert_mentions(
-        &Run::of(repo.command("render").env("PATH", ""), 2).stderr,
-        &["not on PATH", "helm.sh", "all.yaml:2"],
-    );
-    assert_mentions(
-        &Run::of(&mut with_helm_script(&repo, "exec sleep 600", "render --helm-timeout 1"), 2).stderr,
-        &["time limit"],
-    );
-    repo.shop(&[release("").replace("name: demo", "name: --help")]);
-    repo.fails(&["release name"]);
 }
 
 /// Serves the files of a directory on loopback until the tests end.
@@ -271,7 +179,7 @@ fn publish(repo: &Repo, helm: &Path) {
 #[test]
 fn a_remote_chart_is_pulled_once_and_pinned() {
     for scheme in ["http://ADDRESS", "oci://ADDRESS/charts"] {
-        let (Some(helm), Some(repo)) = (tool("helm"), set_up(&map("a", "v: first"), "")) else { return };
+        let (Some(helm), repo) = (tool("helm"), set_up(&map("a", "v: first"), "")) else { return };
         publish(&repo, &helm);
         let source = format!(
             "repository: '{}', name: site, version: 1.2.3",
@@ -296,7 +204,7 @@ fn a_remote_chart_is_pulled_once_and_pinned() {
 
 #[test]
 fn an_archive_in_the_project_is_a_chart() {
-    let (Some(helm), Some(repo)) = (tool("helm"), set_up(&map("a", "v: {{ .Values.word }}"), "")) else { return };
+    let (Some(helm), repo) = (tool("helm"), set_up(&map("a", "v: {{ .Values.word }}"), "")) else { return };
     Run::of(repo.program(helm).args(["package", "charts/site"]), 0);
     repo.shop(&[release("").replace("charts/site", "site-1.2.3.tgz")]);
     assert_eq!(repo.render("").get("ConfigMap", "a")["data"]["v"], "hello");
@@ -304,38 +212,8 @@ fn an_archive_in_the_project_is_a_chart() {
     repo.fails(&["not a usable chart"]);
 }
 
-#[test]
-fn a_kept_value_follows_its_list_item() {
-    let template = app(
-        "name: a",
-        "\n  env:\n  {{- range .Values.names }}\n  - {name: {{ . }}, value: {{ randAlpha 24 }} }\n  {{- end }}",
-    );
-    let Some(repo) = set_up(&template, "unstable: keep, values: {names: [old]}") else { return };
-    let env = || {
-        repo.run("render", 0);
-        documents(&repo.read("rendered/live/shop/app_edge_a.yaml"))[0]["spec"]["env"].clone()
-    };
-    let before = env();
-    repo.shop(&[release("unstable: keep, values: {names: [new, old]}")]);
-    let after = env();
-    assert_eq!(after[1], before[0]);
-    assert_ne!(after[0]["value"], before[0]["value"]);
-}
-
-#[test]
-fn a_timestamp_is_always_unstable_and_a_date_is_never_cached() {
-    let Some(repo) = set_up(&map("a", "at: '{{ now | unixEpoch }}'"), "") else { return };
-    repo.fails(&["`data.at` of ConfigMap a"]);
-    // Given anything but a time, `date` reads the clock.
-    repo.write("charts/site/templates/all.yaml", map("a", "at: '{{ date \"2006\" .Values.word }}'"));
-    helm_runs(&repo, "render");
-    assert_eq!(helm_runs(&repo, "check"), 2);
-    repo.write("charts/site/templates/all.yaml", map("a", "at: '{{ if .Values.stamp }}{{ now }}{{ end }}'"));
-    assert_eq!([helm_runs(&repo, "render"), helm_runs(&repo, "check")], [2, 0]);
-}
-
 /// A cluster-scoped App, whose spec must be a map.
-fn crd_of_app(kind: &str) -> String {
+pub fn crd_of_app(kind: &str) -> String {
     let names = "group: shop.example, scope: Cluster, names: {kind: App, plural: apps}";
     let schema = "{type: object, properties: {spec: {type: object}}}";
     let version = format!("{{name: v1, served: true, storage: true, schema: {{openAPIV3Schema: {schema}}}}}");
@@ -353,7 +231,7 @@ fn release_of_kinds(spec: &str) -> String {
 
 #[test]
 fn one_bundle_renders_as_in_the_whole_when_another_chart_brings_its_crd() {
-    let Some(repo) = set_up(&app("name: a", "{}"), "") else { return };
+    let repo = set_up(&app("name: a", "{}"), "");
     repo.chart("kinds", "", &crd_of_app("CustomResource{{ \"Definition\" }}"));
     repo.bundle("kinds", &[release_of_kinds("")]);
     for flags in ["", "--bundle shop"] {
@@ -366,7 +244,7 @@ fn one_bundle_renders_as_in_the_whole_when_another_chart_brings_its_crd() {
 #[test]
 fn one_bundle_is_validated_against_a_crd_however_it_reaches_another() {
     const KIND: &str = "CustomResourceDefinition";
-    let Some(repo) = set_up("", "") else { return };
+    let repo = set_up("", "");
     repo.configure("defaults: {values: ['values/{bundle}.yaml']}");
     repo.shop(&[app("name: a", "text")]);
     repo.chart("kinds", "", &crd_of_app("{{ .Values.kind }}"));
@@ -386,78 +264,19 @@ fn one_bundle_is_validated_against_a_crd_however_it_reaches_another() {
     is_refused();
 }
 
-#[cfg(target_os = "linux")]
-#[test]
-fn a_run_that_is_stopped_takes_its_helm_with_it() {
-    let repo = Repo::with(&[release("")]);
-    repo.chart("site", "", "");
-    let script = format!("echo $$ >{}\nexec sleep 600", repo.outside("pid").display());
-    let stderr = Run::of(&mut with_helm_script(&repo, &script, "render --timeout 2"), 2).stderr;
-    assert_mentions(&stderr, &["bundles/shop/all.yaml", "`--timeout`"]);
-    // A process that has been killed has no command line, even before it is reaped.
-    let command_line = format!("/proc/{}/cmdline", repo.read("../pid").trim());
-    let is_gone = || fs::read(&command_line).unwrap_or_default().is_empty();
-    assert!((0..600).any(|_| is_gone() || {
-        std::thread::sleep(std::time::Duration::from_millis(50));
-        false
-    }));
-}
-
-#[test]
-fn one_bundle_starts_helm_only_for_what_it_can_reach() {
-    let Some(repo) = set_up(&map("charted", "v: a"), "") else { return };
-    repo.bundle("custom", &[crd_of_app("CustomResourceDefinition"), app("name: a", "{}")]);
-    repo.bundle("lost", &[release("").replace("charts/site", "charts/absent").replace("demo", "lost")]);
-    assert_eq!(helm_runs(&repo, "render --no-cache --bundle custom"), 0);
-    // One asks for the version.
-    assert_eq!(helm_runs(&repo, "render --no-cache --bundle shop"), 2);
-    fs::remove_dir_all(repo.path("bundles/lost")).unwrap();
-    repo.bundle("custom", &[app("name: a", "{v: {selector: {kind: ConfigMap, name: charted, path: data.v}}}")]);
-    assert_eq!(repo.render("--bundle custom").spec("a")["v"], "a");
-}
-
-#[test]
-fn the_output_is_the_same_in_any_state_of_the_cache() {
-    let Some(repo) = set_up(&[map("shown", "v: '{{ .Values.word }}'"), secret(".Values.hidden")].concat(), "") else {
-        return;
-    };
-    let mut dice = Dice(7);
-    for _ in 0..8 {
-        let (word, extra) = (dice.below(3), dice.below(2));
-        repo.shop(&[release(&format!("values: {{word: w{word}, hidden: {CANARY}}}"))]);
-        repo.write("charts/site/templates/more.yaml", map("more", &format!("v: e{extra}")));
-        let entries: Vec<_> =
-            tree(&repo.outside("cache")).into_keys().map(|entry| repo.outside("cache").join(entry)).collect();
-        for entry in &entries {
-            let (own, other) =
-                (fs::read(entry).unwrap(), fs::read(&entries[dice.below(entries.len())]).unwrap_or_default());
-            match dice.below(8) {
-                0 => fs::remove_file(entry).unwrap(),
-                1 => fs::write(entry, &own[..dice.below(own.len() + 1)]).unwrap(),
-                2 => fs::write(entry, other).unwrap(),
-                _ => {}
-            }
-        }
-        let rendered = repo.render("");
-        assert_eq!(rendered.get("ConfigMap", "shown")["data"]["v"], format!("w{word}"));
-        assert_eq!(rendered.0, repo.render("--no-cache").0);
-        assert_no_leak(&format!("{:?}", tree(&repo.outside("cache"))));
-    }
-}
-
 #[test]
 fn a_generated_or_selected_value_under_a_disabled_map_need_not_appear() {
     let selected = "{selector: {kind: Secret, name: s, path: data.p, runtime: true}}";
     let spec =
         format!("overrides: {{db.enabled: false}}, runtime: {{db.password: {{generate: {{}}}}, db.user: {selected}}}");
-    let Some(repo) = set_up(&map("a", "v: b"), &spec) else { return };
+    let repo = set_up(&map("a", "v: b"), &spec);
     repo.write("charts/site/values.yaml", "db: {enabled: true, password: '', user: ''}");
     assert_eq!(repo.render("").names(), ["ConfigMap/a"]);
 }
 
 #[test]
 fn what_helmignore_excludes_need_not_be_readable() {
-    let Some(repo) = set_up(&map("a", "v: b"), "") else { return };
+    let repo = set_up(&map("a", "v: b"), "");
     repo.write("charts/site/.helmignore", "# tools\n.venv/\n*.sock\n");
     repo.write("charts/site/.venv/keep", "");
     for link in [".venv/python", "templates/agent.sock"] {
@@ -468,11 +287,59 @@ fn what_helmignore_excludes_need_not_be_readable() {
 
 #[test]
 fn explain_credits_the_overlay_for_what_it_set_in_a_charts_output() {
-    let Some(repo) = set_up(&map("a", "v: old\n  w: kept"), "") else { return };
+    let repo = set_up(&map("a", "v: old\n  w: kept"), "");
     let linked = release("").replace("namespace: edge", "labels: {parbake.dev/overlay: edit}");
     let transform = overlay("edit", "{word: {value: new}}", "data:\n  v: #@ data.values.word");
     repo.shop(&[linked, transform.replace("spec:\n", "spec:\n  scope: resource\n")]);
     let steps = |field: &str| repo.run(&format!("explain ConfigMap/a {field}"), 0).stdout;
     assert_mentions(&steps("data.v"), &["  overlay: Overlay edit makes it \"new\"", "literal: word"]);
     assert!(!steps("data.v").contains("chart:") && !steps("data.w").contains("overlay:"));
+}
+
+#[test]
+fn explain_goes_from_a_field_to_its_template_line_and_values() {
+    let repo = set_up(&map("a", "v: x\n  w: {{ include \"greeting\" . }}"), "overrides: {who: you}");
+    repo.write(
+        "charts/site/templates/_h.tpl",
+        "{{ define \"greeting\" }}{{ .Values.word }} {{ .Values.who }}{{ end }}",
+    );
+    let steps = repo.run("explain ConfigMap/a data.w", 0).stdout;
+    assert_mentions(
+        &steps,
+        &["templates/all.yaml:7)", "who applied in overrides", "word = \"hello\"  (charts/site/values.yaml:1)"],
+    );
+    assert!(!repo.run("explain ConfigMap/a data.v", 0).stdout.contains("who"));
+}
+
+#[test]
+fn an_error_in_the_output_points_at_its_template_line() {
+    let repo = set_up(&core("Service", "name: a", "{{/* one */}}\nspec:\n  port: {{ .Values.word }}"), "");
+    repo.fails(&["unknown-field", "charts/site/templates/all.yaml:7"]);
+    repo.write("charts/site/templates/all.yaml", map("a", "v: b\n  w: {{ \"c: d\" }}"));
+    repo.fails(&["chart-output", "charts/site/templates/all.yaml:7"]);
+    // Helm reads no further than the first document, and kubectl would then fail.
+    repo.write("charts/site/templates/all.yaml", map("a", "v: b") + "...\n[");
+    repo.fails(&["chart-output"]);
+}
+
+#[test]
+fn a_whole_number_is_an_integer_only_where_it_is_set_by_path() {
+    let template =
+        map("a", "v: '{{ .Values.plain }} {{ .Values.tag }} {{ .Values.deep.id }} {{ index .Values.list 0 }}'");
+    let spec = "values: {plain: 20261225, list: [a]}, overrides: {tag: 20261225, 'list[0]': 1000000}, runtime: {deep: {id: 3000000}}";
+    let repo = set_up(&template, spec);
+    for engine in ["3", "4"].into_iter().chain(tool("helm").map(|_| "binary")) {
+        repo.configure(&format!("defaults: {{helm: {engine}}}"));
+        assert_eq!(repo.render("").get("ConfigMap", "a")["data"]["v"], "2.0261225e+07 20261225 3000000 1000000");
+    }
+}
+
+#[test]
+fn a_schema_may_refer_to_another_file_of_its_chart() {
+    let repo = set_up(&map("a", "v: '{{ .Values.word }}'"), "values: {word: 80}");
+    repo.write("charts/site/values.schema.json", r#"{"properties": {"word": {"$ref": "word.json"}}}"#);
+    repo.write("charts/site/word.json", r#"{"type": "string", "pattern": "^h"}"#);
+    repo.fails(&["values-schema", "`word`", "bundles/shop/all.yaml:5"]);
+    repo.shop(&[release("runtime: {word: {generate: {}}}")]);
+    repo.render("").get("RuntimeResource", "configmap-a");
 }

@@ -18,7 +18,8 @@ use self::machine::{Disk, Machine};
 use super::terminal::{LogFormat, Terminal};
 use crate::diagnostic::{Checked, Code, Diagnostic, Origin, Severity};
 use crate::gotemplate::{self, Budget, Functions, Limits, Run, Set, sprig, value};
-use crate::helm::engine::{self, Capabilities, Chart, Dialect, Loader, Release, Request};
+use crate::helm::engine::{self, Capabilities, Chart, Dialect, Release, Request};
+use crate::helm::{Package, Place};
 use crate::source::{EntryKind, Source};
 
 pub(super) fn run(args: Vec<OsString>) -> ExitCode {
@@ -68,7 +69,7 @@ fn execute(flags: &Template, namespace: &str, dialect: Dialect) -> Checked<Vec<D
         }
     };
     // The process is about to end, so nothing large is freed.
-    let chart = ManuallyDrop::new(load(place, dialect)?);
+    let chart = ManuallyDrop::new(Chart::new(&load(place)?, dialect)?);
     let mut capabilities = Capabilities::assumed(dialect);
     capabilities.api_versions.extend(flags.api_versions.iter().cloned());
     if let Some(version) = flags.kube_version.clone().filter(|version| !version.is_empty()) {
@@ -98,13 +99,14 @@ fn execute(flags: &Template, namespace: &str, dialect: Dialect) -> Checked<Vec<D
     Ok(std::mem::take(&mut rendered.warnings))
 }
 
-fn load(place: &str, dialect: Dialect) -> Result<Chart, Diagnostic> {
-    let (loader, disk): (_, &dyn Source) = (Loader { dialect, bytes: crate::limits::file_bytes() }, &Disk);
+fn load(place: &str) -> Result<Package, Diagnostic> {
+    let disk: &dyn Source = &Disk;
     match disk.probe(place)? {
         Some(EntryKind::Directory) => {
-            loader.directory(disk, place.strip_suffix('/').filter(|rest| !rest.is_empty()).unwrap_or(place))
+            let directory = place.strip_suffix('/').filter(|rest| !rest.is_empty()).unwrap_or(place);
+            Package::directory(disk, directory, Place::Anywhere)
         }
-        Some(EntryKind::File) => loader.archive(place, &disk.load(place)?),
+        Some(EntryKind::File) => Package::archive(place, &disk.load(place)?),
         None => Err(usage(
             format!("there is no chart at `{place}`"),
             "give a directory or a .tgz; `helm pull` fetches one from a repository",

@@ -38,7 +38,7 @@ pub(super) fn write(rendered: &Output, flags: &Template, release: &str, dialect:
         |hook: &&Document| !(switches.no_hooks || (switches.skip_tests && hook.events.contains(&Event::Test)));
     let (plain, hooks) =
         rendered.documents.split_at(rendered.documents.partition_point(|document| document.events.is_empty()));
-    let crds = rendered.crds.iter().filter(|_| switches.include_crds).map(|(source, text)| (&**source, &**text));
+    let crds = rendered.crds.iter().filter(|_| switches.include_crds).map(|file| (&*file.source, &*file.text));
     let manifests = crds.chain(plain.iter().map(|document| (&*document.source, &*document.text)));
     let hooks = hooks.iter().filter(is_wanted).map(|document| (&*document.source, &*document.text));
     if flags.trace {

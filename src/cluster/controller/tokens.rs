@@ -10,7 +10,7 @@ use super::outcome::{Outcome, State, Step};
 use super::owned;
 use super::select::Selection;
 use super::watches::Topic;
-use crate::resource::runtime_resource::{GeneratedValue, TokenSpec};
+use crate::resource::runtime_resource::{Format, GeneratedValue, TokenSpec};
 use crate::resource::{Encoding, Identity, Selector, Slot, identity_of, secret, visit_texts};
 use crate::yaml::{Exposure, Node};
 
@@ -56,13 +56,14 @@ async fn generated(context: &mut Context<'_>, account: &Account, wanted: &Genera
     let secret = match account.get(&address).await? {
         Some(live) if stored(&live).is_some() => live,
         Some(live) if owned::is_written_for(&live, GENERATED) => {
-            let patch = json!({"data": {&wanted.key: secret::encode(&random_text(wanted.length)?)}});
+            let patch = json!({"data": {&wanted.key: secret::encode(&random_text(wanted.length, wanted.format)?)}});
             let amended = account.api.amend(&address, &live, patch).await;
             amended.map_err(|error| account.failure(&error, "patch", &address))?
         }
         Some(_) => return Err(owned::conflict(&address, &format!("give it the key `{}`", wanted.key))),
         None => {
-            let mut manifest = owned::secret_manifest(&address, [(&*wanted.key, &*random_text(wanted.length)?)]);
+            let mut manifest =
+                owned::secret_manifest(&address, [(&*wanted.key, &*random_text(wanted.length, wanted.format)?)]);
             owned::mark(&mut manifest, GENERATED);
             owned::apply(account, &address, manifest, None).await?
         }
@@ -71,7 +72,20 @@ async fn generated(context: &mut Context<'_>, account: &Account, wanted: &Genera
     stored(&secret).ok_or_else(|| Outcome::new(State::Blocked, format!("{address} did not keep `{}`", wanted.key)))
 }
 
-fn random_text(length: usize) -> Step<String> {
+fn random_text(length: usize, format: Option<Format>) -> Step<String> {
+    match format {
+        None => random_characters(length, u8::is_ascii_alphanumeric),
+        Some(Format::Letters) => random_characters(length, u8::is_ascii_alphabetic),
+        Some(Format::Digits) => random_characters(length, u8::is_ascii_digit),
+        Some(Format::Uuid) => {
+            let hex = random_characters(30, |byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))?;
+            let variant = random_characters(1, |byte| b"89ab".contains(byte))?;
+            Ok(format!("{}-{}-4{}-{variant}{}-{}", &hex[..8], &hex[8..12], &hex[12..15], &hex[15..18], &hex[18..]))
+        }
+    }
+}
+
+fn random_characters(length: usize, is_wanted: fn(&u8) -> bool) -> Step<String> {
     if !(1..=LONGEST_GENERATED).contains(&length) {
         return Err(Outcome::invalid(format!("a generated value's length must be from 1 to {LONGEST_GENERATED}")));
     }
@@ -81,7 +95,7 @@ fn random_text(length: usize) -> Step<String> {
         getrandom::fill(&mut bytes)
             .map_err(|error| Outcome::new(State::Interrupted, format!("The system has no random bytes: {error}")))?;
         // Dropping the other bytes, rather than mapping them, keeps all characters equally likely.
-        text.extend(bytes.into_iter().filter(u8::is_ascii_alphanumeric).map(char::from));
+        text.extend(bytes.into_iter().filter(is_wanted).map(char::from));
     }
     text.truncate(length);
     Ok(text)
@@ -138,8 +152,19 @@ mod tests {
 
     #[test]
     fn generated_values_are_alphanumeric_and_differ() {
-        let [one, other] = [300; 2].map(|length| random_text(length).unwrap());
+        let [one, other] = [300; 2].map(|length| random_text(length, None).unwrap());
         assert!(one != other && one.len() == 300 && one.chars().all(|c| c.is_ascii_alphanumeric()));
-        assert!(random_text(0).is_err() && random_text(usize::MAX).is_err());
+        assert!(random_text(0, None).is_err() && random_text(usize::MAX, None).is_err());
+    }
+
+    #[test]
+    fn a_format_narrows_the_characters() {
+        let uuid = "[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}";
+        for (format, pattern) in
+            [(Format::Letters, "[A-Za-z]{40}"), (Format::Digits, "[0-9]{40}"), (Format::Uuid, uuid)]
+        {
+            let text = random_text(40, Some(format)).unwrap();
+            assert!(regex::Regex::new(&format!("^{pattern}$")).unwrap().is_match(&text), "{text}");
+        }
     }
 }

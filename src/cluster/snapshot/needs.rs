@@ -72,6 +72,11 @@ impl Needs {
             if resource.identity.group != OWN_GROUP {
                 stages[2].types.insert((resource.api_version.clone(), resource.identity.kind.clone()));
             }
+            for lookup in &asker.lookups {
+                let query = Query { namespace: lookup.namespace.clone(), ..search(lookup, resource).0 };
+                let whole = Fields { origin: lookup.origin, selected: vec![FieldPath::default()], anchors: Vec::new() };
+                stages[0].add(query, &whole);
+            }
             for read in &asker.reads {
                 if let Some((query, fields)) = need(traces, resource, read, &live_file) {
                     stages[first + usize::from(awaits_overlay(traces, read))].add(query, &fields);

@@ -92,7 +92,8 @@ impl Object<'_> {
     fn recorded(&self, identity: &Identity) -> Node {
         let mut recorded = self.heading(identity);
         let mut parts = if is_managed(self.node) { self.managed_parts() } else { vec![self.selected(identity)] };
-        if identity.is_secret() && !self.fields.selected.is_empty() {
+        let is_wanted_whole = self.fields.selected.iter().any(|path| path.0.is_empty());
+        if (identity.is_secret() && !self.fields.selected.is_empty()) || (is_managed(self.node) && is_wanted_whole) {
             let mut keys = self.node.get("data").cloned();
             keys.as_mut().map(blank_values);
             parts.push(keys.map(|keys| Node::map([("data", keys)])));

@@ -1,20 +1,20 @@
 //! What must hold of a release before its chart runs.
 
-use std::sync::Arc;
-
 use super::release::Release;
+use super::runner::Runner;
+use super::schemas;
 use super::variant::Variant;
 use crate::diagnostic::{Code, Diagnostic, Severity, listed};
-use crate::helm::spec::OutputKind;
+use crate::helm::spec::Unstable;
 use crate::resource::names::{OWN_GROUP, VCF_GROUP};
-use crate::resource::{mark_tokens, without_nulls};
-use crate::validate::ValuesSchema;
 
 /// Errors and warnings.
-pub(super) fn before_rendering(release: &Release, variant: &Variant) -> Vec<Diagnostic> {
-    let runs_chart = variant.spec.output.unwrap_or_default() == OutputKind::Manifests;
+pub(super) fn before_rendering(runner: &Runner) -> Vec<Diagnostic> {
+    let Runner { release, variant, .. } = *runner;
+    let runs_chart = variant.runs_chart();
     let mut problems = extension(release, variant);
-    problems.extend(release.request.evaluation.within_limit(release.request.id, || schemas(release, variant)));
+    problems.extend(release.request.evaluation.within_limit(release.request.id, || schemas::check(runner)));
+    problems.extend(runs_chart.then(|| engine(release, variant)).flatten());
     problems.extend(output_overlay(release, variant));
     problems.extend(unused_metadata(release).filter(|_| runs_chart));
     problems.extend(variant.chart.stale_dependencies().cloned());
@@ -35,19 +35,20 @@ fn extension(release: &Release, variant: &Variant) -> Vec<Diagnostic> {
     variant.values.check_extension(&entries, &variant.policies, &identity.name, release.resource.origin())
 }
 
-fn schemas(release: &Release, variant: &Variant) -> Vec<Diagnostic> {
-    let mut problems = Vec::new();
-    for (schema, mut values) in variant.chart.schema_checks(&variant.values.supplied) {
-        mark_tokens(&mut values, &release.resource.identity, &variant.tokens);
-        let compile = || ValuesSchema::compile(schema).map(Arc::new);
-        match release.tools.schemas.get(std::ptr::from_ref(schema).addr(), compile) {
-            // Helm 3 keeps a null default and Helm 4 drops it; what either accepts is right.
-            Ok(schema) if schema.check(&without_nulls(&values)).is_empty() => {}
-            Ok(schema) => problems.extend(schema.check(&values).into_iter().map(Diagnostic::without_excerpt)),
-            Err(broken) => problems.push(broken),
-        }
-    }
-    problems
+/// The helm binary asks nobody for chance or objects.
+fn engine(release: &Release, variant: &Variant) -> Option<Diagnostic> {
+    let (engine, warning) = release.engine();
+    let field = match &variant.spec {
+        _ if !engine.is_binary => return warning,
+        spec if spec.lookup => "lookup: true",
+        spec if spec.unstable == Some(Unstable::Generate) => "unstable: generate",
+        _ => return None,
+    };
+    let message = format!("`{field}` needs the built-in engine, and this environment has `helm: binary`");
+    Some(
+        Diagnostic::error(Code::InvalidValue, release.resource.origin(), message)
+            .with_hint("use `helm: 4` or `helm: 3`"),
+    )
 }
 
 fn output_overlay(release: &Release, variant: &Variant) -> Option<Diagnostic> {

@@ -1,13 +1,20 @@
 //! Expands a HelmRender.
 
+use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
+use super::answers::Asked;
+use super::capabilities::{Cluster, Further};
 use super::release::{HelmSettings, HelmTools, Release};
+use super::runner::Runner;
 use super::variant::{Builder, Variant};
-use super::{checks, objects, reproducibility};
+use super::{checks, generated, lookups, tokens, unstable};
+use crate::catalog::{Catalog, ObjectId};
 use crate::diagnostic::{Checked, Diagnostic};
+use crate::generate::crds::{ANY_API, Crds, kinds_defined_by};
 use crate::generate::generator::{Expansion, Generator, Record, Request};
-use crate::helm::Cluster;
+use crate::helm::engine::Capabilities;
+use crate::helm::spec::Unstable;
 use crate::project::Environment;
 use crate::resource::names::OVERLAY_APPLIED;
 use crate::resource::{Provenance, Resource, annotation, mark_tokens};
@@ -21,16 +28,25 @@ pub(crate) struct HelmRender<'a> {
     settings: HelmSettings<'a>,
     environment: &'a Environment,
     cluster: OnceLock<Cluster>,
+    further: OnceLock<Further>,
 }
 
 impl<'a> HelmRender<'a> {
     pub fn new(tools: &'a HelmTools, settings: HelmSettings<'a>, environment: &'a Environment) -> Self {
-        Self { tools, settings, environment, cluster: OnceLock::new() }
+        Self { tools, settings, environment, cluster: OnceLock::new(), further: OnceLock::new() }
     }
 
     fn release<'r>(&'r self, request: &'r Request<'r>) -> Release<'r> {
-        let Self { tools, settings, environment, cluster } = self;
-        Release { request, resource: request.resource(), tools, settings, environment, cluster }
+        let Self { tools, settings, environment, .. } = self;
+        Release { request, resource: request.resource(), tools, settings, environment }
+    }
+
+    fn cluster(&self, catalog: &Catalog) -> &Cluster {
+        self.cluster.get_or_init(|| Cluster::new(catalog, self.environment, self.settings.api_versions))
+    }
+
+    fn further(&self, catalog: &Catalog, crds: &Crds) -> &Further {
+        self.further.get_or_init(|| self.cluster(catalog).further(crds))
     }
 }
 
@@ -40,59 +56,91 @@ impl Generator for HelmRender<'_> {
     }
 
     fn expand(&self, request: &Request) -> Expansion {
-        let release = self.release(request);
-        let (mut builder, mut record, mut warnings) = (Builder::new(&release, 0), Record::default(), Vec::new());
-        let objects = builder.build().and_then(|variant| produce(&release, &variant, &mut record, &mut warnings));
-        warnings.append(&mut builder.warnings);
-        (record.audit, record.chart) = (builder.audit, builder.chart_name);
-        log_audit(&release, &record);
-        let objects =
-            objects.map_err(|problems| problems.into_iter().map(|problem| located(&release, problem)).collect());
-        Expansion { objects, unit: None, warnings, record }
+        let (release, catalog) = (self.release(request), request.evaluation.context.catalog);
+        let fixed = &self.cluster(catalog).fixed;
+        let Some(crds) = request.crds else { return expand_with(&release, fixed) };
+        let own = match crds.shipped_by(request.id) {
+            Some(own) => own.to_vec(),
+            None => kinds_defined_by(&self.preview(request)),
+        };
+        expand_with(&release, &self.further(catalog, crds).added_to(fixed, &own))
     }
 
     /// One run of the chart, with none of the checks.
     fn preview(&self, request: &Request) -> Vec<Resource> {
-        let release = self.release(request);
-        let rendered = Builder::new(&release, 0).build().and_then(|variant| objects::render(&release, &variant));
-        rendered.map(|rendered| rendered.objects).unwrap_or_default()
+        let (release, cluster) = (self.release(request), self.cluster(request.evaluation.context.catalog));
+        let render = |variant| runner(&release, &variant, &cluster.fixed).render(&mut Asked::default());
+        Builder::new(&release, 0).build().and_then(render).map(|rendered| rendered.objects).unwrap_or_default()
+    }
+
+    fn finds_in(&self, crds: &Crds, catalog: &Catalog, id: ObjectId, missed: &BTreeSet<String>) -> bool {
+        self.further(catalog, crds).answers(missed, crds.shipped_by(id).unwrap_or_default())
     }
 }
 
-fn produce(
-    release: &Release,
-    variant: &Variant,
-    record: &mut Record,
-    warnings: &mut Vec<Diagnostic>,
-) -> Checked<Vec<Resource>> {
+fn expand_with(release: &Release, capabilities: &Capabilities) -> Expansion {
+    let (mut builder, mut record, mut warnings) = (Builder::new(release, 0), Record::default(), Vec::new());
+    let objects = builder
+        .build()
+        .and_then(|variant| produce(&runner(release, &variant, capabilities), &mut record, &mut warnings));
+    warnings.append(&mut builder.warnings);
+    (record.audit, record.chart) = (builder.audit, builder.chart_name);
+    log_audit(release, &record);
+    let objects = objects.map_err(|problems| problems.into_iter().map(|problem| located(release, problem)).collect());
+    warnings.iter_mut().for_each(|warning| warning.0.origin = warning.origin().or(release.resource.origin()));
+    Expansion { objects, unit: None, warnings, record }
+}
+
+fn runner<'r>(release: &'r Release<'r>, variant: &'r Variant<'r>, capabilities: &'r Capabilities) -> Runner<'r> {
+    let plain = Runner { release, variant, capabilities, generated: Default::default() };
+    match variant.runs_chart() && variant.spec.unstable == Some(Unstable::Generate) {
+        true => Runner { generated: generated::tokens(&plain), ..plain },
+        false => plain,
+    }
+}
+
+fn produce(runner: &Runner, record: &mut Record, warnings: &mut Vec<Diagnostic>) -> Checked<Vec<Resource>> {
+    let Runner { release, variant, capabilities, .. } = *runner;
     warnings.extend(variant.values.warnings.iter().cloned());
     fill_record(release, variant, record);
-    let mut problems = checks::before_rendering(release, variant);
+    let mut problems = checks::before_rendering(runner);
     if problems.iter().any(Diagnostic::is_error) {
         return Err(problems);
     }
     warnings.append(&mut problems);
 
-    let mut rendered = objects::render(release, variant)?;
-    warnings.append(&mut rendered.warnings);
-    if !variant.tokens.is_empty() {
-        let longer = Builder::new(release, LONGER).build()?;
-        reproducibility::check_tokens(
-            release,
-            variant,
-            &rendered,
-            &longer,
-            &objects::render(release, &longer)?.objects,
-        )?;
+    let mut asked = Asked::default();
+    let result = runner.render(&mut asked);
+    record.missed_apis.clone_from(&asked.missed_apis);
+    let is_unexplained = result.as_ref().is_ok_and(|rendered| rendered.is_unexplained);
+    if variant.runs_chart() && (is_unexplained || variant.chart.may_list_apis(&variant.values.supplied)) {
+        record.missed_apis.insert(ANY_API.to_owned());
     }
-    reproducibility::settle_unstable(release, variant, &mut rendered)?;
+    record.lookups.extend(asked.lookups.iter().filter(|_| variant.spec.lookup).cloned());
+    let mut rendered = result.map_err(|mut problems| {
+        lookups::explain_failure(runner, &asked, &mut problems);
+        problems
+    })?;
+    warnings.append(&mut rendered.warnings);
+    warnings.extend(lookups::unanswered(runner, &rendered));
+
+    let (unstable, tokens) = (unstable::find(runner, &rendered, &asked)?, tokens::all(variant, &asked));
+    if !tokens.is_empty() {
+        let longer = Builder::new(release, LONGER).build()?;
+        let random = if rendered.is_unexplained { &unstable[..] } else { &[] };
+        tokens::check(runner, &rendered.objects, &tokens, &self::runner(release, &longer, capabilities), random)?;
+    }
+    warnings.extend(unstable::settle(runner, &mut rendered, &unstable)?);
+    lookups::inline_values(&asked, &mut rendered.objects);
     for object in &mut rendered.objects {
         object.mark_secrets();
-        let tokens = match variant.tokens.is_empty() {
-            true => Vec::new(),
-            false => mark_tokens(&mut object.node.clone(), &object.identity, &variant.tokens),
+        let tokens = if tokens.is_empty() {
+            Vec::new()
+        } else {
+            mark_tokens(&mut object.node.clone(), &object.identity, &tokens)
         };
-        object.made_by = Some(Arc::new(Provenance { release: release.resource.identity.clone(), tokens }));
+        let (release, sources) = (release.resource.identity.clone(), rendered.sources.remove(&object.identity));
+        object.made_by = Some(Arc::new(Provenance { release, tokens, sources }));
     }
     Ok(rendered.objects)
 }

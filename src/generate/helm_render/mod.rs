@@ -4,16 +4,24 @@
 //! |---|---|
 //! | `release` | what the other modules know of one release |
 //! | `variant` | its values, with tokens for what is runtime-only |
-//! | `checks` | what must hold before the chart runs |
-//! | `objects` | runs the chart |
-//! | `reproducibility` | what must hold of the result: tokens intact, and nothing random |
+//! | `capabilities` | the cluster as its chart sees it |
+//! | `checks`, `schemas` | what must hold before the chart runs |
+//! | `runner`, `answers` | runs the chart, and answers its calls for chance, the clock and `lookup` |
+//! | `generated`, `lookups`, `unstable` | what becomes of those calls |
+//! | `tokens` | whether the chart passed each token on intact |
 //! | `generator` | puts these in order |
 
+mod answers;
+mod capabilities;
 mod checks;
+mod generated;
 mod generator;
-mod objects;
+mod lookups;
 mod release;
-mod reproducibility;
+mod runner;
+mod schemas;
+mod tokens;
+mod unstable;
 mod variant;
 
 pub(crate) use generator::HelmRender;

@@ -6,7 +6,7 @@ use super::release::Release;
 use crate::catalog::ObjectId;
 use crate::diagnostic::{Checked, Code, Diagnostic, Origin};
 use crate::evaluate::{Lookup, Pending, Work};
-use crate::helm::spec::HelmRenderSpec;
+use crate::helm::spec::{HelmRenderSpec, OutputKind};
 use crate::helm::{self, Chart, Composed, Layers, Policy, RuntimeSource, ValuesFile};
 use crate::overlay::{InputSource, Overlay, Scope};
 use crate::project::{PathTemplate, inside_project};
@@ -23,8 +23,16 @@ pub(super) struct Variant<'a> {
     pub values: Composed,
     /// In the same order for any length.
     pub tokens: Vec<Token>,
+    /// How much longer than usual its tokens are.
+    pub extra: usize,
     /// An Overlay of `scope: resource`, and its inputs.
     pub output_overlay: Option<(&'a Overlay, Vec<Node>)>,
+}
+
+impl Variant<'_> {
+    pub fn runs_chart(&self) -> bool {
+        self.spec.output.unwrap_or_default() == OutputKind::Manifests
+    }
 }
 
 /// Makes a [`Variant`].
@@ -80,6 +88,7 @@ impl<'a> Builder<'a> {
             chart,
             policies,
             tokens: std::mem::take(&mut self.tokens),
+            extra: self.extra,
             output_overlay: self.output_overlay.take(),
         })
     }
@@ -187,7 +196,7 @@ impl<'a> Builder<'a> {
         match source {
             RuntimeSource::Generate { length } => {
                 let key = path.to_string();
-                Ok(self.token(&key, TokenSource::generated(&key, length), origin))
+                Ok(self.token(&key, TokenSource::generated(&key, length, None), origin))
             }
             RuntimeSource::Git(inside) => self.last_commit(Located { value: inside, origin }),
             RuntimeSource::Param(name) => {

@@ -23,7 +23,11 @@ fn text(run: &mut Run, alphabet: &[u8], a: &[Value]) -> Result<Value> {
     let Ok(length @ 1..) = usize::try_from(a[0].integer()) else { return Ok("".into()) };
     run.budget.step(length)?;
     let call = run.effect(EffectKind::Chance)?;
-    Ok(run.host.text(call, alphabet, length).into())
+    if let Some(token) = run.host.token(call, length) {
+        return Ok(token.into());
+    }
+    let character = |_| alphabet[run.host.below(call, alphabet.len() as u64) as usize % alphabet.len()];
+    Ok((0..length).map(character).collect::<Vec<_>>().into())
 }
 
 /// Fills `bytes` in one call of the host.
@@ -57,7 +61,11 @@ fn shuffle(run: &mut Run, a: &[Value]) -> Result<Value> {
 }
 
 fn uuid(run: &mut Run, _: &[Value]) -> Result<Value> {
-    let mut bytes = fill(run, [0; 16])?;
+    let call = run.effect(EffectKind::Chance)?;
+    if let Some(token) = run.host.token(call, 36) {
+        return Ok(token.into());
+    }
+    let mut bytes: [u8; 16] = std::array::from_fn(|_| run.host.below(call, 256) as u8);
     (bytes[6], bytes[8]) = (bytes[6] & 0x0F | 0x40, bytes[8] & 0x3F | 0x80);
     Ok([0..4, 4..6, 6..8, 8..10, 10..16].map(|group| hex::encode(&bytes[group])).join("-").into())
 }

@@ -1,107 +1,29 @@
-//! What a chart's files say about its values: its defaults, schema and subcharts.
-
-use std::collections::BTreeMap;
+//! What a chart's files say about its values: its defaults, with their origins, and its subcharts.
 
 use smol_str::SmolStr;
 
-use super::function_usage::FunctionUsage;
-use super::{Files, archive};
-use crate::diagnostic::{Code, Diagnostic, FileName, Origin};
+use crate::diagnostic::{Code, Diagnostic, FileName};
+use crate::helm::package::{Package, invalid};
 use crate::resource::{Segment, merge};
-use crate::source::path;
 use crate::yaml::{self, Duplicates, Entry, Map, Node, ParseOptions, Value};
-
-const MAX_SUBCHART_DEPTH: usize = 16;
 
 #[derive(Clone)]
 pub(super) struct Contents {
     pub name: String,
     version: Option<SmolStr>,
-    pub values: Node,
-    pub schema: Option<Node>,
-    pub subcharts: Vec<Subchart>,
+    values: Node,
+    subcharts: Vec<Subchart>,
     /// Declared in Chart.yaml, but not in `charts/`.
     pub missing: Vec<String>,
 }
 
 #[derive(Clone)]
-pub(super) struct Subchart {
+struct Subchart {
     /// Its alias or name: where its values sit in the parent's.
     key: String,
     /// Its entry under `dependencies`, if it has one.
     declaration: Node,
     contents: Contents,
-}
-
-/// Gathers what concerns a chart and its subcharts together.
-pub(super) struct Reader {
-    pub usage: FunctionUsage,
-    /// The text of every template.
-    pub templates: Vec<u8>,
-    /// Warnings for subcharts of another version than was asked for.
-    pub stale: Vec<Diagnostic>,
-    pub budget: u64,
-}
-
-impl Reader {
-    /// `place` is what origins call the chart's directory.
-    pub fn read(&mut self, place: &str, files: &Files, depth: usize) -> Result<Contents, Diagnostic> {
-        let document =
-            |name: &str| files.get(name).map(|content| parse(&path::join(place, name), content, false)).transpose();
-        let metadata = document("Chart.yaml")?.unwrap_or_default();
-        let Some(name) = metadata.get("name").and_then(Node::scalar_text).filter(|_| depth < MAX_SUBCHART_DEPTH) else {
-            return Err(invalid(place, "it has no Chart.yaml with a `name`, or its subcharts nest too deep"));
-        };
-        let is_rendered = |name: &str| {
-            !name.starts_with("charts/")
-                && !name.ends_with("NOTES.txt")
-                && (name.contains('/') || !name.ends_with(".md"))
-        };
-        for (name, content) in files.iter().filter(|(name, _)| is_rendered(name)) {
-            self.usage.scan(&path::join(place, name), content);
-            if name.starts_with("templates/") || name == "values.schema.json" {
-                self.templates.extend_from_slice(content);
-            }
-        }
-        let version = metadata.get("version").and_then(Node::scalar_text);
-        let vendored = self.read_vendored(place, files, depth)?;
-        let requirements = document("requirements.yaml")?.unwrap_or(metadata);
-        let declared = requirements.get("dependencies").and_then(Node::as_list).unwrap_or_default();
-        let (subcharts, missing) = pair(declared, &vendored);
-        let lock = document("Chart.lock").ok().flatten().or_else(|| document("requirements.lock").ok().flatten());
-        self.stale.extend(subcharts.iter().filter_map(|subchart| subchart.staleness(lock.as_ref(), place)));
-        let values = document("values.yaml")?
-            .filter(|values| values.as_map().is_some())
-            .unwrap_or_else(|| Map::default().into());
-        Ok(Contents {
-            name: name.into(),
-            version,
-            values,
-            schema: document("values.schema.json")?.filter(|schema| !schema.is_null()),
-            subcharts,
-            missing,
-        })
-    }
-
-    fn read_vendored(&mut self, place: &str, files: &Files, depth: usize) -> Result<Vec<Contents>, Diagnostic> {
-        let mut vendored = BTreeMap::<&str, Files>::new();
-        for (name, content) in files {
-            let Some(inside) = name.strip_prefix("charts/").filter(|inside| !inside.starts_with(['.', '_'])) else {
-                continue;
-            };
-            if let Some((directory, file)) = inside.split_once('/') {
-                vendored.entry(directory).or_default().insert(file.to_owned(), content.clone());
-            } else if inside.ends_with(".tgz") {
-                let unpacked = archive::unpack(content, &mut self.budget);
-                vendored
-                    .insert(inside, unpacked.map_err(|error| invalid(&path::join(place, name), &error.to_string()))?);
-            }
-        }
-        vendored
-            .iter()
-            .map(|(name, files)| self.read(&path::join(place, &format!("charts/{name}")), files, depth + 1))
-            .collect()
-    }
 }
 
 /// Each declaration with its chart, then each chart that has none; and the declarations that have no chart.
@@ -165,12 +87,27 @@ pub(in crate::helm) fn with_text_keys(values: &Node) -> Node {
     }
 }
 
-pub(super) fn invalid(place: &str, cause: &str) -> Diagnostic {
-    Diagnostic::error(Code::InvalidChart, Origin::of_file(place), format!("`{place}` is not a usable chart: {cause}"))
-        .with_hint("a chart is a directory with Chart.yaml, or a .tgz that `helm package` made")
-}
-
 impl Contents {
+    /// `stale` gets a warning for each subchart of another version than was asked for.
+    pub fn read(package: &Package, stale: &mut Vec<Diagnostic>) -> Result<Self, Diagnostic> {
+        let document = |name| package.file(name).map(|(file, content)| parse(&file, &content, false)).transpose();
+        let metadata = document("Chart.yaml")?.unwrap_or_default();
+        let Some(name) = metadata.get("name").and_then(Node::scalar_text) else {
+            return Err(invalid(&package.place, "it has no Chart.yaml with a `name`"));
+        };
+        let version = metadata.get("version").and_then(Node::scalar_text);
+        let vendored: Result<Vec<_>, _> =
+            package.subcharts.iter().map(|subchart| Self::read(subchart, stale)).collect();
+        let requirements = document("requirements.yaml")?.unwrap_or(metadata);
+        let declared = requirements.get("dependencies").and_then(Node::as_list).unwrap_or_default();
+        let (subcharts, missing) = pair(declared, &vendored?);
+        let lock = document("Chart.lock").ok().flatten().or_else(|| document("requirements.lock").ok().flatten());
+        stale.extend(subcharts.iter().filter_map(|subchart| subchart.staleness(lock.as_ref(), &package.place)));
+        let values = document("values.yaml")?.filter(|values| values.as_map().is_some());
+        let values = values.unwrap_or_else(|| Map::default().into());
+        Ok(Self { name: name.into(), version, values, subcharts, missing })
+    }
+
     /// Its own values over those of its subcharts.
     pub fn defaults(&self) -> Node {
         let mut defaults = self.values.clone();
@@ -196,40 +133,6 @@ impl Contents {
         });
         [Vec::new()].into_iter().chain(below).collect()
     }
-
-    /// The values that its templates see, and each enabled chart's schema with the values that it must accept.
-    pub fn coalesce<'c>(&'c self, supplied: &Node, checks: &mut Vec<(&'c Node, Node)>) -> Node {
-        let defaults = self.defaults();
-        let mut conditions = defaults.clone();
-        merge(&mut conditions, supplied);
-        let enabled: Vec<_> = self.subcharts.iter().filter(|subchart| subchart.is_enabled(&conditions)).collect();
-        let mut own = Node::from(Map::default());
-        enabled.iter().flat_map(|subchart| subchart.imports(&defaults)).for_each(|import| merge(&mut own, &import));
-        merge(&mut own, &self.values);
-        let mut values = own.clone();
-        merge(&mut values, supplied);
-        for subchart in enabled {
-            let map_at = |key: &str| values.get(key).filter(|found| found.as_map().is_some());
-            let mut handed_down = map_at(&subchart.key).cloned().unwrap_or_default();
-            let global = handed_down.make_map().slot("global");
-            global.make_map();
-            map_at("global").into_iter().for_each(|outer| merge(global, outer));
-            values.make_map().set(&subchart.key, subchart.contents.coalesce(&handed_down, checks));
-        }
-        drop_deleted(&mut values, &own);
-        checks.extend(self.schema.as_ref().map(|schema| (schema, values.clone())));
-        values
-    }
-}
-
-/// Removes each null that stands where there was a default.
-fn drop_deleted(values: &mut Node, defaults: &Node) {
-    let (Some(map), Some(defaults)) = (values.as_map_mut(), defaults.as_map()) else { return };
-    map.entries_mut().retain_mut(|entry| {
-        let Some(default) = entry.key.as_str().and_then(|key| defaults.get(key)) else { return true };
-        drop_deleted(&mut entry.value, default);
-        !entry.value.is_null() || default.is_null()
-    });
 }
 
 impl Subchart {
@@ -256,30 +159,5 @@ impl Subchart {
         let message = format!("the subchart `{name}` in charts/ is version {found}, not {}", first.scalar_text()?);
         let hint = format!("run `helm dependency update {parent}`, and commit what it changes");
         Some(Diagnostic::warning(Code::StaleDependency, first.origin, message).with_hint(hint))
-    }
-
-    /// What its `import-values` add to the parent's `defaults`, lowest first.
-    fn imports(&self, defaults: &Node) -> Vec<Node> {
-        let import = |entry: &Node| {
-            let (child, parent) = match entry.as_str() {
-                Some(name) => (format!("exports.{name}"), ""),
-                None => (entry.str_at(&["child"])?.to_owned(), entry.str_at(&["parent"])?),
-            };
-            let table = defaults.get(&self.key)?.at(&child.split('.').collect::<Vec<_>>())?;
-            let keys = parent.rsplit('.').filter(|key| !key.is_empty());
-            table.as_map().map(|_| keys.fold(table.clone(), |inner, key| Node::map([(key, inner)])))
-        };
-        let entries = self.declaration.get("import-values").and_then(Node::as_list).unwrap_or_default();
-        entries.iter().rev().filter_map(import).collect()
-    }
-
-    /// The first condition that is a boolean decides; else any tag that is true, or none being false.
-    fn is_enabled(&self, values: &Node) -> bool {
-        let conditions = self.declaration.str_at(&["condition"]).unwrap_or_default().split(',');
-        let mut decided =
-            conditions.filter_map(|path| values.at(&path.trim().split('.').collect::<Vec<_>>())?.as_bool());
-        let tags = self.declaration.get("tags").and_then(Node::as_list).unwrap_or_default();
-        let tagged = tags.iter().filter_map(|tag| values.at(&["tags", tag.as_str()?])?.as_bool()).max();
-        decided.next().or(tagged).unwrap_or(true)
     }
 }

@@ -1,98 +1,64 @@
 //! Charts, read once per run from the project or pulled from a repository.
 
-mod archive;
 mod contents;
-mod function_usage;
-mod helmignore;
 mod pins;
 mod remote;
 
-use std::collections::BTreeMap;
 use std::io;
-use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 pub(crate) use contents::parse as parse_values;
 pub(super) use contents::with_text_keys;
-pub(super) use function_usage::FunctionUsage;
+use memchr::memmem;
 pub(crate) use pins::{Pin, Pins};
-use tempfile::TempDir;
 
-use self::contents::{Contents, Reader};
-use self::helmignore::HelmIgnore;
+use self::contents::Contents;
 use self::remote::Remote;
 use super::Helm;
+use super::engine::{self, Dialect};
+use super::package::{Package, Place};
 use super::spec::ChartSource;
 use crate::diagnostic::{Checked, Code, Diagnostic, Origin, listed};
 use crate::host::{CacheKey, cache_key};
 use crate::memo::Memo;
-use crate::project::{INDEX_FILE, inside_project};
+use crate::project::inside_project;
 use crate::resource::Segment;
 use crate::source::{EntryKind, Source, path};
 use crate::yaml::{Located, Node};
 
 pub(crate) const LOCK_FILE: &str = "parbake.lock";
 
-/// By path inside the chart.
-type Files = BTreeMap<String, Vec<u8>>;
-
 pub(crate) struct Chart {
     pub name: String,
-    /// What origins call its directory.
-    pub(super) place: String,
-    pub(super) digest: CacheKey,
-    pub(super) usage: FunctionUsage,
     /// Only a remote chart has one.
     pub pin: Option<Pin>,
-    contents: Contents,
+    pub(super) package: Package,
     defaults: Node,
     scopes: Vec<Vec<Segment>>,
-    templates: Vec<u8>,
+    missing: Vec<String>,
     stale: Vec<Diagnostic>,
-    stored: Stored,
-    on_disk: OnceLock<io::Result<TempDir>>,
-}
-
-enum Stored {
-    Directory(Files),
-    Archive(Vec<u8>),
+    // The rest is made on first use.
+    parsed: [OnceLock<Result<engine::Chart, Diagnostic>>; 2],
+    /// The documents of each file in `crds/`, which are large and the same for every release.
+    pub(super) crds: Memo<String, Result<Vec<Node>, Diagnostic>>,
+    may_list_apis: OnceLock<bool>,
+    archive: OnceLock<io::Result<(tempfile::TempDir, CacheKey)>>,
 }
 
 impl Chart {
-    fn new(place: String, stored: Stored) -> Result<Self, Diagnostic> {
-        let mut reader = Reader {
-            usage: FunctionUsage::default(),
-            templates: Vec::new(),
-            stale: Vec::new(),
-            budget: crate::limits::file_bytes(),
-        };
-        let (contents, digest) = match &stored {
-            Stored::Directory(files) => (
-                reader.read(&place, files, 0)?,
-                cache_key(files.iter().flat_map(|(name, content)| [name.as_bytes(), content])),
-            ),
-            Stored::Archive(bytes) => {
-                let files = archive::unpack(bytes, &mut reader.budget)
-                    .map_err(|error| contents::invalid(&place, &error.to_string()))?;
-                (reader.read(&place, &files, 0)?, cache_key([&bytes[..]]))
-            }
-        };
-        let (name, defaults, Reader { usage, templates, stale, .. }) =
-            (contents.name.clone(), contents.defaults(), reader);
-        Ok(Self {
-            name,
-            place,
-            digest,
-            usage,
-            pin: None,
-            scopes: contents.scopes(),
-            contents,
-            defaults,
-            templates,
-            stale,
-            stored,
-            on_disk: OnceLock::new(),
-        })
+    fn new(package: Package) -> Result<Self, Diagnostic> {
+        let mut stale = Vec::new();
+        let contents = Contents::read(&package, &mut stale)?;
+        let (defaults, scopes) = (contents.defaults(), contents.scopes());
+        let Contents { name, missing, .. } = contents;
+        let (parsed, crds, may_list_apis, archive) = Default::default();
+        Ok(Self { name, pin: None, package, defaults, scopes, missing, stale, parsed, crds, may_list_apis, archive })
+    }
+
+    /// As the built-in engine reads it.
+    pub(super) fn parsed(&self, dialect: Dialect) -> Result<&engine::Chart, Diagnostic> {
+        let parsed = self.parsed[dialect as usize].get_or_init(|| engine::Chart::new(&self.package, dialect));
+        parsed.as_ref().map_err(Clone::clone)
     }
 
     /// The values of the chart and its subcharts.
@@ -114,18 +80,44 @@ impl Chart {
         global_copies
     }
 
+    fn templates_and_schemas(&self) -> impl Iterator<Item = &[u8]> {
+        let files = self.package.all_files();
+        files
+            .filter(|(name, _)| name.starts_with("templates/") || name == "values.schema.json")
+            .map(|(_, text)| &**text)
+    }
+
     /// Whether a template or schema names this key.
     pub(super) fn mentions(&self, key: &str) -> bool {
-        let is_word =
-            |at: Option<usize>| at.and_then(|at| self.templates.get(at)).is_some_and(u8::is_ascii_alphanumeric);
-        memchr::memmem::find_iter(&self.templates, key)
-            .any(|start| !is_word(start.checked_sub(1)) && !is_word(Some(start + key.len())))
+        self.templates_and_schemas().any(|text| {
+            let is_word = |at: Option<usize>| at.and_then(|at| text.get(at)).is_some_and(u8::is_ascii_alphanumeric);
+            memmem::find_iter(text, key)
+                .any(|start| !is_word(start.checked_sub(1)) && !is_word(Some(start + key.len())))
+        })
     }
 
     /// Whether a template passes on `.Values` as a whole, and so may use any key.
     pub(super) fn may_use_all_values(&self) -> bool {
-        let ends = memchr::memmem::find_iter(&self.templates, ".Values").map(|start| start + ".Values".len());
-        self.templates.is_empty() || ends.into_iter().any(|end| self.templates.get(end) != Some(&b'.'))
+        let passes_on = |text: &[u8]| memmem::find_iter(text, ".Values").any(|at| !text[at..].starts_with(b".Values."));
+        self.templates_and_schemas().all(<[u8]>::is_empty) || self.templates_and_schemas().any(passes_on)
+    }
+
+    /// Whether it may read the cluster's APIs other than by `Has`, which the engine reports. `tpl` may run any text.
+    pub fn may_list_apis(&self, supplied: &Node) -> bool {
+        fn in_text(text: &[u8]) -> bool {
+            let harmless = [".KubeVersion", ".HelmVersion", ".APIVersions.Has"];
+            let mut rests = memmem::find_iter(text, ".Capabilities").map(|at| &text[at + ".Capabilities".len()..]);
+            rests.any(|rest| !harmless.iter().any(|field| rest.starts_with(field.as_bytes())))
+        }
+        fn in_values(node: &Node) -> bool {
+            node.as_str().is_some_and(|text| in_text(text.as_bytes())) || node.children().any(in_values)
+        }
+        let in_files = || self.package.all_files().any(|(name, text)| !name.ends_with(".md") && in_text(text));
+        *self.may_list_apis.get_or_init(in_files) || in_values(supplied)
+    }
+
+    pub fn has_schema(&self) -> bool {
+        self.package.all_files().any(|(name, _)| name == "values.schema.json")
     }
 
     /// Warnings for the subcharts in `charts/` that are not of the version that is asked for.
@@ -133,38 +125,25 @@ impl Chart {
         self.stale.iter().filter(|_| self.pin.is_none())
     }
 
-    /// Each values.schema.json in force, with the values that it must accept.
-    pub fn schema_checks(&self, supplied: &Node) -> Vec<(&Node, Node)> {
-        let mut checks = Vec::new();
-        self.contents.coalesce(supplied, &mut checks);
-        checks
-    }
-
     pub fn missing_dependencies(&self) -> Option<Diagnostic> {
-        (!self.contents.missing.is_empty()).then(|| {
-            let message =
-                format!("the chart `{}` lacks its dependencies {}", self.name, listed(&self.contents.missing));
-            Diagnostic::error(Code::InvalidChart, Origin::of_file(&path::join(&self.place, "Chart.yaml")), message)
-                .with_hint(format!("run `helm dependency build {}`, and commit its charts/ directory", self.place))
+        (!self.missing.is_empty()).then(|| {
+            let place = &self.package.place;
+            let message = format!("the chart `{}` lacks its dependencies {}", self.name, listed(&self.missing));
+            Diagnostic::error(Code::InvalidChart, Origin::of_file(&path::join(place, "Chart.yaml")), message)
+                .with_hint(format!("run `helm dependency build {place}`, and commit its charts/ directory"))
         })
     }
 
-    /// A private copy for helm, so that it sees just the files that the digest covers, wherever they came from.
-    pub(super) fn path_for_helm(&self) -> Result<PathBuf, &io::Error> {
-        let name = if matches!(self.stored, Stored::Archive(_)) { "chart.tgz" } else { "chart" };
+    /// A private archive for the helm binary, and its digest. Helm then sees just the files that were read.
+    pub(super) fn archive_for_helm(&self) -> Result<(std::path::PathBuf, &CacheKey), &io::Error> {
+        const NAME: &str = "chart.tgz";
         let write = || {
-            let directory = tempfile::Builder::new().prefix("parbake-").tempdir()?;
-            let top = directory.path().join(name);
-            match &self.stored {
-                Stored::Archive(bytes) => std::fs::write(top, bytes)?,
-                Stored::Directory(files) => files.iter().try_for_each(|(file, content)| {
-                    std::fs::create_dir_all(top.join(path::split(file).0))?;
-                    std::fs::write(top.join(file), content)
-                })?,
-            }
-            Ok(directory)
+            let (directory, archive) =
+                (tempfile::Builder::new().prefix("parbake-").tempdir()?, self.package.to_archive()?);
+            std::fs::write(directory.path().join(NAME), &archive)?;
+            Ok((directory, cache_key([&archive[..]])))
         };
-        self.on_disk.get_or_init(write).as_ref().map(|directory| directory.path().join(name))
+        self.archive.get_or_init(write).as_ref().map(|(directory, digest)| (directory.path().join(NAME), digest))
     }
 }
 
@@ -219,43 +198,12 @@ impl Charts {
 }
 
 fn read_local(source: &dyn Source, place: &str) -> Result<Chart, Diagnostic> {
-    let stored = match source.probe(place)? {
-        Some(EntryKind::File) => Stored::Archive(source.load(place)?),
-        Some(EntryKind::Directory) => {
-            let mut files = Files::new();
-            let rules = path::join(place, ".helmignore");
-            let rules = source.probe(&rules)?.map(|_| source.load(&rules)).transpose()?.unwrap_or_default();
-            read_directory(source, place, "", &HelmIgnore::parse(&String::from_utf8_lossy(&rules)), &mut files)?;
-            Stored::Directory(files)
-        }
+    Chart::new(match source.probe(place)? {
+        Some(EntryKind::File) => Package::archive(place, &source.load(place)?)?,
+        Some(EntryKind::Directory) => Package::directory(source, place, Place::InProject)?,
         None => {
             let problem = Diagnostic::error(Code::MissingFile, Origin::NONE, format!("there is no chart at `{place}`"));
             return Err(problem.with_hint("`chart.path` starts at the project root, not at the bundle"));
         }
-    };
-    Chart::new(place.to_owned(), stored)
-}
-
-/// Git-ignored files count: that is where `helm dependency build` puts its archives.
-fn read_directory(
-    source: &dyn Source,
-    chart: &str,
-    inside: &str,
-    ignore: &HelmIgnore,
-    files: &mut Files,
-) -> Result<(), Diagnostic> {
-    let entries = source.entries(&path::join(chart, inside))?;
-    // A chart at the project's root has the output inside it.
-    if entries.iter().any(|entry| entry.name == INDEX_FILE) {
-        return Ok(());
-    }
-    for entry in entries.iter().filter(|entry| entry.name != ".git") {
-        let name = path::join(inside, &entry.name);
-        match entry.kind {
-            kind if ignore.excludes(&name, kind) => {}
-            EntryKind::Directory => read_directory(source, chart, &name, ignore, files)?,
-            EntryKind::File => drop(files.insert(name.clone(), source.load(&path::join(chart, &name))?)),
-        }
-    }
-    Ok(())
+    })
 }

@@ -4,9 +4,9 @@ use std::fmt;
 
 use sha2::{Digest, Sha256};
 
-use super::{Chart, LOCK_FILE, Stored};
+use super::{Chart, LOCK_FILE};
 use crate::diagnostic::{Code, Diagnostic, Origin};
-use crate::helm::Helm;
+use crate::helm::{Helm, Package};
 use crate::host::cache_key;
 use crate::yaml::Located;
 
@@ -80,7 +80,7 @@ impl Remote {
             );
             return Err(Diagnostic::error(Code::ChartChanged, pinned.origin, message).with_hint(hint));
         }
-        Ok((Chart::new(format!("{}-{}.tgz", self.name, self.version), Stored::Archive(archive))?, digest))
+        Ok((Chart::new(Package::archive(&format!("{}-{}.tgz", self.name, self.version), &archive)?)?, digest))
     }
 
     fn pull(&self, helm: &Helm) -> Result<Vec<u8>, Diagnostic> {

@@ -50,8 +50,12 @@ const VERSION_METHODS: &[Function] = &[
     function("GitVersion", &[], |_, a| Ok(a[0].downcast::<Version>()?.record.fields[0].value.clone())),
     function("String", &[], |_, a| Ok(a[0].downcast::<Version>()?.numbers.as_str().into())),
 ];
-const SET_METHODS: &[Function] = &[function("Has", &[Param::Str], |_, a| {
-    Ok(a[0].items().unwrap_or_default().iter().any(|known| known.str() == a[1].str()).into())
+const SET_METHODS: &[Function] = &[function("Has", &[Param::Str], |run, a| {
+    let is_known = a[0].items().unwrap_or_default().iter().any(|known| known.str() == a[1].str());
+    if !is_known {
+        run.host.note_absent(&a[1].str().lossy());
+    }
+    Ok(is_known.into())
 })];
 
 /// The whole, its `KubeVersion` and its `APIVersions`.

@@ -6,7 +6,7 @@ use memchr::memmem;
 
 use super::Dialect;
 use super::formats::yaml_reader::{self, field, scalar_text};
-use crate::diagnostic::{Checked, Code, Diagnostic, Origin};
+use crate::diagnostic::{Checked, Code, Diagnostic, FileName, Origin};
 use crate::gotemplate::value::Str;
 use crate::gotemplate::{LineOrigin, runes};
 use crate::yaml::Node;
@@ -63,12 +63,22 @@ pub(crate) enum Event {
     Test,
 }
 
+/// A file in `crds/`. It is no template.
+pub(crate) struct CrdFile {
+    /// As `# Source:` names it.
+    pub source: String,
+    pub place: String,
+    pub text: Str,
+}
+
 pub(crate) struct Document {
     /// As `# Source:` names its template.
     pub source: String,
+    pub place: FileName,
     pub text: Str,
-    /// Parsed: a map, or null if the text is only comments. Its origins are lines of `text`.
-    pub object: Node,
+    /// Its YAML documents, with lines of `text` as origins. Helm looks only at the first, so a later one may be faulty.
+    pub objects: Result<Vec<Node>, Diagnostic>,
+    kind: String,
     /// Empty unless it is a hook.
     pub events: Vec<Event>,
     /// In a traced run, one for each line of `text`.
@@ -78,7 +88,7 @@ pub(crate) struct Document {
 /// The output of one template.
 pub(super) struct Text {
     pub source: String,
-    pub place: String,
+    pub place: FileName,
     pub bytes: Str,
     pub origins: Vec<Option<LineOrigin>>,
 }
@@ -102,7 +112,7 @@ pub(super) fn split_and_sort(
     }
     let known = &INSTALL_ORDER[..INSTALL_ORDER.len() - if dialect == Dialect::Helm3 { 2 } else { 0 }];
     documents.sort_by_cached_key(|document| {
-        let kind = field(&document.object, "kind").and_then(scalar_text).unwrap_or_default();
+        let kind = document.kind.clone();
         (!document.events.is_empty(), known.iter().position(|known| *known == kind).unwrap_or(usize::MAX), kind)
     });
     if problems.is_empty() { Ok(documents) } else { Err(problems) }
@@ -138,19 +148,24 @@ fn document(text: &Text, range: Range<usize>, warnings: &mut Vec<Diagnostic>) ->
     };
     let in_template = |origin: Origin| match origins.iter().take(origin.line as usize).flatten().next_back() {
         Some(made) => Origin::new((*made.file).into(), made.line, 0),
-        None => Origin::of_file(&text.place),
+        None => Origin::new(text.place, 0, 0),
     };
-    let object = yaml_reader::first_document(&text.source, bytes)
-        .and_then(|object| check(&object).map(|()| object))
-        .map_err(|problem| {
-            let (origin, cause) = (problem.0.origin, &problem.0.message);
-            let message = format!(
-                "the output of `{}` is not a valid manifest, in line {} of a document: {cause}",
-                text.source, origin.line
-            );
-            Diagnostic::error(Code::ChartOutput, in_template(origin), message)
-                .with_hint("check the indentation there, and `quote` values that hold `:` or `#`")
-        })?;
+    let invalid = |problem: Diagnostic| {
+        let (origin, cause) = (problem.0.origin, &problem.0.message);
+        let message = format!(
+            "the output of `{}` is not a valid manifest, in line {} of a document: {cause}",
+            text.source, origin.line
+        );
+        Diagnostic::error(Code::ChartOutput, in_template(origin), message)
+            .with_hint("check the indentation there, and `quote` values that hold `:` or `#`")
+    };
+    // Helm prints a line feed after it, which a block scalar at the end keeps.
+    let objects = yaml_reader::documents_of(text.place, &[bytes, b"\n"].concat());
+    let object = match &objects {
+        Ok(objects) => objects.first().cloned().unwrap_or_default(),
+        Err(_) => yaml_reader::first_document(&text.source, bytes).map_err(invalid)?,
+    };
+    check(&object).map_err(invalid)?;
     let hook = field(&object, "metadata").and_then(|metadata| field(metadata, "annotations")?.get("helm.sh/hook"));
     let events = hook.map(|hook| {
         scalar_text(hook).unwrap_or_default().split(',').map(event).collect::<Option<Vec<_>>>().ok_or(hook.origin)
@@ -158,9 +173,11 @@ fn document(text: &Text, range: Range<usize>, warnings: &mut Vec<Diagnostic>) ->
     match events.transpose() {
         Ok(events) => Ok(Some(Document {
             source: text.source.clone(),
+            place: text.place,
             text: bytes.into(),
             events: events.unwrap_or_default(),
-            object,
+            objects: objects.map_err(invalid),
+            kind: field(&object, "kind").and_then(scalar_text).unwrap_or_default(),
             origins,
         })),
         Err(origin) => {

@@ -4,7 +4,7 @@
 //!
 //! | Module | Job |
 //! |---|---|
-//! | `chart` | loads a chart, which releases and threads then share |
+//! | `chart` | parses a chart, which releases and threads then share |
 //! | `values` | picks the subcharts, coalesces their values and checks them against schemas |
 //! | `context`, `capabilities`, `files` | what a template sees |
 //! | `functions`, `formats` | what Helm adds to Sprig |
@@ -24,18 +24,19 @@ mod tests;
 mod values;
 
 pub(crate) use capabilities::Capabilities;
-pub(crate) use chart::{Chart, Loader};
-pub(crate) use documents::{Document, Event, split};
+pub(crate) use chart::Chart;
+pub(crate) use documents::{CrdFile, Document, Event, split};
 #[cfg(any(test, feature = "fuzzing"))]
 pub(crate) use functions::functions;
-pub(crate) use values::{merge_values, parse_values};
+pub(crate) use values::{Refusal, merge_values, parse_values, to_values};
 
 use self::context::Page;
 use self::documents::Text;
 use self::values::Instance;
+use crate::activity;
 use crate::diagnostic::{Checked, Code, Diagnostic, Origin};
 use crate::go::semver;
-use crate::gotemplate::value::{Map, Str};
+use crate::gotemplate::value::Map;
 use crate::gotemplate::{Budget, Effect, Host, Limits, Run, Set};
 
 /// Whose behaviour the engine has.
@@ -74,8 +75,8 @@ pub(crate) struct Request<'a> {
 }
 
 pub(crate) struct Output {
-    /// The files of `crds/` in each enabled chart, as `# Source:` names them. They are no templates.
-    pub crds: Vec<(String, Str)>,
+    /// Those of each enabled chart.
+    pub crds: Vec<CrdFile>,
     /// In helm's order, with the hooks last.
     pub documents: Vec<Document>,
     /// Each call that asked the host, in the order in which they ran.
@@ -90,11 +91,25 @@ pub(crate) fn render(chart: &Chart, request: &Request, host: &mut dyn Host) -> C
     let (budget, mut warnings, mut unchecked) = (Budget::new(request.limits), Vec::new(), Vec::new());
     let (instance, values) = values::resolve(chart, request.values, &budget, &mut warnings)?;
     if request.checks_schemas {
-        values::check(&instance, &values, &mut unchecked)?;
+        let refusals = values::check(&instance, &values, &mut unchecked)?;
+        if !refusals.is_empty() {
+            return Err(refusals.into_iter().flat_map(|refusal| refusal.faults).map(|fault| fault.problem).collect());
+        }
     }
     let (texts, effects) = execute(&instance, values, request, host)?;
     let documents = documents::split_and_sort(texts, chart.dialect, &mut warnings)?;
     Ok(Output { crds: instance.crds(instance.name), documents, effects, warnings, unchecked })
+}
+
+/// What the schemas of the enabled charts refuse. Each reference to the network adds a warning to `unchecked`.
+pub(crate) fn check_values(
+    chart: &Chart,
+    values: &Map,
+    limits: Limits,
+    unchecked: &mut Vec<Diagnostic>,
+) -> Result<Vec<Refusal>, Diagnostic> {
+    let (instance, values) = values::resolve(chart, values, &Budget::new(limits), &mut Vec::new())?;
+    values::check(&instance, &values, unchecked)
 }
 
 fn execute(
@@ -111,7 +126,7 @@ fn execute(
     for page in &pages {
         set.add(
             page.name.as_str().into(),
-            page.file.parsed(dialect).map_err(|error| problem::diagnose(error, &page.file.place))?,
+            page.file.parsed(dialect).map_err(|error| problem::diagnose(error, page.file.place.as_str()))?,
         );
     }
     let mut run = Run::new(&set, functions::functions(dialect), host, request.limits);
@@ -120,14 +135,13 @@ fn execute(
     }
     let mut texts = Vec::with_capacity(pages.len());
     for page @ Page { name, file, .. } in pages.iter().filter(|page| !page.file.is_partial()) {
-        let output = run
-            .execute(&name.as_str().into(), &page.data(dialect))
-            .map_err(|error| problem::diagnose(&error, &file.place))?;
+        let output = activity::in_file(file.place, || run.execute(&name.as_str().into(), &page.data(dialect)))
+            .map_err(|error| problem::diagnose(&error, file.place.as_str()))?;
         let origins = run.take_line_origins();
         if !name.ends_with("NOTES.txt") {
             texts.push(Text {
                 source: name.clone(),
-                place: file.place.clone(),
+                place: file.place,
                 bytes: functions::without_nil(output),
                 origins,
             });

@@ -21,16 +21,16 @@ pub(super) fn diagnose(error: &Error, place: &str) -> Diagnostic {
         }
         ErrorKind::Execution => (Code::ChartTemplate, "check the values that this line reads, and their types"),
         ErrorKind::Limit(Bound::Steps) => {
-            (Code::Limit, "look for a loop that is too long; if it is meant, raise `--max-template-steps`")
+            (Code::TemplateLimit, "look for a loop that is too long; if it is meant, raise `--max-template-steps`")
         }
         ErrorKind::Limit(Bound::CallDepth) => {
-            (Code::Limit, "look for a template that includes itself; if it is meant, raise `--max-call-depth`")
+            (Code::TemplateLimit, "look for a template that includes itself; if it is meant, raise `--max-call-depth`")
         }
         ErrorKind::Limit(Bound::Nesting) => {
-            (Code::Limit, "look for a map that holds itself; if it is meant, raise `--max-nesting`")
+            (Code::TemplateLimit, "look for a map that holds itself; if it is meant, raise `--max-nesting`")
         }
         ErrorKind::Limit(Bound::Memory) => {
-            (Code::Limit, "look for a value that grows without bound; if it is meant, raise `--max-memory`")
+            (Code::TemplateLimit, "look for a value that grows without bound; if it is meant, raise `--max-memory`")
         }
     };
     let message = match (kind, chain.first()) {

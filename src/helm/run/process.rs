@@ -6,9 +6,12 @@ use std::process::{Command, Stdio};
 use std::sync::{OnceLock, mpsc};
 use std::time::{Duration, Instant};
 
+use super::Engine;
 use crate::activity;
 use crate::diagnostic::{Code, Diagnostic, Origin};
+use crate::helm::engine::Dialect;
 use crate::host::{Host, cache_key};
+use crate::project::HelmEngine;
 
 /// Far above any chart's output.
 const MAX_OUTPUT_BYTES: u64 = 256 << 20;
@@ -16,7 +19,7 @@ const MAX_OUTPUT_BYTES: u64 = 256 << 20;
 const PULL_TIME_FACTOR: u32 = 4;
 
 pub(crate) struct Helm {
-    pub(in crate::helm) host: Host,
+    pub host: Host,
     deadline: Duration,
     found: OnceLock<Result<Binary, Diagnostic>>,
 }
@@ -41,6 +44,35 @@ impl Helm {
         Self { host, deadline, found: OnceLock::new() }
     }
 
+    /// The engine for an environment's `helm`. Left unset, it follows the helm that rendered the project so far.
+    /// `project` is where a warning about that points.
+    pub fn engine(&self, setting: Option<HelmEngine>, project: Origin) -> (Engine, Option<Diagnostic>) {
+        let built_in = |dialect| Engine { dialect, is_binary: false };
+        let on_path = || self.binary().map(|binary| binary.version.starts_with("v3."));
+        let warn = |message: &str| {
+            let hint = "set `helm: 3` or `helm: 4` under `defaults`, so that every machine gives the same output";
+            Some(Diagnostic::warning(Code::HelmVersion, project, message).with_hint(hint))
+        };
+        match setting {
+            Some(HelmEngine::Three) => (built_in(Dialect::Helm3), None),
+            Some(HelmEngine::Four) => (built_in(Dialect::Helm4), None),
+            Some(HelmEngine::Binary) => {
+                let dialect = if on_path() == Ok(true) { Dialect::Helm3 } else { Dialect::Helm4 };
+                (Engine { dialect, is_binary: true }, None)
+            }
+            None => match on_path() {
+                Ok(true) => {
+                    (built_in(Dialect::Helm3), warn("charts render as in Helm 3, since that is the `helm` on PATH"))
+                }
+                Err(problem) if !problem.is(Code::HelmMissing) => (
+                    built_in(Dialect::Helm4),
+                    warn("charts render as in Helm 4, since the `helm` on PATH gives no version"),
+                ),
+                _ => (built_in(Dialect::Helm4), None),
+            },
+        }
+    }
+
     pub(super) fn binary(&self) -> Result<&Binary, Diagnostic> {
         self.found.get_or_init(|| self.find()).as_ref().map_err(Clone::clone)
     }
@@ -56,7 +88,7 @@ impl Helm {
             candidates.find_map(|path| path.metadata().ok().filter(|file| file.is_file()).map(|file| (path, file)))
         else {
             return Err(Diagnostic::error(Code::HelmMissing, Origin::NONE, "this needs `helm`, which is not on PATH")
-                .with_hint("install Helm 3 or 4 (https://helm.sh/docs/intro/install/); a chart in the project with `output: values` needs none"));
+                .with_hint("install Helm 3 or 4 (https://helm.sh/docs/intro/install/), or use the built-in engine with `helm: 4`"));
         };
         let stamp = format!("helm {:?} {} {:?}", path.canonicalize().ok(), file.len(), file.modified().ok());
         let key = cache_key([stamp.as_bytes()]);

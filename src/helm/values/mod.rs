@@ -44,6 +44,8 @@ pub(crate) struct Composed {
     /// With the defaults. A null stays, since helm would otherwise bring back the default that it deletes.
     pub merged: Node,
     own: Node,
+    /// The places of the whole numbers that were set by path. They reach the chart as integers, and not as floats.
+    pub integers: Vec<FieldPath>,
     pub warnings: Vec<Diagnostic>,
 }
 
@@ -104,7 +106,13 @@ pub(crate) fn compose(
     if stack.problems.iter().any(Diagnostic::is_error) {
         return Err(stack.problems);
     }
-    Ok(Composed { supplied: stack.supplied, merged: stack.merged, own: stack.own, warnings: stack.problems })
+    Ok(Composed {
+        supplied: stack.supplied,
+        merged: stack.merged,
+        own: stack.own,
+        integers: stack.integers,
+        warnings: stack.problems,
+    })
 }
 
 fn add_runtime(stack: &mut Stack, policies: &[&Policy], layers: Layers) {

@@ -7,7 +7,7 @@ use crate::helm::chart::with_text_keys;
 use crate::helm::{Chart, Policy};
 use crate::resource::{AuditAction as Action, AuditEntry};
 use crate::resource::{FieldPath, Segment, merge, secret};
-use crate::yaml::{Exposure, Located, Map, Node};
+use crate::yaml::{Exposure, Located, Map, Node, Value};
 
 /// Who is writing.
 #[derive(Clone, Copy)]
@@ -28,6 +28,7 @@ pub(super) struct Stack<'a> {
     pub own: Node,
     /// Of those, what was written for this release alone, so that replacing it is a mistake.
     specific: Node,
+    pub integers: Vec<FieldPath>,
     pub audit: Vec<AuditEntry>,
     pub problems: Vec<Diagnostic>,
 }
@@ -43,6 +44,7 @@ impl<'a> Stack<'a> {
             merged,
             own: empty.clone(),
             specific: empty,
+            integers: Vec::new(),
             audit: Vec::new(),
             problems: Vec::new(),
         }
@@ -96,7 +98,9 @@ impl<'a> Stack<'a> {
 
     /// Merges `value` at `path`. An index edits a copy of the list, which then replaces it.
     pub fn assign(&mut self, path: &Located<FieldPath>, value: &Node, writer: Writer) {
-        match self.rooted_at_a_key(path, &with_text_keys(value)) {
+        let value = with_text_keys(value);
+        self.note_integers(&mut path.0.clone(), &value);
+        match self.rooted_at_a_key(path, &value) {
             Ok((mut keys, value)) => {
                 // An edit of one item keeps the rest of its list.
                 if let Some(list) = FieldPath(keys.clone()).get_mut(&mut self.specific).filter(|_| keys != path.0) {
@@ -113,6 +117,17 @@ impl<'a> Stack<'a> {
                         .without_excerpt(),
                 );
             }
+        }
+    }
+
+    fn note_integers(&mut self, path: &mut Vec<Segment>, value: &Node) {
+        if matches!(value.value, Value::Int(_)) {
+            self.integers.push(FieldPath(path.clone()));
+        }
+        for (segment, child) in Segment::children(value) {
+            path.push(segment);
+            self.note_integers(path, child);
+            path.pop();
         }
     }
 

@@ -43,8 +43,13 @@ impl Kind {
         self.kind == kind && self.api_version == api_version
     }
 
+    /// As a chart asks for it: `group/version`, and `group/version/Kind`.
+    pub fn api_names(&self) -> [String; 2] {
+        [self.api_version.to_string(), format!("{}/{}", self.api_version, self.kind)]
+    }
+
     /// Each version that a CRD serves, the stored one first.
-    fn defined_by(crd: &Resource) -> Option<Vec<Self>> {
+    pub fn defined_by(crd: &Resource) -> Option<Vec<Self>> {
         let spec = crd.node.get("spec").filter(|_| crd.identity.is(CRD_GROUP, "CustomResourceDefinition"))?;
         let flag = |version: &Node, name| version.get(name).and_then(Node::as_bool);
         let versions = spec.get("versions")?.children().filter(|version| flag(version, "served") != Some(false));
@@ -100,10 +105,7 @@ impl Kinds {
         let is_gone =
             |kind: &Kind| BuiltIn::all().iter().any(|known| known.kind == *kind && !known.releases.contains(&release));
         let standard = BuiltIn::all().iter().filter(|known| !known.is_optional).map(|known| &known.kind);
-        let both = standard
-            .chain(&self.declared)
-            .filter(|known| !is_gone(known))
-            .flat_map(|known| [known.api_version.to_string(), format!("{}/{}", known.api_version, known.kind)]);
+        let both = standard.chain(&self.declared).filter(|known| !is_gone(known)).flat_map(Kind::api_names);
         both.collect::<BTreeSet<_>>().into_iter().collect()
     }
 

@@ -47,7 +47,7 @@ fn circles(modules: &Modules, groups: &BTreeMap<String, usize>) -> Vec<String> {
         for mention in &module.mentions {
             let Some(Some(target)) = route(modules, at, &mention.path).pop() else { continue };
             // What a module's files share may stand in its `mod.rs`.
-            if !at.starts_with(&target) && !(mention.is_reexport && target.starts_with(at)) {
+            if !(at.starts_with(&target) || (mention.is_reexport && target.starts_with(at))) {
                 edges.entry(&module.file).or_default().entry(&modules[&target].file).or_insert(mention);
             }
         }

@@ -31,6 +31,7 @@ struct Certificate {
     names: Vec<Vec<u8>>,
     validity: [Timestamp; 2],
     is_authority: bool,
+    is_real: bool,
     signer: Signer,
     key: RefCell<Option<Key>>,
     random: RefCell<ChaCha20Rng>,
@@ -138,6 +139,7 @@ impl Certificate {
             names: Vec::new(),
             validity: [start, end],
             is_authority: false,
+            is_real: run.host.is_real(),
             signer: Signer::Itself,
             key: key.into(),
             random: random.into(),
@@ -177,7 +179,11 @@ impl Certificate {
     fn issue(&self) -> Result<[Field; 2]> {
         let (random, mut serial) = (&mut *self.random.borrow_mut(), [0; 16]);
         random.fill_bytes(&mut serial);
-        let key = self.key.take().map_or_else(|| Key::rsa(random, 2048), Ok)?;
+        let key = match self.key.take() {
+            Some(key) => key,
+            None if self.is_real => Key::rsa(random, 2048)?,
+            None => Key::cheap(random),
+        };
         let issuer =
             if let Signer::Other(Value::Object(other)) = &self.signer { Some(Issuer::new(&**other)?) } else { None };
         let (issuer_name, signing_key) =

@@ -30,6 +30,7 @@ pub(super) fn seeded(run: &mut Run) -> Result<ChaCha20Rng> {
 
 pub(super) fn generate(run: &mut Run, a: &[Value]) -> Result<Value> {
     let key = match &**a[0].str() {
+        b"" | b"rsa" | b"dsa" if !run.host.is_real() => Key::cheap(&mut seeded(run)?),
         b"" | b"rsa" => Key::rsa(&mut seeded(run)?, 4096)?,
         b"ecdsa" => Key::P256(p256::SecretKey::generate_from_rng(&mut seeded(run)?)),
         b"ed25519" => {
@@ -60,6 +61,14 @@ fn edwards(seed: &[u8; 32]) -> Result<Ed25519KeyPair> {
 impl Key {
     pub fn rsa(random: &mut ChaCha20Rng, bits: usize) -> Result<Self> {
         rsa::PrivateKey::new(random, bits).map(|key| Self::Rsa(key.into())).map_err(failed)
+    }
+
+    /// Stands in for a key that is slow to make. Its kind follows the seed, so that all of its text is seen to vary.
+    pub fn cheap(random: &mut ChaCha20Rng) -> Self {
+        match random.get_seed() {
+            seed if seed[0] % 2 == 0 => Self::Ed25519(seed),
+            _ => Self::P256(p256::SecretKey::generate_from_rng(random)),
+        }
     }
 
     pub fn from_pem(text: &[u8]) -> Result<Self> {

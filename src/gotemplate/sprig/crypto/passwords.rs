@@ -17,7 +17,10 @@ pub(super) fn bcrypt(run: &mut Run, password: &[u8]) -> Result<String> {
         return Ok("failed to encrypt string with bcrypt: bcrypt: password length exceeds 72 bytes".to_owned());
     }
     run.budget.step(SLOW_STEPS)?;
-    let hash = bcrypt::hash_with_salt(password, COST, chance::fill(run, [0; 16])?).map_err(failed)?;
+    let salt = chance::fill(run, [0; 16])?;
+    // The cost is part of the hash, so a cheap one must be seen to vary too.
+    let cost = if run.host.is_real() { COST } else { 4 + u32::from(salt[0] % 2) };
+    let hash = bcrypt::hash_with_salt(password, cost, salt).map_err(failed)?;
     Ok(hash.format_for_version(bcrypt::Version::TwoA))
 }
 

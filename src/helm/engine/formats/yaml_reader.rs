@@ -6,8 +6,11 @@ use crate::gotemplate::value::{Map, Str, Value, types};
 use crate::yaml::{self, Duplicates, Node, ParseOptions, binary};
 
 pub(in crate::helm::engine) fn documents(file: &str, content: &[u8]) -> Result<Vec<Node>, Diagnostic> {
-    let (file, options) =
-        (FileName::new(file), ParseOptions { duplicates: Duplicates::LastWins, ..ParseOptions::default() });
+    documents_of(FileName::new(file), content)
+}
+
+pub(in crate::helm::engine) fn documents_of(file: FileName, content: &[u8]) -> Result<Vec<Node>, Diagnostic> {
+    let options = ParseOptions { duplicates: Duplicates::LastWins, ..ParseOptions::default() };
     Ok(yaml::parse(file, &yaml::decode_text(file, content)?, options)?
         .documents
         .into_iter()
@@ -90,7 +93,15 @@ pub(in crate::helm::engine) fn check(node: &Node) -> Result<(), Diagnostic> {
 }
 
 pub(in crate::helm::engine) fn to_value(node: &Node) -> Result<Value, Diagnostic> {
-    check(node).map(|()| convert(node))
+    to_value_with(node, &|_| false)
+}
+
+/// A whole number for which `is_integer` holds becomes an `int64`, as with `--set`.
+pub(in crate::helm::engine) fn to_value_with(
+    node: &Node,
+    is_integer: &dyn Fn(&Node) -> bool,
+) -> Result<Value, Diagnostic> {
+    check(node).map(|()| convert(node, is_integer))
 }
 
 fn string(text: &str) -> Str {
@@ -100,10 +111,12 @@ fn string(text: &str) -> Str {
     }
 }
 
-fn convert(node: &Node) -> Value {
+fn convert(node: &Node, is_integer: &dyn Fn(&Node) -> bool) -> Value {
+    let convert = |child| convert(child, is_integer);
     match &node.value {
         yaml::Value::Null => Value::Nil,
         yaml::Value::Bool(truth) => Value::Bool(*truth),
+        yaml::Value::Int(number) if is_integer(node) => Value::int64(*number),
         yaml::Value::Int(number) => Value::Float(*number as f64),
         yaml::Value::UInt(number) => Value::Float(*number as f64),
         yaml::Value::Float(number) => Value::Float(*number),

@@ -58,8 +58,8 @@ fn a_host_can_give_tokens_and_objects() {
             0
         }
 
-        fn text(&mut self, call: Call, _: &[u8], length: usize) -> Vec<u8> {
-            format!("{}{}of{length}", call.function, call.index).into()
+        fn token(&mut self, call: Call, length: usize) -> Option<String> {
+            Some(format!("{}{}of{length}", call.function, call.index))
         }
 
         fn now(&mut self, _: Call) -> jiff::Timestamp {

@@ -32,7 +32,7 @@ fn a_runaway_template_stops_at_a_limit() {
         let problem = problem(&text);
         assert_eq!(
             (problem.code(), problem.0.origin.to_string().as_str()),
-            ("limit", "chart/templates/a.yaml:1"),
+            ("template-limit", "chart/templates/a.yaml:1"),
             "{text}"
         );
         assert!(problem.0.notes.len() < 20);
@@ -52,5 +52,5 @@ fn depth_does_not_overflow_the_stack() {
         "not (".repeat(140),
         ")".repeat(140)
     );
-    assert_eq!(problem(&deep).code(), "limit");
+    assert_eq!(problem(&deep).code(), "template-limit");
 }

@@ -7,10 +7,11 @@ mod limits;
 
 use jiff::Timestamp;
 
-use super::{Capabilities, Dialect, Loader, Output, Release, Request, parse_values, render};
+use super::{Capabilities, Chart, Dialect, Output, Release, Request, parse_values, render};
 use crate::diagnostic::Checked;
 use crate::gotemplate::value::Map;
 use crate::gotemplate::{Call, Host, Limits};
+use crate::helm::{Package, Place};
 use crate::source::Memory;
 
 /// A host whose chance counts up from a seed.
@@ -34,7 +35,7 @@ fn chart_of(files: &[(&str, &str)]) -> Memory {
 }
 
 fn render_values(files: &Memory, values: &Map, dialect: Dialect, host: &mut dyn Host, traces: bool) -> Checked<Output> {
-    let chart = Loader { dialect, bytes: 1 << 20 }.directory(files, "chart")?;
+    let chart = Chart::new(&Package::directory(files, "chart", Place::Anywhere)?, dialect)?;
     let request = Request {
         release: Release { name: "shop", namespace: "web", is_upgrade: false },
         values,
@@ -57,7 +58,7 @@ fn a_chart_is_shared_between_threads() {
         ("values.yaml", "seen: {}"),
         ("templates/a.yaml", "before: {{ len .Values.seen }}{{ $_ := set .Values.seen `k` 1 }}"),
     ]);
-    let chart = Loader { dialect: Dialect::Helm4, bytes: 0 }.directory(&files, "chart").unwrap();
+    let chart = Chart::new(&Package::directory(&files, "chart", Place::Anywhere).unwrap(), Dialect::Helm4).unwrap();
     shared(&chart);
     let (values, capabilities) = (Map::new(), Capabilities::assumed(Dialect::Helm4));
     let release = Release { name: "shop", namespace: "web", is_upgrade: false };

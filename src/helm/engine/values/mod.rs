@@ -4,6 +4,7 @@ mod coalesce;
 mod schema;
 mod subcharts;
 
+pub(crate) use schema::Refusal;
 pub(super) use schema::{Schema, check};
 pub(super) use subcharts::{Instance, resolve};
 
@@ -23,6 +24,11 @@ pub(crate) fn parse_values(file: &str, content: &[u8], dialect: Dialect) -> Resu
     let first = maps.next().unwrap_or_else(|| Ok(Map::new()))?;
     maps.try_for_each(|later| later.map(|later| merge_values(&first, &later)))?;
     Ok(first)
+}
+
+/// A tree as a template's map. Its numbers are floats, as from a values file, but for those that `is_integer` accepts.
+pub(crate) fn to_values(tree: &Node, is_integer: &dyn Fn(&Node) -> bool) -> Result<Map, Diagnostic> {
+    yaml_reader::to_value_with(tree, is_integer).map(|value| value.map())
 }
 
 fn to_map(document: &Node) -> Result<Map, Diagnostic> {

@@ -2,11 +2,12 @@
 
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use jsonschema::error::ValidationErrorKind as Kind;
 use jsonschema::{PatternOptions, PatternSyntax, Retrieve, Uri, Validator};
 use serde_json::Value as Json;
 
 use super::{Instance, table_at};
-use crate::diagnostic::{Checked, Code, Diagnostic, Origin};
+use crate::diagnostic::{Code, Diagnostic, Origin};
 use crate::go::percent::{self, Part};
 use crate::go::regexp;
 use crate::gotemplate::value::{Map, Str, Value};
@@ -17,6 +18,25 @@ pub(in crate::helm::engine) struct Schema {
     file: String,
     text: Str,
     compiled: OnceLock<Result<Compiled, Diagnostic>>,
+}
+
+/// What the schema of one chart refuses.
+pub(crate) struct Refusal {
+    pub schema_file: String,
+    pub schema: Str,
+    /// The keys that lead from the release's values to this chart's.
+    pub prefix: Vec<String>,
+    /// This chart's, with its defaults.
+    pub values: Json,
+    pub faults: Vec<Fault>,
+}
+
+pub(crate) struct Fault {
+    /// The keys and indexes that lead to it from the chart's values.
+    pub path: Vec<String>,
+    /// Whether it would hold whatever text the strings there had.
+    pub is_of_shape: bool,
+    pub problem: Diagnostic,
 }
 
 struct Compiled {
@@ -147,39 +167,48 @@ pub(in crate::helm::engine) fn check(
     instance: &Instance,
     values: &Map,
     unchecked: &mut Vec<Diagnostic>,
-) -> Checked<()> {
-    let (mut problems, mut pending) = (Vec::new(), vec![(instance, values.clone(), String::new())]);
+) -> Result<Vec<Refusal>, Diagnostic> {
+    let (mut refusals, mut pending) = (Vec::new(), vec![(instance, values.clone(), Vec::new())]);
     while let Some((instance, values, prefix)) = pending.pop() {
         let below = instance.subcharts.iter().rev();
         pending.extend(below.filter_map(|subchart| {
-            Some((subchart, table_at(&values, subchart.name)?, format!("{prefix}/{}", subchart.name)))
+            Some((subchart, table_at(&values, subchart.name)?, [&prefix[..], &[subchart.name.to_owned()]].concat()))
         }));
         let Some(schema) = &instance.chart.schema else { continue };
         let compiled =
             schema.compiled.get_or_init(|| schema.compile(&instance.chart.files)).as_ref().map_err(Clone::clone)?;
         let (origin, json) = (Origin::of_file(&schema.file), to_json(&values.into()));
         unchecked.extend(compiled.outside.iter().map(|uri| {
-            Diagnostic::warning(
-                Code::SchemaReference,
-                origin,
-                format!("the schema refers to `{uri}`, which is not fetched"),
-            )
-            .with_hint("copy that schema into the chart, and refer to its file")
+            let message = format!("the schema refers to `{uri}`, which is not fetched");
+            Diagnostic::warning(Code::SchemaReference, origin, message)
+                .with_hint("copy that schema into the chart, and refer to its file")
         }));
         if compiled.validator.is_valid(&json) {
             continue;
         }
-        problems.extend(compiled.validator.iter_errors(&json).map(|error| {
-            let path =
-                format!("{prefix}{}", error.instance_path()).replace('/', ".").replace("~1", "/").replace("~0", "~");
-            let subject = path.strip_prefix('.').map_or_else(|| "the values".to_owned(), |path| format!("`{path}`"));
-            Diagnostic::error(
-                Code::ValuesSchema,
-                origin,
-                format!("the schema of `{}` refuses {subject}: {}", instance.name, error.masked()),
-            )
-            .with_hint("give a value that the schema allows")
-        }));
+        let faults = compiled.validator.iter_errors(&json).map(|error| fault(&error, instance.name, &prefix, origin));
+        let (faults, schema_file) = (faults.collect(), schema.file.clone());
+        refusals.push(Refusal { schema_file, schema: schema.text.clone(), prefix, values: json, faults });
     }
-    if problems.is_empty() { Ok(()) } else { Err(problems) }
+    Ok(refusals)
+}
+
+fn fault(error: &jsonschema::ValidationError, chart: &str, prefix: &[String], origin: Origin) -> Fault {
+    let pointer = error.instance_path().to_string();
+    let path: Vec<_> = pointer.split('/').skip(1).map(|key| key.replace("~1", "/").replace("~0", "~")).collect();
+    let whole = [prefix, &path].concat();
+    let subject = if whole.is_empty() { "the values".to_owned() } else { format!("`{}`", whole.join(".")) };
+    let message = format!("the schema of `{chart}` refuses {subject}: {}", error.masked());
+    let is_of_shape = matches!(
+        error.kind(),
+        Kind::Type { .. }
+            | Kind::Required { .. }
+            | Kind::AdditionalProperties { .. }
+            | Kind::FalseSchema
+            | Kind::MinItems { .. }
+            | Kind::MaxItems { .. }
+    );
+    let problem =
+        Diagnostic::error(Code::ValuesSchema, origin, message).with_hint("give a value that the schema allows");
+    Fault { path, is_of_shape, problem }
 }

@@ -4,8 +4,9 @@ use super::coalesce::{Coalescer, Nulls};
 use super::{table_at, value_at};
 use crate::diagnostic::{Code, Diagnostic, Origin};
 use crate::gotemplate::Budget;
-use crate::gotemplate::value::{Frozen, Map, Str, Value};
+use crate::gotemplate::value::{Frozen, Map, Value};
 use crate::helm::engine::chart::{Chart, Dependency};
+use crate::helm::engine::documents::CrdFile;
 use crate::helm::engine::{is_in_range, problem};
 use crate::source::path;
 
@@ -54,16 +55,15 @@ impl Instance<'_> {
     }
 
     /// The files in `crds/` of this chart, which is at `path`, and of its subcharts.
-    pub fn crds(&self, path: &str) -> Vec<(String, Str)> {
+    pub fn crds(&self, path: &str) -> Vec<CrdFile> {
         let is_crd = |name: &str| {
             name.starts_with("crds/") && path::has_extension(&name.to_ascii_lowercase(), &["yaml", "yml", "json"])
         };
-        let own = self
-            .chart
-            .files
-            .iter()
-            .filter(|(name, _)| is_crd(name))
-            .map(|(name, text)| (format!("{path}/{name}"), text.clone()));
+        let own = self.chart.files.iter().filter(|(name, _)| is_crd(name)).map(|(name, text)| CrdFile {
+            source: format!("{path}/{name}"),
+            place: path::join(&self.chart.place, name),
+            text: text.clone(),
+        });
         own.chain(self.subcharts.iter().flat_map(|subchart| subchart.crds(&format!("{path}/charts/{}", subchart.name))))
             .collect()
     }

@@ -1,18 +1,33 @@
-//! Reads a chart's .tgz into memory, within bounds.
+//! Reads a chart's .tgz into memory, within bounds, and writes one.
 
 use std::io::{self, Read};
 
+use flate2::Compression;
 use flate2::read::MultiGzDecoder;
+use flate2::write::GzEncoder;
 
 use super::{Files, without_byte_order_mark};
 use crate::go::path;
+use crate::limits::FILE_SIZE;
 
 /// The files below the archive's top directory. `budget` is what may still be unpacked.
 pub(super) fn unpack(archive: &[u8], budget: &mut u64) -> io::Result<Files> {
     let mut reader = tar::Archive::new(MultiGzDecoder::new(archive).take(*budget));
     let files = read_entries(&mut reader);
     *budget = reader.into_inner().limit();
-    if *budget == 0 { Err(io::Error::other("it unpacks to more than `--max-file-size` allows")) } else { files }
+    let too_large = || FILE_SIZE.hint(&format!("it unpacks to more than the limit of {} MiB", FILE_SIZE.get()));
+    if *budget == 0 { Err(io::Error::other(too_large())) } else { files }
+}
+
+pub(super) fn pack(files: &Files) -> io::Result<Vec<u8>> {
+    let mut archive = tar::Builder::new(GzEncoder::new(Vec::new(), Compression::none()));
+    for (name, content) in files {
+        let mut header = tar::Header::new_gnu();
+        header.set_size(content.len() as u64);
+        header.set_mode(0o644);
+        archive.append_data(&mut header, name, &**content)?;
+    }
+    archive.into_inner()?.finish()
 }
 
 fn read_entries(reader: &mut tar::Archive<impl Read>) -> io::Result<Files> {

@@ -3,7 +3,16 @@
 use super::{Files, without_byte_order_mark};
 use crate::diagnostic::{Code, Diagnostic, Origin};
 use crate::go::path::Pattern;
+use crate::project::INDEX_FILE;
 use crate::source::{EntryKind, Source, path};
+
+/// Where a chart's directory lies.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Place {
+    /// A chart at the root has `.git` and the output inside it, which are no part of it.
+    InProject,
+    Anywhere,
+}
 
 struct Rule {
     pattern: Pattern,
@@ -51,7 +60,8 @@ fn rules(source: &dyn Source, directory: &str) -> Result<Vec<Rule>, Diagnostic> 
     lines.filter(|(line, _)| !line.is_empty() && !line.starts_with('#')).map(rule).collect()
 }
 
-pub(super) fn read(source: &dyn Source, directory: &str) -> Result<Files, Diagnostic> {
+/// Git-ignored files count: that is where `helm dependency build` puts its archives.
+pub(super) fn read(source: &dyn Source, directory: &str, place: Place) -> Result<Files, Diagnostic> {
     let (rules, mut files) = (rules(source, directory)?, Files::new());
     let mut pending = vec![(String::new(), EntryKind::Directory)];
     while let Some((inside, kind)) = pending.pop() {
@@ -60,8 +70,12 @@ pub(super) fn read(source: &dyn Source, directory: &str) -> Result<Files, Diagno
             files.push((inside, without_byte_order_mark(&source.load(&whole)?)));
             continue;
         }
-        let entries =
-            source.entries(&whole)?.into_iter().rev().map(|entry| (path::join(&inside, &entry.name), entry.kind));
+        let mut entries = source.entries(&whole)?;
+        if place == Place::InProject {
+            let is_output = entries.iter().any(|entry| entry.name == INDEX_FILE);
+            entries.retain(|entry| !is_output && entry.name != ".git");
+        }
+        let entries = entries.into_iter().rev().map(|entry| (path::join(&inside, &entry.name), entry.kind));
         pending.extend(entries.filter(|(inside, kind)| !rules.iter().any(|rule| rule.ignores(inside, *kind))));
     }
     Ok(files)
