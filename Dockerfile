@@ -7,7 +7,7 @@ RUN cargo build --release --locked
 
 FROM alpine:3.22
 # Argo CD requires uid 999 of a sidecar.
-RUN apk add --no-cache ca-certificates git helm \
+RUN apk add --no-cache ca-certificates git openssh-client \
     && adduser -S -u 999 -h /home/parbake parbake
 COPY --from=build /source/target/release/parbake /usr/local/bin/parbake
 COPY LICENSE /usr/share/licenses/parbake/LICENSE

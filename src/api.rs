@@ -5,6 +5,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use crate::diagnostic::{Checked, Diagnostic, Severity};
+use crate::fetch::{Fetcher, Login};
 use crate::limits::Limits;
 use crate::progress::Progress;
 use crate::project::{Overrides, Project};
@@ -21,6 +22,8 @@ pub struct Render {
     overrides: Overrides,
     threads: Option<NonZeroUsize>,
     cache: Option<PathBuf>,
+    is_offline: bool,
+    logins: Vec<(String, Login)>,
 }
 
 /// The manifests of a complete render.
@@ -60,6 +63,8 @@ impl Render {
             overrides: Overrides::default(),
             threads: None,
             cache: None,
+            is_offline: false,
+            logins: Vec::new(),
         }
     }
 
@@ -98,11 +103,26 @@ impl Render {
         self
     }
 
-    /// Keeps downloaded charts and helm's output in this directory, and deletes the oldest of them beyond 512 MiB.
+    /// Keeps downloads and helm's output in this directory, and deletes the oldest of them beyond 512 MiB.
     /// By default nothing is kept between renders.
     #[must_use]
     pub fn cache(mut self, directory: impl Into<PathBuf>) -> Self {
         self.cache = Some(directory.into());
+        self
+    }
+
+    /// Opens no connection. What is neither in the project nor pinned and in the [cache](Self::cache) is an error.
+    #[must_use]
+    pub fn offline(mut self) -> Self {
+        self.is_offline = true;
+        self
+    }
+
+    /// Gives the login for a chart repository (`https://charts.example/team`) or for a whole registry
+    /// (`oci://registry.example`). It comes before those that helm and Docker have stored for this user.
+    #[must_use]
+    pub fn login(mut self, address: impl Into<String>, user: impl Into<String>, password: impl Into<String>) -> Self {
+        self.logins.push((address.into(), Login::Password { user: user.into(), password: password.into() }));
         self
     }
 
@@ -128,15 +148,22 @@ impl Render {
         Threads::new(self.threads.map(NonZeroUsize::get), self.options.limits)?.run(|| {
             let source = Directory::open(&self.directory)?;
             let project = Project::load(&source, &self.overrides)?;
-            Ok(Job {
+            let (host, limits) = (system::host(self.cache.clone()), self.options.limits);
+            let network = (!self.is_offline).then(|| system::network(limits, self.logins.clone()));
+            let mut rendering = Job {
                 project: &project,
                 source: &source,
                 baseline: None,
                 options: &self.options,
-                host: &system::host(self.cache.clone()),
+                host: &host,
+                fetcher: &Fetcher::new(network, host.clone(), limits, Some(&self.directory)),
                 progress: &Progress::default(),
             }
-            .run())
+            .run();
+            if rendering.worst_severity().is_none() {
+                rendering.diagnostics.extend(rendering.pins.missing_from(&source)?);
+            }
+            Ok(rendering)
         })
     }
 }

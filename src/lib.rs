@@ -24,6 +24,7 @@ mod diagnostic;
 mod evaluate;
 #[cfg(feature = "cli")]
 mod explain;
+mod fetch;
 #[cfg(any(test, feature = "fuzzing"))]
 #[doc(hidden)]
 pub mod fuzzing;

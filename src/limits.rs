@@ -29,6 +29,10 @@ pub struct Limits {
     pub template_time: Duration,
     /// Time for one helm call.
     pub helm_time: Duration,
+    /// MiB of one download, packed or unpacked: an index, a chart, an artifact or the files of a commit.
+    pub download_mib: u32,
+    /// Time that a server may stay silent.
+    pub fetch_silence: Duration,
     /// Time for the whole render. No further step starts after it.
     pub run_time: Duration,
 }
@@ -49,8 +53,14 @@ impl Limits {
         template_time: Duration::from_secs(20),
         // Several times what the largest charts take, and within Argo CD's own limit.
         helm_time: Duration::from_secs(30),
+        download_mib: 256,
+        fetch_silence: Duration::from_secs(30),
         run_time: Duration::from_secs(1800),
     };
+
+    pub(crate) fn download_bytes(&self) -> u64 {
+        u64::from(self.download_mib) << 20
+    }
 
     /// Lowers those that the threads' stacks could not hold.
     pub(crate) fn supported(self) -> Self {

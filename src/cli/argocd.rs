@@ -114,13 +114,20 @@ fn generate(flags: &RenderFlags, directory: &Directory, inside: &str, terminal: 
         is_last: true,
         ..options
     };
-    let mut rendering = flags.render(&project, directory, None, &options, terminal);
+    let fetcher = flags.project.fetcher();
+    let mut rendering = flags.render(&project, directory, None, &options, &fetcher, terminal);
     rendering.diagnostics.extend(warnings);
     let encrypted = encrypted_objects(&rendering);
     if !encrypted.is_empty() {
         // Only a render with traces knows where each object was authored.
-        let traced =
-            flags.render(&project, directory, None, &Options { keeps_traces: true, ..options.clone() }, terminal);
+        let traced = flags.render(
+            &project,
+            directory,
+            None,
+            &Options { keeps_traces: true, ..options.clone() },
+            &fetcher,
+            terminal,
+        );
         rendering.diagnostics.extend(encrypted.iter().map(|identity| undecrypted(identity, &traced)));
     }
     if rendering.worst_severity().is_none()

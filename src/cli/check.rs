@@ -9,7 +9,7 @@ use super::report::{self, Conclusion, count};
 use super::terminal::Terminal;
 use super::workspace::{RenderFlags, Workspace};
 use crate::diagnostic::{Checked, Code, Diagnostic, Origin};
-use crate::helm::LOCK_FILE;
+use crate::fetch::LOCK_FILE;
 use crate::output::{self, Action, Changes, Lock, STAGED_FILE, Tree};
 use crate::printable;
 use crate::project::Project;
@@ -87,7 +87,7 @@ fn compare(
     terminal: &Terminal,
 ) -> Checked<Conclusion> {
     let (baseline, options) = (tree.baseline()?, Options { is_last: true, ..flags.options() });
-    let mut rendering = flags.render(project, source, Some(&baseline), &options, terminal);
+    let mut rendering = flags.render(project, source, Some(&baseline), &options, &flags.project.fetcher(), terminal);
     if rendering.worst_severity().is_some() {
         return Ok(Conclusion::new(rendering, "not compared"));
     }
@@ -108,6 +108,7 @@ fn compare(
         lines.push(format!("obsolete  {STAGED_FILE}\n"));
     }
     lines.extend(rendering.lock_update(source, &options.selection)?.map(|_| format!("stale     {LOCK_FILE}\n")));
+    rendering.diagnostics.extend(rendering.pins.missing_from(source)?);
     terminal.print(&lines.concat())?;
     if lines.is_empty() {
         return Ok(Conclusion::new(rendering, format!("{} is up to date", tree.name)));

@@ -8,7 +8,7 @@ use clap::Args;
 use super::Exit;
 use super::report::{self, Conclusion, count};
 use super::terminal::Terminal;
-use super::workspace::{RenderFlags, unpinned_charts};
+use super::workspace::RenderFlags;
 use crate::diagnostic::{Checked, Code, Diagnostic, Origin, listed};
 use crate::output::{BranchOptions, Branches, Changes, SourceCommit, Tree, removal_warnings};
 use crate::project::Project;
@@ -61,12 +61,13 @@ fn commit(arguments: &Arguments, directory: &Directory, terminal: &Terminal) -> 
     };
     let mut branches = Branches::new(&git, &source_commit, &branch_options, &environments)?;
 
+    let fetcher = flags.project.fetcher();
     for attempt in 0..MAX_ATTEMPTS {
         // The branch's last commit is the baseline, so render again when it has moved.
         let stored = branches.refresh()?;
         let tree = Tree { source: &stored, name: "" };
         let baseline = tree.baseline()?;
-        let mut rendering = flags.render(&project, &sources, Some(&baseline), &options, terminal);
+        let mut rendering = flags.render(&project, &sources, Some(&baseline), &options, &fetcher, terminal);
         let findings = sources.findings();
         rendering.diagnostics.extend(uncommitted(&findings.differing, &project.output));
         // A render that failed has already said what it could not read.
@@ -76,7 +77,7 @@ fn commit(arguments: &Arguments, directory: &Directory, terminal: &Terminal) -> 
         if rendering.worst_severity().is_some() {
             return Ok(Conclusion::new(rendering, "nothing committed"));
         }
-        rendering.diagnostics.extend(unpinned_charts(&rendering, directory)?);
+        rendering.diagnostics.extend(rendering.pins.missing_from(directory)?);
         let changed = branches.commit(&Changes::between(tree, &baseline, &rendering)?)?;
         if branches.publish(&mut rendering.diagnostics)? {
             rendering.diagnostics.extend(removal_warnings(&baseline, &rendering));

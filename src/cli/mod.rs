@@ -20,6 +20,7 @@ mod report;
 mod snapshot;
 mod terminal;
 mod threads;
+mod update;
 mod watch;
 mod workspace;
 mod ytt;
@@ -63,6 +64,7 @@ enum Command {
     Check(check::Arguments),
     Diff(diff::Arguments),
     Commit(commit::Arguments),
+    Update(update::Arguments),
     Explain(explain::Arguments),
     Graph(graph::Arguments),
     Init(init::Arguments),
@@ -85,6 +87,7 @@ impl Command {
             Self::Check(arguments) => &arguments.flags.project,
             Self::Diff(arguments) => &arguments.flags.project,
             Self::Commit(arguments) => &arguments.flags.project,
+            Self::Update(arguments) => &arguments.flags.project,
             Self::Explain(arguments) => &arguments.flags.project,
             Self::Graph(arguments) => &arguments.flags.project,
             Self::Argocd(arguments) => &arguments.flags().project,
@@ -144,6 +147,7 @@ pub fn run_command_line() -> ExitCode {
             Command::Check(arguments) => check::run(&arguments, &terminal),
             Command::Diff(arguments) => diff::run(&arguments, &terminal),
             Command::Commit(arguments) => commit::run(&arguments, &terminal),
+            Command::Update(arguments) => update::run(arguments, &terminal),
             Command::Snapshot(arguments) => snapshot::run(&arguments, &terminal),
             Command::Argocd(arguments) => argocd::run(arguments, &terminal),
             Command::Controller(arguments) => controller::run(arguments, &terminal),

@@ -12,7 +12,13 @@ use crate::progress::Progress;
 const FIRST_DRAW: Duration = Duration::from_millis(500);
 const REDRAW: Duration = Duration::from_millis(100);
 
-pub(super) fn shown_during<T>(progress: &Progress, terminal: &Terminal, work: impl FnOnce() -> T) -> T {
+/// `requests` counts those to servers.
+pub(super) fn shown_during<T>(
+    progress: &Progress,
+    requests: &Progress,
+    terminal: &Terminal,
+    work: impl FnOnce() -> T,
+) -> T {
     if !terminal.is_interactive() {
         return work();
     }
@@ -23,11 +29,13 @@ pub(super) fn shown_during<T>(progress: &Progress, terminal: &Terminal, work: im
             if !is_running_after(FIRST_DRAW) {
                 return;
             }
-            let style = ProgressStyle::with_template("{spinner} rendering {bar:30} {pos}/{len}");
+            let style = ProgressStyle::with_template("{spinner} rendering {bar:30} {pos}/{len}{msg}");
             let bar = ProgressBar::new(0).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
             while is_running_after(REDRAW) {
                 bar.set_length(progress.total.load(Ordering::Relaxed) as u64);
                 bar.set_position(progress.done.load(Ordering::Relaxed) as u64);
+                let [done, all] = [&requests.done, &requests.total].map(|count| count.load(Ordering::Relaxed));
+                bar.set_message(if done < all { format!(", fetching {done}/{all}") } else { String::new() });
                 bar.tick();
             }
             bar.finish_and_clear();

@@ -9,9 +9,9 @@ use rustc_hash::FxHashSet;
 use super::Exit;
 use super::report::{self, Conclusion, count};
 use super::terminal::Terminal;
-use super::workspace::{RenderFlags, Workspace, unpinned_charts};
+use super::workspace::{RenderFlags, Workspace};
 use crate::diagnostic::{Checked, Code, Diagnostic, Origin};
-use crate::helm::LOCK_FILE;
+use crate::fetch::LOCK_FILE;
 use crate::output::{self, Action, Changes, Lock, ProjectFile, STAGED_FILE};
 use crate::render::{Options, Rendering};
 use crate::source::Directory;
@@ -86,7 +86,7 @@ pub(super) fn print(mut rendering: Rendering, directory: &Directory, terminal: &
     if rendering.worst_severity().is_some() {
         return Ok(Conclusion::new(rendering, "nothing printed"));
     }
-    rendering.diagnostics.extend(unpinned_charts(&rendering, directory)?);
+    rendering.diagnostics.extend(rendering.pins.missing_from(directory)?);
     rendering.diagnostics.extend(terminal.print(&output::as_stream(&rendering)).err());
     Ok(Conclusion::new(rendering, ""))
 }

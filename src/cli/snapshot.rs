@@ -93,16 +93,17 @@ mod with_cluster {
         let baseline = Tree { source: &output, name: &project.output }.baseline()?;
         let options =
             Options { inline_secrets: true, allow_empty: true, is_as_deployed: true, ..arguments.flags.options() };
-        let progress = Progress::default();
+        let (progress, fetcher) = (Progress::default(), arguments.flags.fetcher());
         let job = Job {
             project: &project,
             source: directory,
             baseline: Some(&baseline),
             options: &options,
             host: &arguments.flags.host(),
+            fetcher: &fetcher,
             progress: &progress,
         };
-        progress::shown_during(&progress, terminal, || snapshot::take(job))
+        progress::shown_during(&progress, fetcher.progress(), terminal, || snapshot::take(job))
     }
 
     fn list(stale: &[(&Stored, &String)], terminal: &Terminal) -> Checked<Outcome> {

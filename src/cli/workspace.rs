@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use clap::{Args, ValueEnum};
+use clap::{Args, ValueEnum, value_parser};
 
 use super::limits::LimitFlags;
 use super::params::ParamParser;
@@ -12,7 +12,7 @@ use super::terminal::Terminal;
 #[cfg(feature = "cluster")]
 use crate::cluster::snapshot::render_live;
 use crate::diagnostic::{Checked, Code, Diagnostic, Origin};
-use crate::helm::LOCK_FILE;
+use crate::fetch::Fetcher;
 use crate::host::Host;
 use crate::limits::Limits;
 use crate::output::Tree;
@@ -32,9 +32,12 @@ pub(super) struct ProjectFlags {
     /// Set a parameter, over those of the project; may be repeated
     #[arg(long = "param", value_name = "NAME=VALUE", value_parser = ParamParser)]
     params: Vec<(String, String)>,
-    /// Neither read nor write the cache of chart output
+    /// Neither read nor write the cache
     #[arg(long)]
     no_cache: bool,
+    /// Download nothing: take charts and repositories only from the project and the cache
+    #[arg(long)]
+    offline: bool,
     /// The project directory
     #[arg(default_value = ".", value_name = "DIR")]
     pub directory: PathBuf,
@@ -43,6 +46,12 @@ pub(super) struct ProjectFlags {
     /// Time for one helm call
     #[arg(long, value_name = "SECONDS", help_heading = "Limits", default_value_t = Limits::DEFAULT.helm_time.as_secs() as u32)]
     helm_timeout: u32,
+    /// Size of one download, packed or unpacked
+    #[arg(long, value_name = "MIB", help_heading = "Limits", default_value_t = Limits::DEFAULT.download_mib, value_parser = value_parser!(u32).range(1..4096))]
+    max_download_size: u32,
+    /// Time that a server may stay silent
+    #[arg(long, value_name = "SECONDS", help_heading = "Limits", default_value_t = Limits::DEFAULT.fetch_silence.as_secs() as u32, value_parser = value_parser!(u32).range(1..))]
+    fetch_timeout: u32,
 }
 
 #[derive(Args)]
@@ -88,13 +97,25 @@ impl ProjectFlags {
     pub fn options(&self) -> Options {
         Options {
             selection: Selection { environments: self.environments.clone(), ..Selection::default() },
-            limits: Limits { helm_time: Duration::from_secs(self.helm_timeout.into()), ..self.limits.limits() },
+            limits: Limits {
+                helm_time: Duration::from_secs(self.helm_timeout.into()),
+                download_mib: self.max_download_size,
+                fetch_silence: Duration::from_secs(self.fetch_timeout.into()),
+                ..self.limits.limits()
+            },
             ..Options::default()
         }
     }
 
     pub fn host(&self) -> Host {
         system::host(system::user_cache_directory().filter(|_| !self.no_cache))
+    }
+
+    /// One serves all renders of a command. It also remembers failures, so `--watch` takes a new one each time.
+    pub fn fetcher(&self) -> Fetcher {
+        let limits = self.options().limits;
+        let network = (!self.offline).then(|| system::network(limits, Vec::new()));
+        Fetcher::new(network, self.host(), limits, Some(&self.directory))
     }
 }
 
@@ -120,11 +141,12 @@ impl RenderFlags {
         source: &dyn Source,
         baseline: Option<&Baseline>,
         options: &Options,
+        fetcher: &Fetcher,
         terminal: &Terminal,
     ) -> Rendering {
         let progress = Progress::default();
-        let job = Job { project, source, baseline, options, host: &self.project.host(), progress: &progress };
-        progress::shown_during(&progress, terminal, || match self.live {
+        let job = Job { project, source, baseline, options, host: &self.project.host(), fetcher, progress: &progress };
+        progress::shown_during(&progress, fetcher.progress(), terminal, || match self.live {
             true => render_live(job).unwrap_or_else(Rendering::failed),
             false => job.run(),
         })
@@ -162,6 +184,7 @@ pub(super) struct Workspace<'a> {
     pub directory: &'a Directory,
     pub project: Project,
     pub output: Directory,
+    pub fetcher: Fetcher,
     output_name: String,
     flags: &'a RenderFlags,
 }
@@ -187,7 +210,7 @@ impl<'a> Workspace<'a> {
         // Output that the checkout leaves out would pass for output that was never written.
         let chosen = &flags.project.environments;
         let output = output.requiring(if chosen.is_empty() { vec![String::new()] } else { chosen.clone() });
-        Ok(Self { directory, project, output, output_name, flags })
+        Ok(Self { directory, project, output, fetcher: flags.project.fetcher(), output_name, flags })
     }
 
     pub fn tree(&self) -> Tree<'_> {
@@ -195,7 +218,7 @@ impl<'a> Workspace<'a> {
     }
 
     pub fn render(&self, baseline: Option<&Baseline>, options: &Options, terminal: &Terminal) -> Rendering {
-        self.flags.render(&self.project, self.directory, baseline, options, terminal)
+        self.flags.render(&self.project, self.directory, baseline, options, &self.fetcher, terminal)
     }
 }
 
@@ -206,16 +229,4 @@ fn resolved(path: &Path) -> PathBuf {
         .ancestors()
         .find_map(|ancestor| Some((ancestor.canonicalize().ok()?, absolute.strip_prefix(ancestor).ok()?)));
     existing.map_or_else(|| absolute.clone(), |(real, rest)| real.iter().chain(rest).collect())
-}
-
-/// A warning, for the commands that write no parbake.lock, if it lacks a chart.
-pub(super) fn unpinned_charts(rendering: &Rendering, source: &dyn Source) -> Checked<Option<Diagnostic>> {
-    Ok(rendering.pins.update(source, false)?.map(|_| {
-        Diagnostic::warning(
-            Code::UnpinnedChart,
-            Origin::of_file(LOCK_FILE),
-            "a remote chart is not pinned, so a change to it would go unnoticed",
-        )
-        .with_hint(format!("run `parbake render`, and commit {LOCK_FILE}"))
-    }))
 }

@@ -1,14 +1,14 @@
 //! Chooses the proxy for an API server, by the rules of Go's HTTP client, which kubectl uses.
 
 use std::fmt;
-use std::net::IpAddr;
 
 use http::Uri;
-use ipnet::IpNet;
 use percent_encoding::percent_decode_str;
 
 use super::kubeconfig::unusable;
 use crate::diagnostic::Diagnostic;
+use crate::system::proxy::{HINT, from_environment, split_port};
+pub(super) use crate::system::proxy::{is_https, is_loopback};
 
 /// It has no `Debug`, and its `Display` leaves out the credentials.
 #[derive(Clone)]
@@ -35,21 +35,12 @@ pub(super) fn choose(
     configured: Option<&str>,
     variable: impl Fn(&str) -> Option<String>,
 ) -> Result<Option<Proxy>, Diagnostic> {
-    const HINT: &str = "write it like http://user:password@host:3128, with special characters percent-encoded";
     if let Some(url) = configured {
         let proxy = Proxy::parse(url, "proxy-url")?;
         return proxy.map(Some).ok_or_else(|| unusable("the kubeconfig's `proxy-url` is not a URL", HINT));
     }
-    let first_set = |names: [&'static str; 2]| {
-        names.into_iter().find_map(|name| Some((name, variable(name).filter(|value| !value.is_empty())?)))
-    };
-    let names = if is_https(server) { ["HTTPS_PROXY", "https_proxy"] } else { ["HTTP_PROXY", "http_proxy"] };
-    let Some((setting, url)) = first_set(names) else { return Ok(None) };
-    let exemptions = first_set(["NO_PROXY", "no_proxy"]).map(|(_, list)| list.to_lowercase()).unwrap_or_default();
-    if is_loopback(server) || exemptions.split(',').any(|entry| exempts(entry.trim(), server)) {
-        return Ok(None);
-    }
-    let proxy = Proxy::parse(&if url.contains("://") { url } else { format!("http://{url}") }, setting)?;
+    let Some((setting, url)) = from_environment(server, variable) else { return Ok(None) };
+    let proxy = Proxy::parse(&url, setting)?;
     if proxy.is_none() {
         tracing::warn!("{setting} is not a URL, so it is ignored, as kubectl ignores it; {HINT}");
     }
@@ -90,51 +81,6 @@ impl fmt::Display for Proxy {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let address = self.address.authority().map_or("", |authority| authority.as_str());
         write!(f, "the proxy {address} (from {})", self.setting)
-    }
-}
-
-pub(super) fn is_https(server: &Uri) -> bool {
-    server.scheme_str() == Some("https")
-}
-
-pub(super) fn is_loopback(server: &Uri) -> bool {
-    let host = server.host().unwrap_or_default();
-    host == "localhost" || ip_of(host).is_some_and(|ip| ip.is_loopback())
-}
-
-/// Whether one entry of NO_PROXY, in lower case, covers the server.
-fn exempts(entry: &str, server: &Uri) -> bool {
-    let host = server.host().unwrap_or_default().to_lowercase();
-    if entry == "*" {
-        return true;
-    }
-    if let Ok(network) = entry.parse::<IpNet>() {
-        return ip_of(&host).is_some_and(|ip| network.contains(&ip));
-    }
-    let (name, port) = if ip_of(entry).is_some() { (entry, None) } else { split_port(entry) };
-    let server_port = server.port_u16().unwrap_or(if is_https(server) { 443 } else { 80 });
-    if name.is_empty() || port.is_some_and(|port| port != server_port.to_string()) {
-        return false;
-    }
-    if let Some(ip) = ip_of(&host) {
-        return ip_of(name) == Some(ip);
-    }
-    // `example.com` covers itself and its subdomains; `.example.com` and `*.example.com` only the subdomains.
-    match name.strip_prefix("*.").or_else(|| name.strip_prefix('.')) {
-        Some(domain) => host.ends_with(&format!(".{domain}")),
-        None => host == name || host.ends_with(&format!(".{name}")),
-    }
-}
-
-fn ip_of(host: &str) -> Option<IpAddr> {
-    let bare = host.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')).unwrap_or(host);
-    bare.parse().ok().map(|ip: IpAddr| ip.to_canonical())
-}
-
-fn split_port(address: &str) -> (&str, Option<&str>) {
-    match address.rsplit_once(':') {
-        Some((host, port)) if !address.ends_with(']') => (host, Some(port).filter(|port| !port.is_empty())),
-        _ => (address, None),
     }
 }
 

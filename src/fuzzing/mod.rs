@@ -1,6 +1,7 @@
 //! What the targets in fuzz/ do with an input. Each function panics if its invariant does not hold.
 
 mod charts;
+mod downloads;
 #[cfg(test)]
 mod findings;
 
@@ -8,8 +9,10 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 pub use self::charts::{chart, chart_function};
+pub use self::downloads::{archive, chart_index};
 use crate::cli::excerpt::Excerpts;
 use crate::diagnostic::{Diagnostic, Origin};
+use crate::fetch::Fetcher;
 use crate::limits::Limits;
 use crate::output::index;
 use crate::progress::Progress;
@@ -113,6 +116,7 @@ pub fn render(input: &[u8]) {
                 baseline: None,
                 options: &options,
                 host: &system::host(None),
+                fetcher: &Fetcher::new(None, system::host(None), Default::default(), None),
                 progress: &Progress::default(),
             }
             .run()

@@ -28,6 +28,19 @@ impl Expanded {
     }
 }
 
+/// Lets each kind of generator start the downloads for those of `ids` that are its own and ready.
+pub(crate) fn prefetch(generators: Generators, evaluation: &Evaluation, ids: &[ObjectId]) {
+    for generator in generators.0 {
+        let own = ids.iter().filter(|id| generator.expands(evaluation.context.catalog.resource(**id)));
+        let manifests = own.filter_map(|id| match &evaluation.outcome(*id)?.state {
+            State::Ready(manifest) => Some(manifest),
+            State::Deferred(pending) if pending.overlay.is_none() => Some(&pending.view),
+            _ => None,
+        });
+        generator.prefetch(&manifests.collect::<Vec<_>>());
+    }
+}
+
 pub(crate) fn expand(
     generators: Generators,
     evaluation: &Evaluation,

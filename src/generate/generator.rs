@@ -6,7 +6,7 @@ use super::crds::Crds;
 use crate::catalog::{Catalog, ObjectId};
 use crate::diagnostic::{Checked, Diagnostic};
 use crate::evaluate::{Evaluation, Pending};
-use crate::helm::{Pin, Policy};
+use crate::helm::Policy;
 use crate::resource::{AuditEntry, Resource, Selector};
 use crate::yaml::Node;
 
@@ -16,6 +16,9 @@ pub(crate) trait Generator: Sync {
 
     /// Is called once for each of its objects, on any thread. The same request must give the same result.
     fn expand(&self, request: &Request) -> Expansion;
+
+    /// Gets the manifests that are about to be expanded, to download what they need side by side.
+    fn prefetch(&self, _manifests: &[&Node]) {}
 
     /// Roughly what an object would yield if its missing values came, to find out which generators wait for which.
     /// The request has them as runtime-only.
@@ -78,7 +81,6 @@ pub(crate) struct Record {
     /// The name by which policies bind it, if it got far enough to know.
     pub chart: Option<String>,
     pub audit: Vec<AuditEntry>,
-    pub pin: Option<Pin>,
     /// Its final values, if the render keeps traces.
     pub values: Node,
     /// Its own values, for the index, if a policy binds it.

@@ -12,7 +12,7 @@ mod namespaces;
 mod policies;
 
 pub(crate) use crds::{Crds, unseen_crds};
-pub(crate) use expand::{Expanded, expand};
+pub(crate) use expand::{Expanded, expand, prefetch};
 #[cfg(test)]
 pub(crate) use generator::{Expansion, Request};
 pub(crate) use generator::{Generator, Generators, Record};

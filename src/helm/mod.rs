@@ -17,7 +17,7 @@ mod run;
 pub(crate) mod spec;
 mod values;
 
-pub(crate) use chart::{Chart, Charts, LOCK_FILE, Pin, Pins, parse_values};
+pub(crate) use chart::{Chart, Charts, parse_values};
 pub(crate) use package::{Package, Place};
 pub(crate) use policy::Policy;
 pub(crate) use run::{Difference, Engine, Helm, Invocation, Rendered, differences, mark_secrets, values_object};

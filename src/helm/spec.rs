@@ -27,15 +27,15 @@ pub(crate) struct HelmRenderSpec {
     pub lookup: bool,
 }
 
-/// Either `path`, or all of `repository`, `name` and `version`.
+/// Either `path`; or `repository`, `name` and `version`; or `repository` and `path`, for a chart in Git or an OCI artifact.
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct ChartSource {
-    /// A chart directory or .tgz, from the project root.
+    /// A chart directory or .tgz, from the root of the project, or of `repository`.
     pub path: Option<Located<String>>,
-    /// An https://, http:// or oci:// address.
+    /// An https://, http:// or oci:// address, or that of a Git repository.
     pub repository: Option<String>,
     pub name: Option<String>,
-    /// An exact version.
+    /// A version or a range. With `path`, a tag, branch, commit, digest or range.
     pub version: Option<Text>,
 }
 

@@ -25,11 +25,27 @@ pub(crate) struct ProjectFile {
     pub validate: Option<Strictness>,
     /// Directories of JSON Schemas for custom kinds, each in `<group>/<kind>_<version>.json`.
     pub schemas: Option<Paths>,
+    /// Where addresses really are. The longest prefix of whole segments wins.
+    #[serde(default)]
+    pub sources: Vec<SourceFile>,
+    /// The branch of this repository that means the files being rendered. The default is `main` or `master`.
+    pub source_branch: Option<Text>,
     /// What an environment has for each field that it does not set.
     #[serde(default)]
     pub defaults: EnvironmentFile,
     /// The clusters to render for. Without it there is one, `default`.
     pub environments: Option<Located<Vec<Located<EnvironmentFile>>>>,
+}
+
+/// An address, and either `path` or `mirror`.
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct SourceFile {
+    /// It covers all that is below it. Its scheme, its user and `.git` do not count.
+    pub url: Located<String>,
+    /// A directory of the project. With `.`, the address is this repository.
+    pub path: Option<Located<String>>,
+    /// Another address to fetch from.
+    pub mirror: Option<Located<String>>,
 }
 
 #[derive(Clone, Default, Deserialize, JsonSchema)]

@@ -3,10 +3,12 @@
 mod bundles;
 mod environment;
 mod file;
+mod sources;
 
 pub(crate) use bundles::BundleDirectory;
 pub(crate) use environment::{Environment, PARAM_FLAG, PathTemplate};
 pub(crate) use file::{DeferTo, HelmEngine, ProjectFile, Strictness, Unresolved};
+pub(crate) use sources::{SourceEntry, SourceTarget};
 
 use rustc_hash::FxHashSet;
 
@@ -29,6 +31,9 @@ pub(crate) struct Project {
     /// Directories that a glob matches, but that are charts, facts or output.
     pub passed_over: Vec<String>,
     pub environments: Vec<Environment>,
+    pub sources: Vec<SourceEntry>,
+    /// The branch of this repository that means the files being rendered. Unset, it is `main` or `master`.
+    pub source_branch: Option<String>,
     pub warnings: Vec<Diagnostic>,
     /// Paths that have another job than being part of a bundle.
     reserved: FxHashSet<String>,
@@ -56,12 +61,16 @@ impl Project {
         });
         let fixed = FILE_NAMES.into_iter().chain([SNAPSHOTS, &output]).map(str::to_owned);
         let reserved = fixed.chain(overrides.output.clone()).collect();
+        let sources = file.sources.iter().map(SourceEntry::new);
+        let sources = sources.filter_map(|entry| entry.map_err(|problem| problems.push(problem)).ok()).collect();
         let mut project = Self {
             origin,
             output,
             bundles: Vec::new(),
             passed_over: Vec::new(),
             environments: Vec::new(),
+            sources,
+            source_branch: file.source_branch.as_ref().map(|branch| branch.0.clone()),
             warnings: Vec::new(),
             reserved,
             values_files: FxHashSet::default(),

@@ -6,7 +6,7 @@ use super::job::Job;
 use super::output::EnvironmentResult;
 use super::rendering::Rendering;
 use crate::diagnostic::{Code, Diagnostic, Origin, listed, suggest};
-use crate::helm::Pins;
+use crate::fetch::{Pins, Sources};
 use crate::load::unused::{self, Usage};
 use crate::project::Project;
 use crate::source::path;
@@ -15,6 +15,7 @@ use crate::units::{Health, UnitId};
 /// `exhaustion` is the error of a render that was given up.
 pub(super) fn gather(
     job: Job,
+    sources: &Sources,
     mut results: Vec<EnvironmentResult>,
     exhaustion: Option<Diagnostic>,
     may_add_units: bool,
@@ -24,16 +25,19 @@ pub(super) fn gather(
     let uncertain: FxHashSet<_> =
         results.iter().filter(|result| may_add_units && !result.is_whole).map(|result| result.name.clone()).collect();
     let mut rendering = Rendering::failed(merge_diagnostics(job.project, &results));
+    rendering.pins = sources.pins();
     let mut usage = Usage::default();
     for result in results {
         usage.merge(result.usage);
         rendering.units.extend(result.units);
-        result.pins.into_iter().for_each(|pin| rendering.pins.insert(pin));
         rendering.traces.extend(result.traces);
     }
     let chosen =
         job.project.environments.iter().filter(|environment| job.options.selection.has_environment(&environment.name));
     rendering.diagnostics.extend(unused::report(job.project, job.source, &chosen.collect::<Vec<_>>(), &usage));
+    if job.options.selection.is_whole_project() && rendering.worst_severity().is_none() {
+        rendering.diagnostics.extend(sources.unused_entries());
+    }
     rendering.diagnostics.sort_by_key(|diagnostic| (diagnostic.origin().file_name(), diagnostic.origin().line));
     rendering.diagnostics.extend(unknown_releases(job, &rendering));
     withhold_values_files(job.project, &usage, &mut rendering.diagnostics);

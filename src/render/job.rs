@@ -1,6 +1,7 @@
 //! All that one render is handed.
 
 use super::selection::Selection;
+use crate::fetch::{Fetcher, Update};
 use crate::host::Host;
 use crate::limits::Limits;
 use crate::load::BundleCache;
@@ -35,6 +36,7 @@ pub(crate) struct Options {
     pub keeps_traces: bool,
     /// The process ends after this render, so freeing its memory would only take time.
     pub is_last: bool,
+    pub update: Update,
     pub limits: Limits,
 }
 
@@ -45,6 +47,7 @@ pub(crate) struct Job<'a> {
     pub baseline: Option<&'a Baseline<'a>>,
     pub options: &'a Options,
     pub host: &'a Host,
+    pub fetcher: &'a Fetcher,
     pub progress: &'a Progress,
 }
 

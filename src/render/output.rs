@@ -13,7 +13,6 @@ use crate::catalog::{self, ByUnit, Catalog, ObjectId, UnitIndex, View};
 use crate::diagnostic::Diagnostic;
 use crate::evaluate::{self, Evaluation, Plan, State, Traces};
 use crate::generate::unseen_crds;
-use crate::helm::Pin;
 use crate::load::unused::Usage;
 use crate::units::{Unit, UnitId};
 use crate::validate::{Checker, SchemaSources};
@@ -22,7 +21,6 @@ pub(super) struct EnvironmentResult {
     pub name: String,
     pub units: Vec<Unit>,
     /// The charts of the units that are fit to write.
-    pub pins: Vec<Pin>,
     pub diagnostics: Vec<Diagnostic>,
     pub traces: Option<Traces>,
     pub usage: Usage,
@@ -93,9 +91,6 @@ pub(super) fn finish(
     let dependencies = dependencies(&evaluation);
     diagnostics.extend(assemble::settle_health(&rules, &mut units, &dependencies, job.options.keep_going));
 
-    let usable = units.iter().filter(|assembled| assembled.unit.health.is_usable());
-    let generators = usable.flat_map(|assembled| &catalog.units()[assembled.index].objects);
-    let pins = generators.filter_map(|id| rounds.records.get(id)?.pin.clone()).collect();
     let traces = keeps_traces.then(|| {
         let values_of = |id| {
             rounds.records.get(&id).map(|record| (record.values.clone(), record.audit.clone(), record.lookups.clone()))
@@ -112,7 +107,6 @@ pub(super) fn finish(
     EnvironmentResult {
         name: environment.name.clone(),
         units,
-        pins,
         diagnostics,
         traces,
         usage,

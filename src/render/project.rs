@@ -7,6 +7,7 @@ use super::gather::gather;
 use super::job::{Job, Shared};
 use super::rendering::Rendering;
 use super::selection::Choice;
+use crate::fetch::Sources;
 use crate::generate::{Generator, Generators, HelmRender, HelmSettings, HelmTools};
 use crate::helm::Helm;
 use crate::load::{self, BundleCache};
@@ -24,6 +25,10 @@ impl Job<'_> {
         let options = self.options;
         let chosen = match options.selection.choose(self.project) {
             Ok(chosen) => chosen,
+            Err(problems) => return Rendering::failed(problems),
+        };
+        let sources = match Sources::new(self.fetcher, self.project, self.source, &options.update) {
+            Ok(sources) => sources,
             Err(problems) => return Rendering::failed(problems),
         };
         let (budget, template_limits) =
@@ -62,7 +67,7 @@ impl Job<'_> {
         );
 
         let render_once = |choice: &Choice, facts: Option<load::Contents>, traces| {
-            let releases = HelmRender::new(&helm, self.helm_settings(traces), choice.environment);
+            let releases = HelmRender::new(&helm, self.helm_settings(&sources, traces), choice.environment);
             let generators = [&[&releases as &dyn Generator], more].concat();
             let facts = facts.unwrap_or_else(|| load::facts(inputs, choice.environment));
             environment::render(&shared, choice, Generators(&generators), facts)
@@ -76,12 +81,13 @@ impl Job<'_> {
         if options.is_last {
             std::mem::forget(shared);
         }
-        gather(self, results, budget.exhaustion(), more.iter().any(|generator| generator.adds_units()))
+        gather(self, &sources, results, budget.exhaustion(), more.iter().any(|generator| generator.adds_units()))
     }
 
-    fn helm_settings(&self, traces: bool) -> HelmSettings<'_> {
+    fn helm_settings<'s>(&'s self, sources: &'s Sources<'s>, traces: bool) -> HelmSettings<'s> {
         HelmSettings {
             source: self.source,
+            sources,
             project: self.project.origin,
             limits: &self.options.limits,
             traces,

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::selection::Selection;
 use crate::diagnostic::{Checked, Diagnostic, Severity};
 use crate::evaluate::Traces;
-use crate::helm::Pins;
+use crate::fetch::Pins;
 use crate::source::{Memory, Source};
 use crate::units::{Records, Unit, UnitId};
 
@@ -17,7 +17,7 @@ pub(crate) struct Rendering {
     /// In file and line order, each once.
     pub diagnostics: Vec<Diagnostic>,
     pub traces: Vec<Traces>,
-    /// The remote charts of the units that are fit to write.
+    /// Of all that was fetched.
     pub pins: Pins,
 }
 

@@ -135,6 +135,7 @@ impl<'a> Rounds<'a> {
 
     fn expand_and_explain(&mut self, catalog: &Catalog, ids: Vec<ObjectId>, waits: &Waits) {
         let (evaluation, none) = (self.evaluate(catalog, &ids), Policies::default());
+        generate::prefetch(self.generators, &evaluation, &ids);
         let expand = |id: &ObjectId| {
             generate::expand(
                 self.generators,

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Job, Options, Rendering, Selection};
+use crate::fetch::Fetcher;
 use crate::generate::{Expansion, Generator, Record, Request};
 use crate::project::{Overrides, Project};
 use crate::resource::{Resource, read_resources};
@@ -69,6 +70,7 @@ fn render(bundles: &[(&str, String)], chosen: &[&str], stored: &[&str]) -> Rende
         baseline: Some(&Baseline::new(&output, units.collect())),
         options: &Options { selection, ..Options::default() },
         host: &system::host(None),
+        fetcher: &Fetcher::new(None, system::host(None), Default::default(), None),
         progress: &Default::default(),
     };
     job.run_with(&[&Maker])

@@ -2,6 +2,7 @@
 //!
 //! Paths are relative to the tree's root and use `/`; the root itself is `""`.
 
+mod archive;
 mod checkout;
 mod comparing;
 mod directory;
@@ -15,6 +16,7 @@ mod walk;
 
 use std::io::{self, Read};
 
+pub(crate) use archive::{Archive, gunzip};
 pub(crate) use comparing::Comparing;
 pub(crate) use directory::Directory;
 pub(crate) use git::{Git, GitTree};

@@ -22,6 +22,10 @@ pub(super) const OUTDATED_SUBMODULE: Unavailable = Unavailable {
     cause: "it is in a submodule that is behind the recorded commit",
     hint: "run `git submodule update --recursive`, or `git add` the submodule if you took it back on purpose",
 };
+pub(super) const REMOTE_SUBMODULE: Unavailable = Unavailable {
+    cause: "it is in a submodule of a fetched repository",
+    hint: "parbake does not fetch submodules; name the submodule's own repository",
+};
 pub(super) const SPARSE: Unavailable = Unavailable {
     cause: "Git tracks it, but a sparse checkout or skip-worktree leaves it out",
     hint: "run `git sparse-checkout add` with its directory, or `git update-index --no-skip-worktree` with the file",

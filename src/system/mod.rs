@@ -1,17 +1,30 @@
-//! This machine's disk cache and clock. Only the command line and the library's entry point hand them to a render.
+//! This machine's disk cache, clock and network. Only the command line and the library's entry point hand them to a render.
 
 mod cache;
+mod helm_repositories;
+mod network;
+pub(crate) mod proxy;
+mod registry_logins;
+mod tls;
+mod user_files;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
+use crate::fetch::{Login, Network};
 use crate::host::{Clock, Host};
+use crate::limits::Limits;
 
 /// With no directory, nothing is cached.
 pub(crate) fn host(cache_directory: Option<PathBuf>) -> Host {
     let cache = cache_directory.map(|directory| Arc::new(cache::DiskCache::new(directory)) as _);
     Host { cache, clock: Arc::new(SystemClock) }
+}
+
+/// `logins` are by address, and come before those that the user has stored.
+pub(crate) fn network(limits: Limits, logins: Vec<(String, Login)>) -> Arc<dyn Network> {
+    Arc::new(network::SystemNetwork::new(limits, logins))
 }
 
 /// Where the command line keeps this user's cache.

@@ -197,8 +197,6 @@ fn a_remote_chart_is_pulled_once_and_pinned() {
         publish(&repo, &helm);
         repo.run("check", 0);
         assert_mentions(&repo.run("check --no-cache", 2).stderr, &["has changed", "parbake.lock:7"]);
-        repo.shop(&[release("").replace("path: charts/site", &source.replace("1.2.3", "^1.2"))]);
-        repo.fails(&["not an exact version"]);
     }
 }
 

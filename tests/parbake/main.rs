@@ -28,6 +28,7 @@ mod project;
 mod properties;
 mod secrets;
 mod selectors;
+mod sources;
 mod support;
 mod unused;
 mod validation;

@@ -98,7 +98,7 @@ impl<'a> Base<'a> {
     }
 
     fn render(&self, baseline: &Baseline, options: &Options) -> Rendering {
-        self.flags.render(&self.workspace.project, self.workspace.directory, Some(baseline), options, self.terminal)
+        self.workspace.render(Some(baseline), options, self.terminal)
     }
 
     /// A change that needed `--recreate`, `--allow-empty` or a hand-over is not refused again once it is in the output.
@@ -169,7 +169,7 @@ impl<'a> Base<'a> {
         let output = base.output(&project.output);
         let stored = Tree { source: &output, name: &project.output }.baseline().map_err(failure)?;
         let options = Options { selection, allow_empty: true, is_as_deployed: true, ..flags.options() };
-        let rendering = flags.render(&project, &base, Some(&stored), &options, self.terminal);
+        let rendering = flags.render(&project, &base, Some(&stored), &options, &self.workspace.fetcher, self.terminal);
         if rendering.worst_severity() == Some(Severity::Error) {
             Err(failure(rendering.diagnostics))
         } else {

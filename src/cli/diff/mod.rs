@@ -10,7 +10,7 @@ use self::base::Base;
 use super::Exit;
 use super::report::{self, Conclusion, write_file};
 use super::terminal::Terminal;
-use super::workspace::{RenderFlags, Workspace, unpinned_charts};
+use super::workspace::{RenderFlags, Workspace};
 use crate::diagnostic::Checked;
 use crate::output::{Diff, Lock};
 use crate::render::Rendering;
@@ -68,7 +68,7 @@ fn compare(
     if rendering.worst_severity().is_some() {
         return Ok(Conclusion::new(rendering, "not compared"));
     }
-    rendering.diagnostics.extend(unpinned_charts(&rendering, workspace.directory)?);
+    rendering.diagnostics.extend(rendering.pins.missing_from(workspace.directory)?);
     let diff = Diff::between(baseline, &rendering);
     terminal.print(&match arguments.format {
         Format::Text => diff.to_text(terminal.colours_results()),

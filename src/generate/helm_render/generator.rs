@@ -18,6 +18,7 @@ use crate::helm::spec::Unstable;
 use crate::project::Environment;
 use crate::resource::names::OVERLAY_APPLIED;
 use crate::resource::{Provenance, Resource, annotation, mark_tokens};
+use crate::yaml::{self, Exposure, Node};
 
 /// By this much the tokens of the second render are longer. The step also shifts their base64.
 const LONGER: usize = 7;
@@ -64,6 +65,13 @@ impl Generator for HelmRender<'_> {
             None => kinds_defined_by(&self.preview(request)),
         };
         expand_with(&release, &self.further(catalog, crds).added_to(fixed, &own))
+    }
+
+    fn prefetch(&self, manifests: &[&Node]) {
+        // A value that must stay hidden is only a stand-in here.
+        let charts = manifests.iter().filter_map(|manifest| manifest.at(&["spec", "chart"]));
+        let charts = charts.filter(|chart| chart.deepest_exposure() == Exposure::Open);
+        self.tools.charts.prefetch(charts.filter_map(|chart| yaml::from_node(chart).ok()), self.settings.sources);
     }
 
     /// One run of the chart, with none of the checks.
@@ -150,7 +158,6 @@ fn fill_record(release: &Release, variant: &Variant, record: &mut Record) {
     let is_linked = request.evaluation.step(request.id).is_some_and(|step| step.link().is_some());
     let has_overlay_pending = request.pending.is_some_and(|pending| pending.overlay.is_some());
     record.is_overlaid = is_linked && (has_overlay_pending || annotation(request.manifest, OVERLAY_APPLIED).is_some());
-    record.pin.clone_from(&variant.chart.pin);
     record.fingerprint = (!variant.policies.is_empty()).then(|| variant.values.fingerprint());
     if release.settings.keeps_values {
         record.values = variant.values.merged.clone();

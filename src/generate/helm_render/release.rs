@@ -1,6 +1,7 @@
 //! One release, and what it shares with the others.
 
 use crate::diagnostic::{Diagnostic, Origin};
+use crate::fetch::Sources;
 use crate::generate::generator::Request;
 use crate::helm::{Charts, Engine, Expressions, Helm};
 use crate::memo::Memo;
@@ -29,6 +30,7 @@ impl HelmTools {
 /// The options of a render that bear on releases.
 pub(crate) struct HelmSettings<'a> {
     pub source: &'a dyn Source,
+    pub sources: &'a Sources<'a>,
     /// Where the project is declared.
     pub project: Origin,
     pub limits: &'a crate::limits::Limits,

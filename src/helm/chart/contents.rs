@@ -3,6 +3,7 @@
 use smol_str::SmolStr;
 
 use crate::diagnostic::{Code, Diagnostic, FileName};
+use crate::fetch::version_is_accepted;
 use crate::helm::package::{Package, invalid};
 use crate::resource::{Segment, merge};
 use crate::yaml::{self, Duplicates, Entry, Map, Node, ParseOptions, Value};
@@ -35,7 +36,14 @@ fn pair(declared: &[Node], vendored: &[Contents]) -> (Vec<Subchart>, Vec<String>
         let key = declaration.str_at(&["alias"]).unwrap_or(name).to_owned();
         // Aliases may stand for several versions of one chart.
         let version = declaration.get("version").and_then(Node::scalar_text);
-        match vendored.iter().filter(|chart| chart.name == name).min_by_key(|chart| chart.version != version) {
+        let fits = |chart: &Contents| {
+            version.as_ref().zip(chart.version.as_ref()).is_some_and(|(a, b)| version_is_accepted(a, b))
+        };
+        match vendored
+            .iter()
+            .filter(|chart| chart.name == name)
+            .min_by_key(|chart| (chart.version != version, !fits(chart)))
+        {
             Some(contents) => {
                 subcharts.push(Subchart { key, declaration: declaration.clone(), contents: contents.clone() })
             }
@@ -136,7 +144,7 @@ impl Contents {
 }
 
 impl Subchart {
-    /// A warning if its version is not the exact one that is declared, nor for a range one that the `lock` has.
+    /// A warning if its version is not what is declared, or for a range is none that the `lock` has.
     fn staleness(&self, lock: Option<&Node>, parent: &str) -> Option<Diagnostic> {
         let (name, found) = (&self.contents.name, self.contents.version.as_ref()?);
         let plain =
@@ -148,6 +156,7 @@ impl Subchart {
         };
         let wanted: Vec<&Node> = match self.declaration.get("version")? {
             exact if is_exact(&exact) => vec![exact],
+            range if range.scalar_text().is_some_and(|range| !version_is_accepted(&range, found)) => vec![range],
             _ => {
                 let locked =
                     lock?.get("dependencies")?.children().filter(|entry| entry.str_at(&["name"]) == Some(name));

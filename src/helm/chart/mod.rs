@@ -1,37 +1,29 @@
-//! Charts, read once per run from the project or pulled from a repository.
+//! Charts, read once per run from the project or fetched.
 
 mod contents;
-mod pins;
-mod remote;
+mod dependencies;
+mod loader;
 
 use std::io;
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
 pub(crate) use contents::parse as parse_values;
 pub(super) use contents::with_text_keys;
+pub(crate) use loader::Charts;
 use memchr::memmem;
-pub(crate) use pins::{Pin, Pins};
 
 use self::contents::Contents;
-use self::remote::Remote;
-use super::Helm;
 use super::engine::{self, Dialect};
-use super::package::{Package, Place};
-use super::spec::ChartSource;
-use crate::diagnostic::{Checked, Code, Diagnostic, Origin, listed};
+use super::package::Package;
+use crate::diagnostic::{Code, Diagnostic, Origin, listed};
 use crate::host::{CacheKey, cache_key};
 use crate::memo::Memo;
-use crate::project::inside_project;
 use crate::resource::Segment;
-use crate::source::{EntryKind, Source, path};
-use crate::yaml::{Located, Node};
-
-pub(crate) const LOCK_FILE: &str = "parbake.lock";
+use crate::source::path;
+use crate::yaml::Node;
 
 pub(crate) struct Chart {
     pub name: String,
-    /// Only a remote chart has one.
-    pub pin: Option<Pin>,
     pub(super) package: Package,
     defaults: Node,
     scopes: Vec<Vec<Segment>>,
@@ -52,7 +44,7 @@ impl Chart {
         let (defaults, scopes) = (contents.defaults(), contents.scopes());
         let Contents { name, missing, .. } = contents;
         let (parsed, crds, may_list_apis, archive) = Default::default();
-        Ok(Self { name, pin: None, package, defaults, scopes, missing, stale, parsed, crds, may_list_apis, archive })
+        Ok(Self { name, package, defaults, scopes, missing, stale, parsed, crds, may_list_apis, archive })
     }
 
     /// As the built-in engine reads it.
@@ -122,15 +114,16 @@ impl Chart {
 
     /// Warnings for the subcharts in `charts/` that are not of the version that is asked for.
     pub fn stale_dependencies(&self) -> impl Iterator<Item = &Diagnostic> {
-        self.stale.iter().filter(|_| self.pin.is_none())
+        self.stale.iter()
     }
 
     pub fn missing_dependencies(&self) -> Option<Diagnostic> {
         (!self.missing.is_empty()).then(|| {
             let place = &self.package.place;
             let message = format!("the chart `{}` lacks its dependencies {}", self.name, listed(&self.missing));
-            Diagnostic::error(Code::InvalidChart, Origin::of_file(&path::join(place, "Chart.yaml")), message)
-                .with_hint(format!("run `helm dependency build {place}`, and commit its charts/ directory"))
+            Diagnostic::error(Code::InvalidChart, Origin::of_file(&path::join(place, "Chart.yaml")), message).with_hint(
+                "put each in its charts/ directory, or give it a `repository`; an archive must hold them all",
+            )
         })
     }
 
@@ -145,65 +138,4 @@ impl Chart {
         };
         self.archive.get_or_init(write).as_ref().map(|(directory, digest)| (directory.path().join(NAME), digest))
     }
-}
-
-#[derive(Clone, PartialEq, Eq, Hash)]
-enum Address {
-    Path(String),
-    Remote(Remote),
-}
-
-/// The charts of one run.
-#[derive(Default)]
-pub(crate) struct Charts {
-    loaded: Memo<Address, Result<Arc<Chart>, Diagnostic>>,
-    pins: OnceLock<Checked<Pins>>,
-}
-
-impl Charts {
-    pub fn get(&self, authored: &Located<ChartSource>, source: &dyn Source, helm: &Helm) -> Checked<Arc<Chart>> {
-        let address = match &authored.value {
-            ChartSource { path: Some(path), repository: None, name: None, version: None } => {
-                Address::Path(inside_project(path)?)
-            }
-            ChartSource { path: None, repository: Some(repository), name: Some(name), version: Some(version) } => {
-                Address::Remote(Remote::new(repository, name, &version.0, authored.origin)?)
-            }
-            _ => {
-                let problem = Diagnostic::error(
-                    Code::InvalidChart,
-                    authored.origin,
-                    "`chart` needs either `path`, or all of `repository`, `name` and `version`",
-                );
-                return Err(problem.with_hint("a remote chart needs an exact version, such as 1.4.2").into());
-            }
-        };
-        let pinned = match &address {
-            Address::Remote(remote) => {
-                self.pins.get_or_init(|| Pins::read(source)).as_ref().map_err(Clone::clone)?.get(remote)
-            }
-            Address::Path(_) => None,
-        };
-        let load = || match &address {
-            Address::Path(path) => read_local(source, path),
-            Address::Remote(remote) => remote
-                .fetch(pinned, helm)
-                .map(|(chart, digest)| Chart { pin: Some(Pin { remote: remote.clone(), digest }), ..chart }),
-        };
-        self.loaded.get(address.clone(), || load().map(Arc::new)).map_err(|mut problem| {
-            problem.0.origin = problem.origin().or(authored.origin);
-            problem.into()
-        })
-    }
-}
-
-fn read_local(source: &dyn Source, place: &str) -> Result<Chart, Diagnostic> {
-    Chart::new(match source.probe(place)? {
-        Some(EntryKind::File) => Package::archive(place, &source.load(place)?)?,
-        Some(EntryKind::Directory) => Package::directory(source, place, Place::InProject)?,
-        None => {
-            let problem = Diagnostic::error(Code::MissingFile, Origin::NONE, format!("there is no chart at `{place}`"));
-            return Err(problem.with_hint("`chart.path` starts at the project root, not at the bundle"));
-        }
-    })
 }

@@ -15,8 +15,6 @@ use crate::project::HelmEngine;
 
 /// Far above any chart's output.
 const MAX_OUTPUT_BYTES: u64 = 256 << 20;
-/// A download may take this many times as long as a render.
-const PULL_TIME_FACTOR: u32 = 4;
 
 pub(crate) struct Helm {
     pub host: Host,
@@ -106,25 +104,6 @@ impl Helm {
         command
             .envs(["HELM_PLUGINS", "HELM_REGISTRY_CONFIG"].map(|variable| (variable, chart.with_file_name("nothing"))));
         run(&mut command, values.into(), self.deadline)
-    }
-
-    /// Returns the archive that `helm pull` fetched.
-    pub(in crate::helm) fn pull(&self, arguments: &[String]) -> Result<Vec<u8>, Diagnostic> {
-        let path = &self.binary()?.path;
-        let no_file = |error: std::io::Error| {
-            failure(format!("cannot keep the download: {error}"), "check that the temporary directory is writable")
-        };
-        let directory = tempfile::Builder::new().prefix("parbake-").tempdir().map_err(no_file)?;
-        run(
-            command(path).arg("pull").arg("--destination").arg(directory.path()).args(arguments),
-            Vec::new(),
-            self.deadline * PULL_TIME_FACTOR,
-        )
-        .map_err(|problem| {
-            problem.with_hint("check the address, name and version, and that `helm pull` works with your credentials")
-        })?;
-        let archive = std::fs::read_dir(directory.path()).map_err(no_file)?.flatten().next().map(|entry| entry.path());
-        std::fs::read(archive.unwrap_or_default()).map_err(no_file)
     }
 }
 

@@ -1,0 +1,206 @@
+//! The `index.yaml` of a chart repository.
+//!
+//! It may have tens of megabytes, of which a render needs a few charts. So one pass over the lines finds where each
+//! chart's entries are, and only those are parsed. An index in any other layout is parsed whole.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+use serde::Deserialize;
+
+use super::{Fetched, problem};
+use crate::diagnostic::{Code, Diagnostic, suggest};
+use crate::memo::Memo;
+use crate::yaml::{self, Duplicates, Node, ParseOptions};
+
+/// One published version of a chart.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(default)]
+pub(crate) struct Entry {
+    pub version: String,
+    pub urls: Option<Vec<String>>,
+    /// Hexadecimal SHA-256 of the archive. Some repositories leave it out.
+    pub digest: Option<String>,
+}
+
+type Charts = BTreeMap<String, Arc<[Entry]>>;
+
+pub(crate) struct Index {
+    text: String,
+    /// By chart, if the layout is that of `helm repo index`.
+    sections: Option<BTreeMap<String, Range<usize>>>,
+    parsed_sections: Memo<String, Option<Arc<[Entry]>>>,
+    whole: OnceLock<Fetched<Charts>>,
+}
+
+impl Index {
+    pub fn new(content: Vec<u8>) -> Self {
+        // One description in another encoding must not cost the whole repository.
+        let text = String::from_utf8(content).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into());
+        Self { sections: sections(&text), text, parsed_sections: Memo::default(), whole: OnceLock::new() }
+    }
+
+    /// The versions of a chart that can be downloaded.
+    pub fn entries(&self, chart: &str) -> Fetched<Arc<[Entry]>> {
+        if let Some(sections) = &self.sections {
+            let section = sections.get(chart).ok_or_else(|| unknown(chart, sections.keys()))?;
+            let parse = || charts_in(&parse_yaml(&self.text[section.clone()]).ok()?)?.remove(chart);
+            // It fails if it uses an anchor of another section.
+            if let Some(entries) = self.parsed_sections.get(chart.to_owned(), parse) {
+                return Ok(entries);
+            }
+        }
+        let charts = self.whole()?;
+        charts.get(chart).cloned().ok_or_else(|| unknown(chart, charts.keys()))
+    }
+
+    pub fn whole(&self) -> Fetched<&Charts> {
+        let parse = || match parse_json(&self.text) {
+            Some(charts) => Ok(charts),
+            None => {
+                parse_yaml(&self.text)?.get("entries").and_then(charts_in).ok_or_else(|| invalid("it has no `entries`"))
+            }
+        };
+        self.whole.get_or_init(parse).as_ref().map_err(Clone::clone)
+    }
+}
+
+fn invalid(cause: &str) -> Diagnostic {
+    let hint = "give the address that `helm repo add` takes; this one may be a web page, or the file is damaged";
+    problem(Code::InvalidDownload, format!("its index.yaml is no chart index: {cause}"), hint)
+}
+
+fn unknown<'n>(chart: &str, known: impl Iterator<Item = &'n String> + Clone) -> Diagnostic {
+    problem(Code::NotPublished, "the repository has no such chart", suggest(chart, known.map(String::as_str)))
+}
+
+fn sections(text: &str) -> Option<BTreeMap<String, Range<usize>>> {
+    let mut lines = text.split_inclusive('\n').scan(0, |next, line| {
+        *next += line.len();
+        Some((*next - line.len(), line.trim_ascii_end()))
+    });
+    lines.find(|(_, line)| *line == "entries:")?;
+    let (mut starts, mut end, mut key_indent) = (Vec::new(), text.len(), None);
+    for (offset, line) in lines {
+        let content = line.trim_start_matches(' ');
+        let indent = line.len() - content.len();
+        if content.is_empty() || content.starts_with('#') {
+            continue;
+        }
+        if indent == 0 {
+            end = offset;
+            break;
+        }
+        let key_indent = *key_indent.get_or_insert(indent);
+        if indent > key_indent || (indent == key_indent && (content == "-" || content.starts_with("- "))) {
+            continue;
+        }
+        let name = content.strip_suffix(':').or_else(|| content.strip_suffix(": []"))?.trim_matches(['"', '\'']);
+        if indent < key_indent || !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-+".contains(&byte)) {
+            return None;
+        }
+        starts.push((name, offset));
+    }
+    let ends = starts.iter().skip(1).map(|(_, start)| *start).chain([end]);
+    Some(starts.iter().zip(ends).map(|((name, start), end)| ((*name).to_owned(), *start..end)).collect())
+}
+
+fn parse_yaml(text: &str) -> Fetched<Node> {
+    let options = ParseOptions { duplicates: Duplicates::LastWins, ..ParseOptions::default() };
+    // The reader's own message could quote a page that was meant for the user alone.
+    let stream = yaml::parse("index.yaml".into(), text, options)
+        .map_err(|fault| invalid(&format!("line {} is not YAML ({})", fault.origin().line, fault.code())))?;
+    stream.documents.into_iter().next().map(|document| document.root).ok_or_else(|| invalid("it is empty"))
+}
+
+/// As helm does, it passes over entries that are of no use.
+fn charts_in(entries: &Node) -> Option<Charts> {
+    let text = |node: &Node| node.scalar_text().filter(|_| !node.is_null()).map(String::from);
+    let entry = |node: &Node| {
+        let urls = node.get("urls")?.as_list()?.iter().map(text).collect();
+        Some(Entry { version: text(node.get("version")?)?, urls, digest: node.get("digest").and_then(text) })
+    };
+    let versions = |list: &Node| downloadable(list.as_list().unwrap_or_default().iter().map(entry));
+    Some(
+        entries
+            .as_map()?
+            .entries()
+            .iter()
+            .filter_map(|chart| Some((text(&chart.key)?, versions(&chart.value))))
+            .collect(),
+    )
+}
+
+/// What `helm repo index --json` writes.
+fn parse_json(text: &str) -> Option<Charts> {
+    #[derive(Deserialize)]
+    struct File {
+        entries: BTreeMap<String, Vec<Option<Entry>>>,
+    }
+    let file: File = serde_json::from_str(text).ok()?;
+    Some(file.entries.into_iter().map(|(name, entries)| (name, downloadable(entries.into_iter()))).collect())
+}
+
+fn downloadable(entries: impl Iterator<Item = Option<Entry>>) -> Arc<[Entry]> {
+    entries.flatten().filter(|entry| entry.urls.as_ref().is_some_and(|urls| !urls.is_empty())).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const PLAIN: &str = "apiVersion: v1
+entries:
+  none: []
+  queue:
+  - description: |
+      web:
+      - version: 9.9.9
+
+    urls:
+    - queue-1.10.tgz
+    version: 1.10
+  # A comment.
+  - {version: 0.1.0, urls: []}
+  -
+  \"web\":
+    - {version: 2.0.0, urls: [web.tgz], digest: 0123}
+generated: today
+";
+
+    fn versions(text: &str, chart: &str) -> Vec<String> {
+        Index::new(text.into()).entries(chart).unwrap().iter().map(|entry| entry.version.clone()).collect()
+    }
+
+    #[test]
+    fn a_section_reads_as_it_does_in_the_whole_file() {
+        for text in [PLAIN.to_owned(), format!("\u{FEFF}{}", PLAIN.replace('\n', "\r\n"))] {
+            let index = Index::new(text.clone().into());
+            let found = ["none", "queue", "web"].map(|chart| (chart.to_owned(), index.entries(chart).unwrap()));
+            assert!(index.whole.get().is_none(), "the whole file was parsed");
+            assert_eq!(&Charts::from(found), index.whole().unwrap());
+            assert_eq!([versions(&text, "queue"), versions(&text, "web")], [["1.10"], ["2.0.0"]]);
+        }
+    }
+
+    #[test]
+    fn other_layouts_are_parsed_whole() {
+        for text in [
+            r#"{"entries": {"web": [null, {"version": "2.0.0", "urls": ["w"]}, {"version": "3.0.0", "urls": null}]}}"#,
+            "entries: {web: [{version: 2.0.0, urls: [w]}]}",
+            "entries:\n  api:\n  - {version: 1.0.0, urls: &u [w]}\n  web:\n  - {version: 2.0.0, urls: *u}\n",
+            "entries:\n  api: &all\n  - {version: 2.0.0, urls: [w]}\n  web: *all\n",
+        ] {
+            assert_eq!(versions(text, "web"), ["2.0.0"], "{text}");
+        }
+    }
+
+    #[test]
+    fn a_wrong_name_or_a_web_page_is_explained() {
+        assert_eq!(Index::new(PLAIN.into()).entries("qeue").unwrap_err().hint(), Some("did you mean `queue`?"));
+        for page in ["<!doctype html>\n<p>Sign in: here: now", "", "Not found"] {
+            assert!(Index::new(page.into()).entries("queue").unwrap_err().is(Code::InvalidDownload));
+        }
+    }
+}
