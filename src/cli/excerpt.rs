@@ -108,7 +108,7 @@ fn keys_in(line: &str) -> impl Iterator<Item = &str> {
     keys.filter(|key| !key.is_empty())
 }
 
-/// `kind: Secret` or `stringData`, however mistyped their case, quotes and colon are.
+/// `kind: Secret`, `secretGenerator` or `stringData`, however mistyped their case, quotes and colon are.
 fn says_secret(line: &str) -> bool {
     let line = line.to_ascii_lowercase();
     let after = |word| {
@@ -117,6 +117,7 @@ fn says_secret(line: &str) -> bool {
     };
     let is_filler = |c: char| c.is_whitespace() || c == ':' || QUOTES.contains(&c);
     after("kind").any(|rest| rest.trim_start_matches(is_filler).starts_with("secret"))
+        || line.contains("secretgenerator")
         || after("stringdata").any(|rest| !rest.starts_with(is_word_part))
 }
 

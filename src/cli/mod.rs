@@ -11,6 +11,7 @@ mod explain;
 mod graph;
 mod helm;
 mod init;
+mod kustomize;
 mod limits;
 mod params;
 mod process;
@@ -77,6 +78,8 @@ enum Command {
     Ytt,
     /// Render a chart with `helm template`'s flags and exit codes
     Helm,
+    /// Build a kustomization with `kustomize build`'s flags and exit codes
+    Kustomize,
 }
 
 impl Command {
@@ -92,7 +95,9 @@ impl Command {
             Self::Graph(arguments) => &arguments.flags.project,
             Self::Argocd(arguments) => &arguments.flags().project,
             Self::Snapshot(arguments) => &arguments.flags,
-            Self::Init(_) | Self::Completions(_) | Self::Controller(_) | Self::Ytt | Self::Helm => return None,
+            Self::Init(_) | Self::Completions(_) | Self::Controller(_) | Self::Ytt | Self::Helm | Self::Kustomize => {
+                return None;
+            }
         };
         Some(flags.limits.limits())
     }
@@ -125,10 +130,10 @@ pub fn run_command_line() -> ExitCode {
         return ytt::run(words.to_vec());
     }
     if let [_, command, rest @ ..] = words.as_slice()
-        && command == "helm"
+        && (command == "helm" || command == "kustomize")
     {
         guard::arm(1);
-        return helm::run(rest.to_vec());
+        return if command == "helm" { helm::run(rest.to_vec()) } else { kustomize::run(rest.to_vec()) };
     }
     if params::has_param_without_flag(&words) {
         Arguments::command().error(ErrorKind::UnknownArgument, "each NAME=VALUE needs a '--param' of its own").exit();
@@ -157,6 +162,7 @@ pub fn run_command_line() -> ExitCode {
             Command::Completions(arguments) => completions::run(&arguments, &terminal),
             Command::Ytt => return ytt::run(Vec::new()),
             Command::Helm => return helm::run(Vec::new()),
+            Command::Kustomize => return kustomize::run(Vec::new()),
         };
         ExitCode::from(exit as u8)
     });

@@ -4,12 +4,14 @@ mod charts;
 mod downloads;
 #[cfg(test)]
 mod findings;
+mod kustomizations;
 
 use std::sync::LazyLock;
 use std::time::Duration;
 
 pub use self::charts::{chart, chart_function};
 pub use self::downloads::{archive, chart_index};
+pub use self::kustomizations::kustomization;
 use crate::cli::excerpt::Excerpts;
 use crate::diagnostic::{Diagnostic, Origin};
 use crate::fetch::Fetcher;

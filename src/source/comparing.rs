@@ -99,6 +99,10 @@ impl Source for Comparing<'_> {
         found
     }
 
+    fn real_path(&self, path: &str) -> io::Result<String> {
+        self.work_tree.real_path(path)
+    }
+
     fn is_tracked(&self, path: &str) -> io::Result<bool> {
         Ok(self.commit.is_tracked(path)? || self.work_tree.is_tracked(path)?)
     }

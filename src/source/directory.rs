@@ -253,6 +253,10 @@ impl Source for Directory {
         Ok(self.checkout().as_stored(&self.in_checkout(&real), content))
     }
 
+    fn real_path(&self, path: &str) -> io::Result<String> {
+        self.locate(path).map(|(real, _)| real)
+    }
+
     fn is_tracked(&self, path: &str) -> io::Result<bool> {
         let Ok(real) = self.in_real_directory(path) else { return Ok(false) };
         Ok(self.checkout().is_tracked(&self.in_checkout(&real))?)

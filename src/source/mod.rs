@@ -64,6 +64,11 @@ pub(crate) trait Source: Sync {
 
     fn read(&self, file: &str) -> io::Result<Vec<u8>>;
 
+    /// Where an existing file or directory is, with its symlinks followed.
+    fn real_path(&self, path: &str) -> io::Result<String> {
+        Ok(path.to_owned())
+    }
+
     /// Whether Git tracks this file, or a file in this directory that is not hidden. Ignore rules do not apply to it.
     fn is_tracked(&self, _path: &str) -> io::Result<bool> {
         Ok(false)

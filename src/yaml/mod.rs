@@ -37,6 +37,7 @@ pub(crate) use encoding::decode_text;
 pub(crate) use json::{from_json, to_json};
 pub(crate) use keys::Duplicates;
 pub(crate) use node::{Entry, Exposure, Map, Node, Value};
+pub(crate) use notation::Style;
 #[cfg(any(test, feature = "fuzzing"))]
 pub(crate) use parse::assert_readers_agree;
 pub(crate) use parse::{parse, parse_file};

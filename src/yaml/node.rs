@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
-use super::notation::{Notation, Packed};
+use super::notation::{Notation, Packed, Style};
 use crate::diagnostic::Origin;
 
 /// A value and the place where it was authored.
@@ -149,6 +149,20 @@ impl Node {
             return None;
         };
         Some(Origin { line: self.origin.line + u32::from(lines_below), column: column.into(), ..self.origin })
+    }
+
+    pub fn style(&self) -> Style {
+        match self.notation.get() {
+            Notation::Styled(style) => style,
+            Notation::Literal { .. } => Style::Quoted,
+            Notation::Source(_) => Style::Usual,
+        }
+    }
+
+    /// This replaces a number's spelling and a block's position.
+    #[must_use]
+    pub fn styled(self, style: Style) -> Self {
+        Self { notation: Notation::Styled(style).into(), ..self }
     }
 
     /// Notes that this string is a `|` block whose text starts at its origin.

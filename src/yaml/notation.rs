@@ -4,9 +4,35 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
 
+/// What kustomize remembers of a scalar besides its value. The readers set the first five, and `kustomize` the rest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Style {
+    Usual,
+    /// In quotes, or a `|` block.
+    Quoted,
+    /// A `>` block.
+    Folded,
+    /// A null with no text.
+    Omitted,
+    /// A null written `~`.
+    Tilde,
+    /// A string without quotes, though it looks like another type.
+    Plain,
+    /// Text whose type follows from how it looks when it is written.
+    Untyped,
+    /// Text in a field whose type cannot hold it.
+    Mistyped,
+    /// One value in several fields of an object, which all have this number.
+    Shared(u16),
+}
+
+/// In the order of their numbers in a [`Packed`].
+const SIMPLE_STYLES: [Style; 7] =
+    [Style::Quoted, Style::Folded, Style::Omitted, Style::Tilde, Style::Plain, Style::Untyped, Style::Mistyped];
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Notation {
-    Usual,
+    Styled(Style),
     /// A number or boolean that was not typed the way it prints, such as `1.10`.
     Source(SourceText),
     /// A `|` block, whose text starts this many lines below the node's origin.
@@ -16,17 +42,22 @@ pub(super) enum Notation {
     },
 }
 
-/// A [`Notation`] in three bytes. The last is [`LITERAL`], or else all are the number of a source text, where 0 is none.
+/// A [`Notation`] in three bytes. The last is a marker, or else all are the number of a source text, where 0 is none.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Packed([u8; 3]);
 
 const LITERAL: u8 = u8::MAX;
-const MOST_TEXTS: u32 = u32::from_le_bytes([0, 0, LITERAL, 0]) - 1;
+const SIMPLE: u8 = LITERAL - 1;
+const SHARED: u8 = LITERAL - 2;
+const MOST_TEXTS: u32 = u32::from_le_bytes([0, 0, SHARED, 0]) - 1;
 
 impl From<Notation> for Packed {
     fn from(notation: Notation) -> Self {
         Self(match notation {
-            Notation::Usual => [0; 3],
+            Notation::Styled(Style::Shared(number)) => [number.to_le_bytes()[0], number.to_le_bytes()[1], SHARED],
+            Notation::Styled(style) => {
+                SIMPLE_STYLES.iter().position(|simple| *simple == style).map_or([0; 3], |at| [at as u8, 0, SIMPLE])
+            }
             Notation::Source(SourceText(number)) => {
                 let [low, middle, high, _] = number.to_le_bytes();
                 [low, middle, high]
@@ -39,7 +70,9 @@ impl From<Notation> for Packed {
 impl Packed {
     pub fn get(self) -> Notation {
         match self.0 {
-            [0, 0, 0] => Notation::Usual,
+            [0, 0, 0] => Notation::Styled(Style::Usual),
+            [at, _, SIMPLE] => Notation::Styled(SIMPLE_STYLES[usize::from(at)]),
+            [low, high, SHARED] => Notation::Styled(Style::Shared(u16::from_le_bytes([low, high]))),
             [lines_below, column, LITERAL] => Notation::Literal { lines_below, column },
             [low, middle, high] => Notation::Source(SourceText(u32::from_le_bytes([low, middle, high, 0]))),
         }
@@ -86,7 +119,8 @@ mod tests {
         let spellings = [1, 256, 65_536, MOST_TEXTS].map(|number| Notation::Source(SourceText(number)));
         let literals =
             [(0, 0), (1, 255), (255, 3)].map(|(lines_below, column)| Notation::Literal { lines_below, column });
-        for notation in spellings.into_iter().chain(literals).chain([Notation::Usual]) {
+        let styles = SIMPLE_STYLES.into_iter().chain([Style::Usual, Style::Shared(0), Style::Shared(u16::MAX)]);
+        for notation in spellings.into_iter().chain(literals).chain(styles.map(Notation::Styled)) {
             assert_eq!(Packed::from(notation).get(), notation);
         }
     }

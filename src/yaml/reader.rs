@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::keys::{self, Duplicates};
 use super::node::{Entry, Map, Node, Value};
-use super::notation::Notation;
+use super::notation::{self, Notation};
 use super::scanner::{Scanner, Style, Token};
 use super::stream::{Document, ParseOptions, Stream};
 use super::{faults, pasted, scalar};
@@ -177,7 +177,7 @@ impl<'a> Reader<'a> {
         let mut node = anchored.node.clone();
         node.origin = origin;
         if let Notation::Literal { .. } = node.notation.get() {
-            node.notation = Notation::Usual.into();
+            node = node.styled(notation::Style::Quoted);
         }
         Ok(node)
     }
@@ -235,7 +235,11 @@ impl<'a> Reader<'a> {
         };
         Ok(match resolved {
             Some(value) => Node::spelled(value, text, origin),
-            None => Node::new(text, origin),
+            None => Node::new(text, origin).styled(match style {
+                Style::Plain => notation::Style::Usual,
+                Style::Folded => notation::Style::Folded,
+                _ => notation::Style::Quoted,
+            }),
         })
     }
 
@@ -378,7 +382,7 @@ impl<'a> Reader<'a> {
             let colon = self.tokens.skip()?;
             self.node(place, colon)?
         } else {
-            Node::new(Value::Null, key.origin)
+            Node::plain("", key.origin)
         };
         if let Some((start, merged)) = merge {
             let first = self.entries.len() - start;

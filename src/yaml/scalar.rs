@@ -8,7 +8,7 @@ use smol_str::{SmolStr, ToSmolStr};
 
 use super::binary;
 use super::node::{Node, Value};
-use super::notation::{Notation, SourceText};
+use super::notation::{Notation, SourceText, Style};
 use crate::diagnostic::Origin;
 
 impl Node {
@@ -16,9 +16,18 @@ impl Node {
     pub(super) fn spelled(value: Value, text: &str, origin: Origin) -> Self {
         let mut node = Self::new(value, origin);
         if node.as_str().is_none() && node.scalar_text().is_some_and(|usual| usual != text) {
-            node.notation = SourceText::intern(text).map_or(Notation::Usual, Notation::Source).into();
+            node.notation = SourceText::intern(text).map_or(Notation::Styled(Style::Usual), Notation::Source).into();
         }
-        node
+        match (&node.value, text) {
+            (Value::Null, "") => node.styled(Style::Omitted),
+            (Value::Null, "~") => node.styled(Style::Tilde),
+            _ => node,
+        }
+    }
+
+    /// What text without quotes stands for.
+    pub fn plain(text: &str, origin: Origin) -> Self {
+        resolve(text).map_or_else(|| Self::new(text, origin), |value| Self::spelled(value, text, origin))
     }
 
     /// The text of a string, number or boolean, as it was typed: `1.10` stays `1.10`.

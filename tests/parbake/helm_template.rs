@@ -3,23 +3,11 @@
 //! A case has sections that start with `-- name --`: `arguments`, one to a line; files; and `helm 4` and `helm 3`,
 //! or `helm` for both. In place of those, `error` holds phrases of parbake's message, where helm fails too.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
-use crate::support::{Repo, Run, assert_mentions, tool, tree};
+use crate::support::{Repo, Run, assert_mentions, sections, tool, tree};
 
 const CHART: &str = "{apiVersion: v2, name: web, version: 1.0.0}";
-
-fn sections(case: &str) -> BTreeMap<&str, String> {
-    let (mut sections, mut name) = (BTreeMap::<_, String>::new(), "");
-    for line in case.split_inclusive('\n') {
-        match line.strip_prefix("-- ").and_then(|rest| rest.strip_suffix(" --\n")) {
-            Some(next) => name = next,
-            None => sections.entry(name).or_default().push_str(line),
-        }
-    }
-    sections
-}
 
 /// `run` gets the case's directory, the major version, the arguments and the exit code to expect.
 fn check_cases(run: impl Fn(&Repo, &str, &[&str], i32) -> Option<Run>, checks_messages: bool) {

@@ -20,6 +20,7 @@ mod helm_capabilities;
 mod helm_effects;
 mod helm_template;
 mod hostile;
+mod kustomize;
 mod output;
 mod overlays;
 mod policy;

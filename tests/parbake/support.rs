@@ -287,3 +287,15 @@ pub fn tree(root: &Path) -> BTreeMap<String, String> {
     };
     files.map(|entry| read(entry.path())).collect()
 }
+
+/// The parts of a case file, each of which starts with a line `-- name --`.
+pub fn sections(case: &str) -> BTreeMap<&str, String> {
+    let (mut sections, mut name) = (BTreeMap::<_, String>::new(), "");
+    for line in case.split_inclusive('\n') {
+        match line.strip_prefix("-- ").and_then(|rest| rest.strip_suffix(" --\n")) {
+            Some(next) => name = next,
+            None => sections.entry(name).or_default().push_str(line),
+        }
+    }
+    sections
+}

@@ -12,7 +12,7 @@ use crate::diagnostic::{Code, Diagnostic, Origin};
 use crate::gotemplate::{Call, Host};
 use crate::source::{Entry, EntryKind, Source, read_within_limit, unreadable};
 
-pub(super) struct Machine(ChaCha20Rng);
+pub(in crate::cli) struct Machine(ChaCha20Rng);
 
 impl Machine {
     pub fn new() -> Result<Self, Diagnostic> {
@@ -41,7 +41,7 @@ impl Host for Machine {
 }
 
 /// Paths as the user gives them. It follows every symlink.
-pub(super) struct Disk;
+pub(in crate::cli) struct Disk;
 
 fn kind_of(is_directory: bool) -> EntryKind {
     if is_directory { EntryKind::Directory } else { EntryKind::File }

@@ -2,8 +2,8 @@
 
 mod assignment;
 mod flags;
-mod machine;
-mod output;
+pub(super) mod machine;
+pub(super) mod output;
 mod values;
 
 use std::ffi::OsString;
@@ -47,7 +47,7 @@ pub(super) fn run(args: Vec<OsString>) -> ExitCode {
     }
 }
 
-fn finish(outcome: Checked<Vec<Diagnostic>>) -> ExitCode {
+pub(super) fn finish(outcome: Checked<Vec<Diagnostic>>) -> ExitCode {
     let (Ok(diagnostics) | Err(diagnostics)) = &outcome;
     Terminal::new(LogFormat::Text).show(diagnostics, Some(&Disk));
     if outcome.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
@@ -114,7 +114,7 @@ fn load(place: &str) -> Result<Package, Diagnostic> {
     }
 }
 
-fn name_from(template: &str, machine: &mut Machine, limits: Limits) -> Result<String, Diagnostic> {
+pub(super) fn name_from(template: &str, machine: &mut Machine, limits: Limits) -> Result<String, Diagnostic> {
     let (set, functions) = (Set::default(), Functions::new(sprig::FAMILIES.iter().copied()));
     let name = Run::new(&set, &functions, machine, limits).execute_text(&template.into(), &value::Value::Nil);
     name.map(|name| name.to_string()).map_err(|error: gotemplate::Error| {
@@ -122,6 +122,6 @@ fn name_from(template: &str, machine: &mut Machine, limits: Limits) -> Result<St
     })
 }
 
-fn usage(message: impl Into<String>, hint: &str) -> Diagnostic {
+pub(super) fn usage(message: impl Into<String>, hint: &str) -> Diagnostic {
     Diagnostic::error(Code::Usage, Origin::NONE, message).with_hint(hint)
 }

@@ -16,12 +16,12 @@ use crate::helm::engine::{self, Dialect, Document, Event, Output};
 /// A source and its text.
 type Piece<'a> = (&'a str, &'a [u8]);
 
-fn unwritable(what: &str, error: &io::Error) -> Diagnostic {
+pub(in crate::cli) fn unwritable(what: &str, error: &io::Error) -> Diagnostic {
     Diagnostic::error(Code::UnwritableFile, Origin::NONE, format!("cannot write {what}: {error}"))
         .with_hint("check its permissions, and the free space")
 }
 
-pub(super) fn print(text: &[u8]) -> Checked<()> {
+pub(in crate::cli) fn print(text: &[u8]) -> Checked<()> {
     match io::stdout().write_all(text).and_then(|()| io::stdout().flush()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(unwritable("the output", &error).into()),
         _ => Ok(()),

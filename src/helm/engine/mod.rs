@@ -26,6 +26,7 @@ mod values;
 pub(crate) use capabilities::Capabilities;
 pub(crate) use chart::Chart;
 pub(crate) use documents::{CrdFile, Document, Event, split};
+pub(crate) use formats::manifest::to_go_yaml;
 #[cfg(any(test, feature = "fuzzing"))]
 pub(crate) use functions::functions;
 pub(crate) use values::{Refusal, merge_values, parse_values, to_values};

@@ -149,6 +149,10 @@ impl Source for GitTree {
         Ok(content)
     }
 
+    fn real_path(&self, path: &str) -> io::Result<String> {
+        Ok(path::below(&self.root, &self.resolve(path)?).unwrap_or(path).to_owned())
+    }
+
     fn is_tracked(&self, path: &str) -> io::Result<bool> {
         let (parent, name) = path::split(path);
         let Ok(parent) = self.resolve(parent) else { return Ok(false) };

@@ -169,5 +169,5 @@ impl<'a> Reader<'a> {
 }
 
 fn null(origin: Origin) -> Node {
-    Node::new(Value::Null, origin)
+    Node::plain("", origin)
 }

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::cursor::Cursor;
 use crate::diagnostic::Origin;
 use crate::yaml::node::Node;
-use crate::yaml::scalar;
+use crate::yaml::notation::Style;
 
 /// YAML's own limit is 1,024 characters.
 const LONGEST_KEY: usize = 500;
@@ -20,9 +20,9 @@ pub(super) struct Scalar<'a> {
 
 impl Scalar<'_> {
     pub fn into_node(self) -> Node {
-        match self.is_plain.then(|| scalar::resolve(&self.text)).flatten() {
-            Some(value) => Node::spelled(value, &self.text, self.origin),
-            None => Node::new(&*self.text, self.origin),
+        match self.is_plain {
+            true => Node::plain(&self.text, self.origin),
+            false => Node::new(&*self.text, self.origin).styled(Style::Quoted),
         }
     }
 

@@ -1,5 +1,6 @@
 //! YAML and TOML, as the Go libraries behind Helm read and write them.
 
+pub(super) mod manifest;
 pub(super) mod toml;
 mod yaml_keys;
 pub(super) mod yaml_reader;

@@ -1,0 +1,159 @@
+//! What a caller gives the engine, and what it gets back.
+
+use std::sync::Arc;
+
+use super::address::Address;
+use crate::diagnostic::{Checked, Code, Diagnostic, FileName, Origin};
+use crate::source::Source;
+use crate::yaml::Node;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Options {
+    pub restriction: Restriction,
+    /// Holds unless the kustomization has `sortOptions`.
+    pub order: Order,
+    /// Whether to fill in [`Built::revisions`].
+    pub traces: bool,
+    /// As `buildMetadata: [managedByLabel]`.
+    pub adds_managed_by_label: bool,
+    /// For a source that is a whole file system. Files are named from this directory, and absolute paths are read.
+    pub working_directory: Option<String>,
+}
+
+/// Which files a kustomization may name. Bases and components may be anywhere in the source.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) enum Restriction {
+    /// Those in or below its own directory.
+    #[default]
+    RootOnly,
+    /// Any in the source.
+    None,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Order {
+    /// By kind, as the `kustomize` command sorts.
+    #[default]
+    Legacy,
+    Input,
+}
+
+pub(crate) type SharedSource = Arc<dyn Source + Send>;
+
+/// Supplies all that is not in the source. `origin` is the entry that asks.
+pub(crate) trait Host: Sync {
+    /// The files of a Git repository, from its root.
+    fn repository(&self, address: &Address, origin: Origin) -> Checked<SharedSource>;
+
+    /// One file over HTTP.
+    fn download(&self, url: &str, origin: Origin) -> Checked<Vec<u8>>;
+
+    /// The files of a chart, with `Chart.yaml` at the root.
+    fn pull(&self, chart: &RemoteChart, origin: Origin) -> Checked<SharedSource>;
+
+    /// The documents that `helm template` prints.
+    fn render(&self, release: &Release, origin: Origin) -> Checked<Vec<Node>>;
+}
+
+/// A host that supplies nothing.
+pub(crate) struct LocalOnly;
+
+fn unavailable(origin: Origin, what: &str) -> Vec<Diagnostic> {
+    let problem = Diagnostic::error(Code::KustomizeUnsupported, origin, format!("{what} cannot be used here"));
+    problem.with_hint("commit its files beside the kustomization, and name those").into()
+}
+
+impl Host for LocalOnly {
+    fn repository(&self, _: &Address, origin: Origin) -> Checked<SharedSource> {
+        Err(unavailable(origin, "a remote base"))
+    }
+
+    fn download(&self, _: &str, origin: Origin) -> Checked<Vec<u8>> {
+        Err(unavailable(origin, "a remote file"))
+    }
+
+    fn pull(&self, _: &RemoteChart, origin: Origin) -> Checked<SharedSource> {
+        Err(unavailable(origin, "a remote chart"))
+    }
+
+    fn render(&self, _: &Release, origin: Origin) -> Checked<Vec<Node>> {
+        Err(unavailable(origin, "a chart"))
+    }
+}
+
+pub(crate) struct RemoteChart<'a> {
+    /// An HTTP or `oci://` address.
+    pub repository: &'a str,
+    pub name: &'a str,
+    /// Empty for the newest.
+    pub version: &'a str,
+    pub allows_prereleases: bool,
+}
+
+/// One entry of `helmCharts`. An empty text is one that is not given.
+pub(crate) struct Release<'a> {
+    pub source: &'a dyn Source,
+    pub chart_directory: &'a str,
+    pub name: &'a str,
+    pub name_template: &'a str,
+    pub namespace: &'a str,
+    /// Maps, as with `-f`, lowest first.
+    pub values: &'a [Node],
+    pub kube_version: &'a str,
+    pub api_versions: Vec<&'a str>,
+    pub includes_crds: bool,
+    pub skips_hooks: bool,
+    pub skips_tests: bool,
+}
+
+pub(crate) struct Output {
+    pub objects: Vec<Built>,
+    /// Without those of [`Output::attempts`], which the caller may first gather from several builds.
+    pub warnings: Vec<Diagnostic>,
+    /// Each patch, image and target once, in the order in which they ran.
+    pub attempts: Vec<Attempt>,
+    /// Every file of the source that was read, some of them more than once. A chart is named by its directory.
+    pub files: Vec<FileName>,
+}
+
+impl Output {
+    /// The warnings, with one for each attempt that matched nothing.
+    pub fn all_warnings(&self) -> Vec<Diagnostic> {
+        let unmatched = self.attempts.iter().filter(|attempt| !attempt.has_matched);
+        self.warnings.iter().cloned().chain(unmatched.map(Attempt::warning)).collect()
+    }
+}
+
+pub(crate) struct Built {
+    pub manifest: Node,
+    /// The one that it would land in, `default` if it names none. `None` if kustomize knows its kind to have none.
+    pub namespace: Option<smol_str::SmolStr>,
+    /// Its position among the objects that were handed in, if it is one of them.
+    pub input: Option<usize>,
+    /// With [`Options::traces`], the object as it was read and after each step that changed it.
+    pub revisions: Vec<Revision>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Revision {
+    /// Such as `patches` or `namePrefix`.
+    pub step: &'static str,
+    pub origin: Origin,
+    pub manifest: Node,
+}
+
+/// An instruction that applies to whatever it matches.
+#[derive(Clone, Debug)]
+pub(crate) struct Attempt {
+    pub origin: Origin,
+    /// Such as "the image `web`".
+    pub subject: String,
+    pub has_matched: bool,
+}
+
+impl Attempt {
+    pub fn warning(&self) -> Diagnostic {
+        Diagnostic::warning(Code::UnmatchedPatch, self.origin, format!("{} matches nothing", self.subject))
+            .with_hint("correct it, or remove it")
+    }
+}

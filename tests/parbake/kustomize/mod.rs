@@ -1,0 +1,4 @@
+//! The built-in kustomize.
+
+mod cases;
+mod differential;
