@@ -3,6 +3,7 @@ kind: Project
 bundles: [bundles/*]
 defaults:
   kubeVersion: "1.34"
+  helm: 4
   params: {domain: preview.shop.example}
 environments:
   # Previews that are checked in, each a bundle.

@@ -215,8 +215,12 @@ impl<'r> Tracer<'r> {
             (Some(release), Some(sources)) => {
                 let bearing = sources.iter().filter(|(field, _)| is_related(field, path, &object.resource.node));
                 let keys: BTreeSet<_> = bearing.flat_map(|(_, keys)| keys).collect();
-                let keys = keys.into_iter().filter_map(|key| FieldPath::parse(key).ok());
-                self.below(|tracer| keys.for_each(|key| tracer.helm_layers(release, &key)));
+                let keys: Vec<_> = keys.into_iter().filter_map(|key| FieldPath::parse(key).ok()).collect();
+                // A map that was only passed on to be read further says nothing.
+                let leads_on = |key: &FieldPath| keys.iter().any(|other| other != key && other.0.starts_with(&key.0));
+                self.below(|tracer| {
+                    keys.iter().filter(|key| !leads_on(key)).for_each(|key| tracer.helm_layers(release, key))
+                });
             }
             (Some(release), None) => self.likely_values(release, value),
             (None, _) => {}

@@ -1,5 +1,7 @@
 //! All that a run learns from outside. The same answers give the same output.
 
+use std::sync::Arc;
+
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
@@ -63,6 +65,6 @@ pub(crate) struct Effect {
     pub call: Call,
     /// The call, then each call that led there.
     pub chain: Vec<Location>,
-    /// In a traced run: the path of an empty value that the template would have used instead.
-    pub avoided_by: Option<String>,
+    /// In a traced run: the paths of the empty values that led to it, the likeliest to avoid it first.
+    pub avoided_by: Vec<Arc<str>>,
 }

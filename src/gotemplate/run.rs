@@ -151,7 +151,7 @@ impl<'a> Run<'a> {
     pub fn effect(&mut self, kind: EffectKind) -> Result<Call> {
         self.budget.allocate((self.depth + 1) * 256)?;
         let call = Call { index: self.effects.len(), function: self.calling.map_or("", |function| function.name()) };
-        self.effects.push(Effect { kind, call, chain: Vec::new(), avoided_by: None });
+        self.effects.push(Effect { kind, call, chain: Vec::new(), avoided_by: Vec::new() });
         Ok(call)
     }
 

@@ -69,11 +69,15 @@ fn add(reads: &mut Vec<Read>, more: &[Read]) {
     reads.extend(more.iter().take(MOST_READS.saturating_sub(reads.len())).cloned());
 }
 
-/// Names the empty value among `reads` that led to `effects`, for those that have none yet.
+/// Adds the empty values among `reads` to those that led to `effects`.
 pub(super) fn blame(effects: &mut [Effect], reads: &[Read]) {
-    if let Some(read) = reads.iter().filter(|read| read.state != State::Set).min_by_key(|read| read.state) {
-        for effect in effects {
-            effect.avoided_by.get_or_insert_with(|| read.path.to_string());
+    let mut empty: Vec<_> = reads.iter().filter(|read| read.state != State::Set).collect();
+    empty.sort_by_key(|read| read.state);
+    for known in effects.iter_mut().map(|effect| &mut effect.avoided_by) {
+        for read in &empty {
+            if known.len() < MOST_READS && !known.contains(&read.path) {
+                known.push(read.path.clone());
+            }
         }
     }
 }

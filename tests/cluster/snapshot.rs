@@ -348,7 +348,7 @@ fn validation_uses_the_recorded_schemas() {
 
 #[test]
 fn selectors_in_a_charts_output_are_found() {
-    let Some(site) = tool("helm").and_then(|_| Site::new("edge")) else { return };
+    let Some(site) = Site::new("edge") else { return };
     site.apply(&[
         core("ConfigMap", "name: first", "data: {next: second}"),
         core("ConfigMap", "name: second", "data: {host: pg}"),
@@ -359,6 +359,8 @@ fn selectors_in_a_charts_output_are_found() {
   hasGauges: {{ .Capabilities.APIVersions.Has \"meter.example/v1/Gauge\" }}
   password: {{ .Values.password | default \"none\" }}";
     site.chart("site", "", &app("name: web", spec));
+    // Only its output is cached.
+    site.configure(if tool("helm").is_some() { "defaults: {helm: binary}" } else { "" });
     site.shop(&[release("runtime: {source: {selector: {kind: ConfigMap, name: first, path: data.next}}}")]);
     assert_eq!(site.render_both_ways().spec("web"), &json!({"host": "pg", "hasGauges": true, "password": "none"}));
 
@@ -368,6 +370,28 @@ fn selectors_in_a_charts_output_are_found() {
     )]);
     assert_mentions(&site.parbake("render --stdout --live --secrets inline", 0).stdout, &[CANARY]);
     assert_eq!(tree(&site.outside("cache")), cached);
+}
+
+#[test]
+fn what_a_chart_looks_up_is_recorded_but_for_secret_values() {
+    let Some(site) = Site::new("looked-up") else { return };
+    let maps = [("first", "next: second"), ("second", "host: pg"), ("spare", "a: b")];
+    site.apply(&maps.map(|(name, data)| core("ConfigMap", &format!("name: {name}"), &format!("data: {{{data}}}"))));
+    site.apply(&[password("name: db")]);
+    let template = "{{ $next := dig `data` `next` `none` (lookup `v1` `ConfigMap` `looked-up` `first`) }}\n".to_owned()
+        + &app("name: web", "{host: {{ dig `data` `host` `none` (lookup `v1` `ConfigMap` `looked-up` $next) }} }")
+        + &core(
+            "Secret",
+            "name: copy",
+            "data: {p: '{{ dig `data` `password` `` (lookup `v1` `Secret` `looked-up` `db`) }}'}",
+        );
+    site.chart("site", "", &template);
+    site.shop(&[release("lookup: true")]);
+    let rendered = site.render_both_ways();
+    assert_eq!(rendered.spec("web")["host"], "pg");
+    rendered.get("RuntimeResource", "secret-copy");
+    assert_eq!(site.snapshot().names(), ["ConfigMap/first", "ConfigMap/second", "Secret/db", "ClusterFacts/cluster"]);
+    site.parbake("snapshot --check", 0);
 }
 
 #[test]

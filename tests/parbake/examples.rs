@@ -66,7 +66,7 @@ fn flux_builds_each_unit() {
 
 #[test]
 fn the_previews_render_to_their_committed_output() {
-    let (Some(_), scratch) = (tool("helm"), Repo::new()) else { return };
+    let scratch = Repo::new();
     let previews = platform().with_file_name("previews");
     Run::of(scratch.command("check").arg(&previews), 0);
     let named = Run::of(scratch.command("render --stdout --env on-demand --param preview=pr-17").arg(&previews), 0);

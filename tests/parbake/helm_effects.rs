@@ -76,7 +76,9 @@ fn a_call_whose_result_is_dropped_is_nothing() {
 #[test]
 fn the_hint_names_the_key_that_avoids_the_call() {
     let repo = set_up(&map("a", "v: b"), "");
-    repo.chart("site/charts/db", "auth: {password: ''}", &secret(".Values.auth.password | default (randAlphaNum 16)"));
+    let word = secret("coalesce .Values.global.password .Values.auth.password (randAlphaNum 16)");
+    let template = format!("{{{{ $skip := .Values.auth.existing }}}}{{{{ if not $skip }}}}\n{word}{{{{ end }}}}");
+    repo.chart("site/charts/db", "auth: {password: '', existing: ''}", &template);
     repo.fails(&["`db.auth.password: {generate: {length: 32}}`", "unstable: generate"]);
     repo.shop(&[release("runtime: {db.auth.password: {generate: {length: 32}}}")]);
     repo.render("").get("RuntimeResource", "secret-login");

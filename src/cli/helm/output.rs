@@ -118,7 +118,7 @@ fn trace(rendered: &Output) -> String {
             .map(|call| format!("{}:{}", call.file.as_deref().unwrap_or("(tpl)"), call.line))
             .collect();
         let remedy =
-            effect.avoided_by.as_ref().map(|path| format!(", since .Values.{path} is empty")).unwrap_or_default();
+            effect.avoided_by.first().map(|path| format!(", since .Values.{path} is empty")).unwrap_or_default();
         let _ = writeln!(
             out,
             "{}. {asked}: {} at {}{remedy}",

@@ -8,7 +8,7 @@ use super::capabilities::{Cluster, Further};
 use super::release::{HelmSettings, HelmTools, Release};
 use super::runner::Runner;
 use super::variant::{Builder, Variant};
-use super::{checks, generated, lookups, tokens, unstable};
+use super::{checks, generated, lookups, tokens, trials, unstable};
 use crate::catalog::{Catalog, ObjectId};
 use crate::diagnostic::{Checked, Diagnostic};
 use crate::generate::crds::{ANY_API, Crds, kinds_defined_by};
@@ -132,7 +132,7 @@ fn produce(runner: &Runner, record: &mut Record, warnings: &mut Vec<Diagnostic>)
     warnings.append(&mut rendered.warnings);
     warnings.extend(lookups::unanswered(runner, &rendered));
 
-    let (unstable, tokens) = (unstable::find(runner, &rendered, &asked)?, tokens::all(variant, &asked));
+    let (unstable, tokens) = (trials::unstable_fields(runner, &rendered, &asked)?, tokens::all(variant, &asked));
     if !tokens.is_empty() {
         let longer = Builder::new(release, LONGER).build()?;
         let random = if rendered.is_unexplained { &unstable[..] } else { &[] };

@@ -7,7 +7,8 @@
 //! | `capabilities` | the cluster as its chart sees it |
 //! | `checks`, `schemas` | what must hold before the chart runs |
 //! | `runner`, `answers` | runs the chart, and answers its calls for chance, the clock and `lookup` |
-//! | `generated`, `lookups`, `unstable` | what becomes of those calls |
+//! | `trials` | which fields those calls decide |
+//! | `generated`, `lookups`, `unstable`, `refusal` | what becomes of them |
 //! | `tokens` | whether the chart passed each token on intact |
 //! | `generator` | puts these in order |
 
@@ -17,10 +18,12 @@ mod checks;
 mod generated;
 mod generator;
 mod lookups;
+mod refusal;
 mod release;
 mod runner;
 mod schemas;
 mod tokens;
+mod trials;
 mod unstable;
 mod variant;
 

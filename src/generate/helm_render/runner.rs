@@ -6,7 +6,7 @@ use super::answers::{Answers, Asked, Trial};
 use super::release::Release;
 use super::variant::Variant;
 use crate::diagnostic::{Checked, Code, Diagnostic, Origin};
-use crate::gotemplate::Effect;
+use crate::gotemplate::{Effect, Location};
 use crate::helm::engine::Capabilities;
 use crate::helm::{self, Invocation, Rendered};
 use crate::resource::secret::{self, STAND_INS};
@@ -59,9 +59,13 @@ impl<'a> Runner<'a> {
 
     /// A run of the built-in engine that only serves to be compared, so its messages are dropped.
     pub fn attempt(&self, trial: Trial) -> Option<(Rendered, Asked)> {
+        self.attempt_with(&self.variant.values.supplied, trial)
+    }
+
+    pub fn attempt_with(&self, values: &Node, trial: Trial) -> Option<(Rendered, Asked)> {
         let mut invocation = Invocation { traces: matches!(trial, Trial::Traced), ..self.invocation() };
         invocation.engine.is_binary = false;
-        let (result, asked) = self.run(invocation, &self.variant.values.supplied, trial);
+        let (result, asked) = self.run(invocation, values, trial);
         Some((self.overlaid(result.ok()?).ok()?, asked))
     }
 
@@ -126,14 +130,19 @@ impl<'e> Site<'e> {
         const MOST: usize = 40;
         let mut sites: Vec<Self> = Vec::new();
         for effect in effects {
-            let places = |effect: &'e Effect| effect.chain.iter().map(|at| (&at.file, at.line, at.column));
-            match sites.iter().position(|site| places(site.effect).eq(places(effect))) {
+            match sites.iter().position(|site| site.made(effect)) {
                 Some(known) => sites[known].calls.push(effect.call.index),
                 None if sites.len() < MOST => sites.push(Self { effect, calls: vec![effect.call.index] }),
                 None => {}
             }
         }
         sites
+    }
+
+    /// `effect` may be of another run.
+    pub fn made(&self, effect: &Effect) -> bool {
+        let place = |at: &Location| (at.file.clone(), at.line, at.column);
+        self.effect.chain.iter().map(place).eq(effect.chain.iter().map(place))
     }
 
     /// The call, then each `include` that led there. Text that `tpl` runs has no place.

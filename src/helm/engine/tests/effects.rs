@@ -39,14 +39,14 @@ fn an_effect_names_the_value_that_would_avoid_it() {
             ("charts/db/templates/a.yaml", &format!("a: {text}")),
         ];
         assert_eq!(
-            traced(&files, &mut Counter(0)).effects[0].avoided_by.as_deref(),
+            traced(&files, &mut Counter(0)).effects[0].avoided_by.first().map(|path| &**path),
             Some("db.auth.password"),
             "{text}"
         );
     }
     assert_eq!(
         traced(&[("templates/a.yaml", "a: {{ .Values.x }}{{ randAlpha 3 }}")], &mut Counter(0)).effects[0].avoided_by,
-        None
+        []
     );
 }
 
