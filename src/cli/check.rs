@@ -60,10 +60,16 @@ pub(super) fn check_staged(flags: &RenderFlags, directory: &Directory, terminal:
     let index_file = std::env::var_os("GIT_INDEX_FILE").map(PathBuf::from);
     let staged = Git::open(directory.root())?.staged(index_file.as_deref())?;
     let conclusion = Project::load(&staged, &flags.overrides()).and_then(|project| {
+        let lock = matches!(directory.kind(LOCK_FILE), Ok(Some(_))).then_some(LOCK_FILE);
         let remedy = format!(
             "run `{}`, then `git add --all {}`",
             flags.render_command(),
-            flags.beside_project(&project.output).display()
+            [&*project.output]
+                .into_iter()
+                .chain(lock)
+                .map(|path| flags.beside_project(path).display().to_string())
+                .collect::<Vec<_>>()
+                .join(" ")
         );
         let conclusion = compare(
             flags,

@@ -66,7 +66,10 @@ impl Address {
         };
         let (user, host) = authority.rsplit_once('@').unwrap_or(("", authority));
         // A password with a `/` in it ends the authority early.
-        if user.contains(':') || (host.contains(':') && path.contains('@')) {
+        if user.contains(':')
+            || (scheme == Scheme::Oci && !user.is_empty())
+            || (host.contains(':') && path.contains('@'))
+        {
             return Err(holds_credentials());
         }
         // Git and ssh would take a leading `-` for a flag.
@@ -88,8 +91,14 @@ impl Address {
         self.scheme == Scheme::Oci
     }
 
-    pub(super) fn has_user(&self) -> bool {
-        self.start.contains('@')
+    /// Outside SSH, a user's name may be a token.
+    pub(super) fn has_login(&self) -> bool {
+        self.scheme != Scheme::Ssh && self.start.contains('@')
+    }
+
+    /// Whether the line that it is written on must not be shown.
+    pub(super) fn may_hold_secret(&self) -> bool {
+        self.has_login() || !self.query.is_empty()
     }
 
     /// What is the same in every way of writing it: no scheme, user, usual port or `.git`.

@@ -1,10 +1,11 @@
 //! From a chart's repository, name and version to its archive.
 
 use super::address::{Address, holds_credentials};
+use super::attempt::{Attempt, at};
 use super::fetcher::{Bytes, Location};
 use super::lock::LOCK_FILE;
 use super::pin::{Kind, Pin, Revision, Subject};
-use super::sources::{Place, Sources, at};
+use super::sources::{Place, Sources};
 use super::{Fetched, digest_of, is_digest, oci, problem, versions};
 use crate::diagnostic::{Checked, Code, Diagnostic, Origin};
 use crate::go::semver::Range;
@@ -43,7 +44,7 @@ impl ChartReference {
 
     fn address(&self) -> Fetched<Address> {
         let repository = Address::parse(&self.repository)?;
-        if repository.has_user() && !self.repository.starts_with("git@") {
+        if repository.has_login() {
             return Err(holds_credentials());
         }
         let is_word = |word: &str| {
@@ -64,14 +65,17 @@ impl Sources<'_> {
     pub fn chart(&self, reference: &ChartReference, origin: Origin) -> Checked<FoundChart> {
         let address = reference.address().map_err(|problem| at(origin, problem))?;
         let subject = reference.subject(address.is_oci()).map_err(|problem| at(origin, problem))?;
-        let (found, mirror) = match self.mapped(&address) {
-            Some(Place::Project(place)) => (self.chart_in_project(&place, &subject.revision), None),
-            Some(Place::Remote(mirror)) => {
-                (self.remote_chart(&mirror, &subject, self.stored(&subject)?), Some(mirror.split().0))
+        let attempt = Attempt::new(&subject, &address, origin);
+        let mirror = match self.mapped(&address) {
+            Some(Place::Project(place)) => {
+                return self.chart_in_project(&place, &subject.revision).map_err(|problem| attempt.failed(problem));
             }
-            None => (self.remote_chart(&address, &subject, self.stored(&subject)?), None),
+            Some(Place::Remote(mirror)) => Some(mirror),
+            None => None,
         };
-        found.map_err(|problem| Self::explained(&subject, mirror.as_ref(), origin, problem).into())
+        let attempt = Attempt { mirror: mirror.as_ref(), stored: self.stored(&subject)?, ..attempt };
+        self.remote_chart(attempt.mirror.unwrap_or(&address), &subject, attempt.stored)
+            .map_err(|problem| attempt.failed(problem))
     }
 
     fn remote_chart(&self, chart: &Address, subject: &Subject, stored: Option<&Located<Pin>>) -> Fetched<FoundChart> {

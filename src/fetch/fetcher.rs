@@ -32,6 +32,9 @@ pub(crate) struct Fetcher {
     indexes: Indexes,
     registries: Registries,
     remotes: Remotes,
+    /// The cache is read once, so that a run sees one archive even if another run replaces it.
+    cached_charts: Memo<CacheKey, Option<Bytes>>,
+    kept_charts: Memo<CacheKey, ()>,
     charts: Memo<Location, Fetched<Bytes>>,
     files: Memo<Url, Fetched<Bytes>>,
     layers: Memo<CacheKey, Fetched<Bytes>>,
@@ -69,6 +72,8 @@ impl Fetcher {
             indexes: Indexes::default(),
             registries: Registries::default(),
             remotes: Remotes::default(),
+            cached_charts: Memo::default(),
+            kept_charts: Memo::default(),
             charts: Memo::default(),
             files: Memo::default(),
             layers: Memo::default(),
@@ -169,11 +174,13 @@ impl Fetcher {
     }
 
     pub(super) fn cached_chart(&self, chart: &Address, version: &str) -> Option<Bytes> {
-        self.host.cached(&chart_key(chart, version)).map(Bytes::from)
+        let key = chart_key(chart, version);
+        self.cached_charts.get(key, || self.host.cached(&key).map(Bytes::from))
     }
 
     pub(super) fn keep_chart(&self, chart: &Address, version: &str, archive: &[u8]) {
-        self.host.keep(&chart_key(chart, version), archive);
+        let key = chart_key(chart, version);
+        self.kept_charts.get(key, || self.host.keep(&key, archive));
     }
 
     /// The file at `address`, which is not the one with the `pinned` digest if the server has another by now.

@@ -1,8 +1,9 @@
 //! One file over HTTP, such as a kustomization may name.
 
 use super::address::{Address, holds_credentials};
+use super::attempt::{Attempt, at};
 use super::pin::{Pin, Subject};
-use super::sources::{Place, Sources, at};
+use super::sources::{Place, Sources};
 use super::{Fetched, digest_of};
 use crate::diagnostic::{Checked, Code, Diagnostic, Origin};
 use crate::yaml::Located;
@@ -13,7 +14,7 @@ impl Sources<'_> {
     pub fn file(&self, url: &str, origin: Origin) -> Checked<Vec<u8>> {
         let address = Self::address(url, origin)?;
         let subject = Subject::file(address.whole());
-        if address.has_user() {
+        if address.has_login() {
             return Err(at(origin, holds_credentials()).into());
         }
         let mirror = match self.mapped(&address) {
@@ -21,8 +22,13 @@ impl Sources<'_> {
             Some(Place::Remote(mirror)) => Some(mirror),
             None => None,
         };
-        self.remote_file(mirror.as_ref().unwrap_or(&address), &subject, self.stored(&subject)?)
-            .map_err(|problem| Self::explained(&subject, mirror.as_ref(), origin, problem).into())
+        let attempt = Attempt {
+            mirror: mirror.as_ref(),
+            stored: self.stored(&subject)?,
+            ..Attempt::new(&subject, &address, origin)
+        };
+        self.remote_file(attempt.mirror.unwrap_or(&address), &subject, attempt.stored)
+            .map_err(|problem| attempt.failed(problem))
     }
 
     fn remote_file(&self, address: &Address, subject: &Subject, stored: Option<&Located<Pin>>) -> Fetched<Vec<u8>> {

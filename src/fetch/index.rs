@@ -85,14 +85,14 @@ fn sections(text: &str) -> Option<BTreeMap<String, Range<usize>>> {
     for (offset, line) in lines {
         let content = line.trim_start_matches(' ');
         let indent = line.len() - content.len();
-        if content.is_empty() || content.starts_with('#') {
+        if content.is_empty() || content.trim_ascii_start().starts_with('#') {
             continue;
         }
-        if indent == 0 {
+        if indent == 0 && content.starts_with(char::is_alphabetic) {
             end = offset;
             break;
         }
-        let key_indent = *key_indent.get_or_insert(indent);
+        let key_indent = *key_indent.get_or_insert(indent.max(1));
         if indent > key_indent || (indent == key_indent && (content == "-" || content.starts_with("- "))) {
             continue;
         }
@@ -188,6 +188,7 @@ generated: today
     fn other_layouts_are_parsed_whole() {
         for text in [
             r#"{"entries": {"web": [null, {"version": "2.0.0", "urls": ["w"]}, {"version": "3.0.0", "urls": null}]}}"#,
+            "entries:\n  web:\n\t# A comment.\n  - {version: 2.0.0, urls: [w]}\n...\n",
             "entries: {web: [{version: 2.0.0, urls: [w]}]}",
             "entries:\n  api:\n  - {version: 1.0.0, urls: &u [w]}\n  web:\n  - {version: 2.0.0, urls: *u}\n",
             "entries:\n  api: &all\n  - {version: 2.0.0, urls: [w]}\n  web: *all\n",

@@ -14,6 +14,7 @@
 //! These calls block, and never use rayon. [`Sources::at_once`] runs many of them side by side.
 
 mod address;
+mod attempt;
 mod charts;
 mod fetcher;
 mod files;

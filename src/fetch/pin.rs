@@ -82,6 +82,11 @@ impl Subject {
         old.id != new.id && old.version == new.version && versions::exact(version).is_some()
     }
 
+    /// Whether an update could pin it to something else than the same version.
+    pub(super) fn can_move(&self) -> bool {
+        self.kind != Kind::File && (self.kind != Kind::Chart || versions::exact(self.revision.text()).is_none())
+    }
+
     fn without_query(&self) -> &str {
         self.repository.split('?').next().unwrap_or_default()
     }

@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use super::address::Address;
+use super::attempt::at;
 use super::fetcher::Fetcher;
 use super::lock::Pins;
 use super::pin::{Pin, Subject, Update};
@@ -40,12 +41,6 @@ struct Rule {
 pub(super) enum Place {
     Project(String),
     Remote(Address),
-}
-
-/// Gives a problem that has no place this one.
-pub(super) fn at(origin: Origin, mut problem: Diagnostic) -> Diagnostic {
-    problem.0.origin = problem.origin().or(origin);
-    problem
 }
 
 impl Rule {
@@ -110,20 +105,6 @@ impl<'a> Sources<'a> {
     /// Records a pin, and returns the one that holds for this render: two forms of an address may race with a push.
     pub(super) fn settle(&self, subject: &Subject, pin: Pin) -> Pin {
         self.used.lock().unwrap_or_else(PoisonError::into_inner).settle(subject.clone(), pin)
-    }
-
-    /// Says what was being fetched, from where, and for which line.
-    pub(super) fn explained(
-        subject: &Subject,
-        mirror: Option<&Address>,
-        origin: Origin,
-        problem: Diagnostic,
-    ) -> Diagnostic {
-        if problem.origin().file.is_some() {
-            return problem;
-        }
-        let through = mirror.map(|mirror| format!(" from its mirror {mirror}")).unwrap_or_default();
-        at(origin, problem.prefixed(&format!("cannot fetch {subject}{through}")))
     }
 
     /// [`Address::parse`], for the reference at `origin`.

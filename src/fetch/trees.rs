@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::address::Address;
+use super::attempt::Attempt;
 use super::fetcher::Bytes;
 use super::pin::{Pin, Revision, Subject};
 use super::sources::{Place, Sources};
@@ -119,7 +120,7 @@ impl<'a> Sources<'a> {
                 self.fetcher.layer_files(&content).map(|files| Tree::fetched(files, &subject, pin))
             }
         };
-        tree.map_err(|problem| Self::explained(&subject, None, origin, problem).into())
+        tree.map_err(|problem| Attempt::new(&subject, address, origin).failed(problem))
     }
 
     /// An artifact's first layer of this type, or just its first.
@@ -136,19 +137,24 @@ impl<'a> Sources<'a> {
             None => None,
         };
         let (subject, real) = (Subject::tree(address, revision), mirror.as_ref().unwrap_or(address));
-        let stored = self.stored(&subject)?.map(|pin| pin.value.clone());
+        let attempt = Attempt {
+            mirror: mirror.as_ref(),
+            stored: self.stored(&subject)?,
+            ..Attempt::new(&subject, address, origin)
+        };
         let fetch = || {
             require(real.is_oci(), "an artifact needs an oci:// address")?;
-            let pin = self.pinned(&subject, stored, is_digest, || self.fetcher.resolve(real, revision))?;
+            let pin = self.pinned(&attempt, is_digest, || self.fetcher.resolve(real, revision))?;
             Ok(Artifact::Layer { content: self.fetcher.layer(real, &pin.id, media_type)?, pin })
         };
-        fetch().map_err(|problem| Self::explained(&subject, mirror.as_ref(), origin, problem).into())
+        fetch().map_err(|problem| attempt.failed(problem))
     }
 
     fn git_tree(&self, address: &Address, revision: &Revision, is_own: bool, origin: Origin) -> Checked<Tree<'a>> {
         let (subject, place) = (Subject::tree(address, revision), self.mapped(address));
         let mirror = if let Some(Place::Remote(mirror)) = &place { Some(mirror) } else { None };
-        let explained = |problem| vec![Self::explained(&subject, mirror, origin, problem)];
+        let attempt = Attempt { mirror, ..Attempt::new(&subject, address, origin) };
+        let explained = |problem| attempt.failed(problem);
         let clone = || self.fetcher.clone.open().map_err(explained);
         let top = match &place {
             Some(Place::Project(root)) if root.is_empty() => Some(Top::Project),
@@ -161,7 +167,7 @@ impl<'a> Sources<'a> {
             return Ok(Tree { prefix, ..Tree::of_project(self.files) });
         }
         let (clone, real) = (if top.is_some() { clone()? } else { None }, mirror.unwrap_or(address));
-        let stored = self.stored(&subject)?.map(|pin| pin.value.clone());
+        let attempt = Attempt { stored: self.stored(&subject)?, ..attempt };
         let fetch = || {
             require(!real.is_oci(), "a Git repository cannot have an oci:// address")?;
             let resolve = || {
@@ -170,7 +176,7 @@ impl<'a> Sources<'a> {
                 });
                 local.map_or_else(|| self.fetcher.resolve(real, revision), Ok)
             };
-            let pin = self.pinned(&subject, stored, is_commit, resolve)?;
+            let pin = self.pinned(&attempt, is_commit, resolve)?;
             let files: Arc<dyn Source + Send> = match clone.map(|clone| clone.files(&pin.id)).transpose()?.flatten() {
                 Some(files) => files,
                 None => self.fetcher.commit_files(real, &pin.id)?,
@@ -178,7 +184,7 @@ impl<'a> Sources<'a> {
             let root = clone.filter(|_| top == Some(Top::Project)).map(|clone| clone.prefix.clone());
             Ok(Tree { root: root.unwrap_or_default(), ..Tree::fetched(files, &subject, pin) })
         };
-        fetch().map_err(explained)
+        fetch().map_err(|problem| attempt.failed(problem))
     }
 
     fn means_rendered_files(&self, revision: &Revision) -> bool {
@@ -193,18 +199,17 @@ impl<'a> Sources<'a> {
 
     fn pinned(
         &self,
-        subject: &Subject,
-        stored: Option<Pin>,
+        attempt: &Attempt,
         is_id: fn(&str) -> bool,
         resolve: impl FnOnce() -> Fetched<Pin>,
     ) -> Fetched<Pin> {
-        match &subject.revision {
+        match &attempt.subject.revision {
             Revision::Id(id) if is_id(id) => Ok(Pin { version: None, id: id.clone() }),
             Revision::Id(_) => {
                 let hint = "a commit has 40 or 64 digits in lower case, and an artifact's digest `sha256:` and 64";
                 Err(problem(Code::InvalidVersion, "that is not a whole id", hint))
             }
-            _ => Ok(self.settle(subject, stored.map_or_else(resolve, Ok)?)),
+            _ => Ok(self.settle(attempt.subject, attempt.stored.map_or_else(resolve, |pin| Ok(pin.value.clone()))?)),
         }
     }
 

@@ -19,7 +19,6 @@ pub(crate) struct Archive {
     items: BTreeMap<String, Item>,
 }
 
-#[derive(Clone)]
 enum Item {
     File(Range<usize>),
     Link(String),
@@ -65,9 +64,10 @@ impl Archive {
                     Item::File(start as usize..end.ok_or_else(|| refused(&written, "is cut off"))? as usize)
                 }
                 EntryType::Symlink => Item::Link(target()),
-                EntryType::Link => {
-                    items.get(&inside(&target())?).cloned().ok_or_else(|| refused(&written, "links to no file"))?
-                }
+                EntryType::Link => match items.get(&inside(&target())?) {
+                    Some(Item::File(range)) => Item::File(range.clone()),
+                    _ => return Err(refused(&written, "links to no file")),
+                },
                 _ => return Err(refused(&written, "is not a file, a directory or a link")),
             };
             match (inside(&written)?, item) {

@@ -15,6 +15,9 @@ use crate::fetch::{self, Failure, FailureKind, Login, Network, Request, Response
 use crate::limits::Limits;
 use crate::memo::Memo;
 
+/// The client adds a timeout to the present, which `Duration::MAX` would overflow.
+const LONGEST_TIMEOUT: Duration = Duration::from_hours(24);
+
 /// It reads no file until it is first asked, so a render with nothing to fetch pays nothing.
 pub(super) struct SystemNetwork {
     limits: Limits,
@@ -41,7 +44,7 @@ impl SystemNetwork {
 
     fn agent(&self, url: &Url) -> Result<Agent, Diagnostic> {
         self.agents.get(url.origin(), || {
-            let (proxy, silence) = (proxy_for(url)?, Some(self.limits.fetch_silence));
+            let (proxy, silence) = (proxy_for(url)?, Some(self.limits.fetch_silence.min(LONGEST_TIMEOUT)));
             let uses_tls = url.is_secure || proxy.is_some();
             let authorities = if uses_tls { &self.authorities.get_or_init(tls::system_authorities)[..] } else { &[] };
             let config = Agent::config_builder()
@@ -54,7 +57,7 @@ impl SystemNetwork {
                 .timeout_connect(silence)
                 .timeout_per_read(silence)
                 .timeout_per_write(silence)
-                .timeout_global(Some(self.limits.run_time));
+                .timeout_global(Some(self.limits.run_time.min(LONGEST_TIMEOUT)));
             Ok(config.build().new_agent())
         })
     }

@@ -70,6 +70,9 @@ pub(super) fn advice(error: &rustls::Error) -> &'static str {
         rustls::Error::InvalidCertificate(CertificateError::UnknownIssuer | CertificateError::BadSignature) => {
             "name your certificate authority's PEM file in SSL_CERT_FILE, or with `helm repo add --ca-file`"
         }
+        rustls::Error::InvalidCertificate(CertificateError::Other(_)) => {
+            "the server's certificate must be of version 3, and may not be an authority's: make it with `CA:FALSE`"
+        }
         rustls::Error::InvalidCertificate(_) => {
             "check the host's name and this machine's clock, or have the certificate renewed"
         }

@@ -100,7 +100,7 @@ impl<'a> Scratch<'a> {
     fn find_in_history(&self, digits: &str) -> Fetched<String> {
         self.transfer(&["fetch", "--progress"], &["+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"])??;
         let id = self.run(&["rev-parse", "--verify", &format!("{digits}^{{commit}}")])?.map_err(|_| {
-            let hint = "check it; if it is a pin and the history was rewritten, run `parbake update`";
+            let hint = "check it; it may never have been pushed, or the history was rewritten";
             problem(Code::NotPublished, format!("no branch or tag there has the commit {digits}"), hint)
         })?;
         Ok(String::from_utf8_lossy(&id).trim().to_owned())

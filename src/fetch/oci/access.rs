@@ -47,7 +47,10 @@ impl Access {
             request.authorization = Some(header);
             reply = client.send(&request, &|_| Ok(None))?;
         }
-        reply.success(|_| self.advice(client, repository), "check the address, the name and the version")
+        reply.success(
+            |_| self.advice(client, repository),
+            "check the address and the name; that of an HTTP repository starts with https://",
+        )
     }
 
     fn login(&self, client: &Client, repository: &Address) -> Fetched<Option<Login>> {

@@ -18,6 +18,7 @@ fn a_mistake_in_the_reference_is_explained() {
         (host.clone(), "1.0.0", "has no scheme"),
         (format!("http://me:{CANARY}@{host}"), "1.0.0", "holds credentials"),
         (format!("http://{CANARY}@{host}"), "1.0.0", "holds credentials"),
+        (format!("{url}/absent?token={CANARY}"), "1.0.0", "/absent/index.yaml answers 404"),
         (url.clone(), "1.0.1", "the newest there: 1.0.0"),
         (url.clone(), "latest", "neither a version nor a range"),
     ] {

@@ -115,6 +115,9 @@ fn the_password_comes_from_gits_own_helper() {
     let server = serve(&repo, CANARY, false);
     take(&repo, &server.url, "main");
     fails(&repo, "render", &["[fetch-failed]", "git ls-remote"]);
+    take(&repo, &format!("http://{CANARY}@{}", server.host), "main");
+    fails(&repo, "render -v", &["[fetch-failed]"]);
+    take(&repo, &server.url, "main");
     repo.write("../.gitconfig", format!("[url \"http://{CANARY}@{}\"]\ninsteadOf = {}\n", server.host, server.url));
     fails(&repo, "render", &["[fetch-failed]"]);
     repo.write("../.gitconfig", "[credential]\nhelper = store\n");

@@ -37,6 +37,19 @@ fn a_range_stays_pinned_until_it_is_updated() {
     render(&repo, "");
     fs::remove_file(repo.path("parbake.lock")).unwrap();
     assert_mentions(&run(&repo, "check", 1).stdout, &["parbake.lock"]);
+    repo.commit();
+    assert_mentions(&run(&repo, "render --check-staged", 1).stderr, &["git add --all rendered parbake.lock"]);
+}
+
+#[test]
+fn a_pinned_version_that_was_withdrawn_is_not_replaced_by_another() {
+    let Some(repo) = new_repo() else { return };
+    publish(&repo, "queue", "1.0.0", "first");
+    use_queue(&repo, &site(&repo).url, "1.x");
+    render(&repo, "");
+    fs::remove_file(repo.outside("site/queue-1.0.0.tgz")).unwrap();
+    publish(&repo, "queue", "1.0.1", "first");
+    fails(&repo, "render --no-cache", &["it is pinned to 1.0.0", "`parbake update queue`", "parbake.lock:8"]);
 }
 
 #[test]
