@@ -57,3 +57,25 @@ impl LimitFlags {
         }
     }
 }
+
+/// For the commands that download.
+#[derive(Args, Debug)]
+#[command(next_help_heading = "Limits")]
+pub(super) struct FetchLimitFlags {
+    /// Size of one download, packed or unpacked
+    #[arg(long, value_name = "MIB", default_value_t = Limits::DEFAULT.download_mib, value_parser = value_parser!(u32).range(1..4096))]
+    max_download_size: u32,
+    /// Time that a server may stay silent
+    #[arg(long, value_name = "SECONDS", default_value_t = Limits::DEFAULT.fetch_silence.as_secs() as u32, value_parser = value_parser!(u32).range(1..))]
+    fetch_timeout: u32,
+}
+
+impl FetchLimitFlags {
+    pub fn over(&self, others: Limits) -> Limits {
+        Limits {
+            download_mib: self.max_download_size,
+            fetch_silence: Duration::from_secs(self.fetch_timeout.into()),
+            ..others
+        }
+    }
+}

@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use clap::{Args, ValueEnum, value_parser};
+use clap::{Args, ValueEnum};
 
-use super::limits::LimitFlags;
+use super::limits::{FetchLimitFlags, LimitFlags};
 use super::params::ParamParser;
 use super::progress;
 use super::terminal::Terminal;
@@ -46,12 +46,8 @@ pub(super) struct ProjectFlags {
     /// Time for one helm call
     #[arg(long, value_name = "SECONDS", help_heading = "Limits", default_value_t = Limits::DEFAULT.helm_time.as_secs() as u32)]
     helm_timeout: u32,
-    /// Size of one download, packed or unpacked
-    #[arg(long, value_name = "MIB", help_heading = "Limits", default_value_t = Limits::DEFAULT.download_mib, value_parser = value_parser!(u32).range(1..4096))]
-    max_download_size: u32,
-    /// Time that a server may stay silent
-    #[arg(long, value_name = "SECONDS", help_heading = "Limits", default_value_t = Limits::DEFAULT.fetch_silence.as_secs() as u32, value_parser = value_parser!(u32).range(1..))]
-    fetch_timeout: u32,
+    #[command(flatten)]
+    fetch: FetchLimitFlags,
 }
 
 #[derive(Args)]
@@ -99,9 +95,7 @@ impl ProjectFlags {
             selection: Selection { environments: self.environments.clone(), ..Selection::default() },
             limits: Limits {
                 helm_time: Duration::from_secs(self.helm_timeout.into()),
-                download_mib: self.max_download_size,
-                fetch_silence: Duration::from_secs(self.fetch_timeout.into()),
-                ..self.limits.limits()
+                ..self.fetch.over(self.limits.limits())
             },
             ..Options::default()
         }

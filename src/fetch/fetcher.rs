@@ -164,13 +164,15 @@ impl Fetcher {
                     archive
                 }
             };
-            let files = self.unpack(&archive)?;
-            let has_manifest = |top: &str| matches!(files.kind(&path::join(top, "Chart.yaml")), Ok(Some(_)));
-            match files.list("").unwrap_or_default().iter().any(|top| has_manifest(&top.name)) {
-                true => Ok(archive.into()),
-                false => Err(self.unusable(&io::Error::other("it has no Chart.yaml"))),
-            }
+            self.chart_directory(&self.unpack(&archive)?)?;
+            Ok(archive.into())
         })
+    }
+
+    pub(super) fn chart_directory(&self, files: &Archive) -> Fetched<String> {
+        let has_manifest = |top: &String| matches!(files.kind(&path::join(top, "Chart.yaml")), Ok(Some(_)));
+        let top = files.list("").unwrap_or_default().into_iter().map(|entry| entry.name).find(has_manifest);
+        top.ok_or_else(|| self.unusable(&io::Error::other("it has no Chart.yaml")))
     }
 
     pub(super) fn cached_chart(&self, chart: &Address, version: &str) -> Option<Bytes> {

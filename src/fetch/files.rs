@@ -10,7 +10,6 @@ use crate::yaml::Located;
 
 impl Sources<'_> {
     /// It is pinned by its digest. No login is sent for it.
-    #[allow(dead_code, reason = "for kustomize's remote files")]
     pub fn file(&self, url: &str, origin: Origin) -> Checked<Vec<u8>> {
         let address = Self::address(url, origin)?;
         let subject = Subject::file(address.whole());

@@ -5,7 +5,7 @@
 //!
 //! | To get | Call |
 //! |---|---|
-//! | a chart of an HTTP repository or a registry | [`Sources::chart`] |
+//! | a chart of an HTTP repository or a registry | [`Sources::chart`]; its files: [`Sources::chart_tree`] |
 //! | the files of a Git repository or an OCI artifact | [`Sources::tree`] |
 //! | those of a Git repository that is known to be the project's own | [`Sources::own_tree`] |
 //! | one layer of an OCI artifact | [`Sources::artifact`] |
@@ -29,6 +29,7 @@ mod repository;
 mod sources;
 #[cfg(test)]
 mod tests;
+mod tree;
 mod trees;
 mod url;
 mod versions;
@@ -44,7 +45,7 @@ pub(crate) use self::lock::{LOCK_FILE, Pins};
 pub(crate) use self::network::{Failure, FailureKind, Login, Network, Request, Response};
 pub(crate) use self::pin::{Revision, Update};
 pub(crate) use self::sources::Sources;
-pub(crate) use self::trees::Tree;
+pub(crate) use self::tree::Tree;
 pub(crate) use self::url::Url;
 pub(crate) use self::versions::accepts as version_is_accepted;
 use crate::diagnostic::{Code, Diagnostic, Origin};

@@ -82,8 +82,13 @@ impl<'a> Sources<'a> {
             return Err(problems);
         }
         rules.sort_by_cached_key(|rule| std::cmp::Reverse(rule.prefix.identity().len()));
-        let source_branch = project.source_branch.as_deref();
-        Ok(Self { fetcher, files, source_branch, update, rules, stored: OnceLock::new(), used: Mutex::default() })
+        Ok(Self { source_branch: project.source_branch.as_deref(), update, rules, ..Self::plain(fetcher, files) })
+    }
+
+    /// For a command that has no project, and so no `sources`.
+    pub fn plain(fetcher: &'a Fetcher, files: &'a dyn Source) -> Self {
+        let (rules, stored, used) = Default::default();
+        Self { fetcher, files, source_branch: None, update: &Update::None, rules, stored, used }
     }
 
     /// `None` if no entry of `sources` covers it.

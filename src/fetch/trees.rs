@@ -7,80 +7,16 @@ use super::attempt::Attempt;
 use super::fetcher::Bytes;
 use super::pin::{Pin, Revision, Subject};
 use super::sources::{Place, Sources};
+use super::tree::Tree;
 use super::{Fetched, is_commit, is_digest, problem};
-use crate::diagnostic::{Checked, Code, Diagnostic, Origin};
-use crate::source::{EntryKind, Source, path};
-
-/// The files of a repository or an artifact. [`Tree::path`] leads from its top into [`Tree::source`].
-#[derive(Clone)]
-pub(crate) struct Tree<'a> {
-    files: Files<'a>,
-    /// Where its top is in the source.
-    root: String,
-    /// Where the source is in it, if the project is only a directory of its repository.
-    prefix: String,
-    /// Its commit or digest. The files being rendered have none.
-    pub pin: Option<Pin>,
-}
-
-#[derive(Clone)]
-enum Files<'a> {
-    Rendered(&'a dyn Source),
-    /// With what diagnostics call its top.
-    Fetched(Arc<dyn Source + Send>, String),
-}
+use crate::diagnostic::{Checked, Code, Origin};
+use crate::source::{EntryKind, Source};
 
 pub(crate) enum Artifact {
     /// A .tgz, such as a chart. The pin has the manifest's digest.
     Layer { content: Bytes, pin: Pin },
     /// The path among the files being rendered that `sources` leads to.
     InProject(String),
-}
-
-impl<'a> Tree<'a> {
-    /// The files being rendered, from the project's root.
-    pub fn of_project(files: &'a dyn Source) -> Self {
-        Self { files: Files::Rendered(files), root: String::new(), prefix: String::new(), pin: None }
-    }
-
-    fn fetched(files: Arc<dyn Source + Send>, subject: &Subject, pin: Pin) -> Self {
-        let name = format!("{}@{:.12}", subject.repository, pin.id.trim_start_matches("sha256:"));
-        Self { files: Files::Fetched(files, name), root: String::new(), prefix: String::new(), pin: Some(pin) }
-    }
-
-    pub fn source(&self) -> &dyn Source {
-        match &self.files {
-            Files::Rendered(files) => *files,
-            Files::Fetched(files, _) => &**files,
-        }
-    }
-
-    /// The path in [`Tree::source`] of one that is written from the top of the repository.
-    pub fn path(&self, written: &str, origin: Origin) -> Result<String, Diagnostic> {
-        let outside = |what: &str, hint: &str| {
-            Diagnostic::error(Code::OutsideProject, origin, format!("`{written}` is outside the {what}"))
-                .with_hint(hint)
-        };
-        let whole = path::normalize(written.trim_start_matches('/'))
-            .ok_or_else(|| outside("repository", "give a path from its top that stays inside it"))?;
-        let inside = path::below(&self.prefix, &whole)
-            .ok_or_else(|| outside("project", "move parbake.yaml up to a directory that holds it"))?;
-        Ok(path::join(&self.root, inside))
-    }
-
-    /// What diagnostics and origins call a path of [`Tree::source`]. It is distinct for each commit or digest.
-    pub fn place(&self, path: &str) -> String {
-        match &self.files {
-            Files::Rendered(_) => path.to_owned(),
-            Files::Fetched(_, name) => path::join(name, path),
-        }
-    }
-
-    /// For a problem from reading [`Tree::source`], whose place would pass for a file of the project.
-    pub fn renamed(&self, mut problem: Diagnostic) -> Diagnostic {
-        problem.0.origin.file = problem.origin().file_name().map(|file| self.place(file).as_str().into());
-        problem
-    }
 }
 
 /// Which directory of the clone is the top of *this repository*.
@@ -117,7 +53,7 @@ impl<'a> Sources<'a> {
         let tree = match self.artifact(address, revision, media_type, origin)? {
             Artifact::InProject(root) => self.directory(root),
             Artifact::Layer { content, pin } => {
-                self.fetcher.layer_files(&content).map(|files| Tree::fetched(files, &subject, pin))
+                self.fetcher.layer_files(&content).map(|files| Tree::fetched(files, &subject.repository, pin))
             }
         };
         tree.map_err(|problem| Attempt::new(&subject, address, origin).failed(problem))
@@ -182,7 +118,7 @@ impl<'a> Sources<'a> {
                 None => self.fetcher.commit_files(real, &pin.id)?,
             };
             let root = clone.filter(|_| top == Some(Top::Project)).map(|clone| clone.prefix.clone());
-            Ok(Tree { root: root.unwrap_or_default(), ..Tree::fetched(files, &subject, pin) })
+            Ok(Tree { root: root.unwrap_or_default(), ..Tree::fetched(files, &subject.repository, pin) })
         };
         fetch().map_err(|problem| attempt.failed(problem))
     }

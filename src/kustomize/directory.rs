@@ -20,7 +20,7 @@ pub(super) struct Directory<'a> {
     local: &'a dyn Source,
     pub host: &'a dyn Host,
     pub options: &'a Options,
-    pub remote: Option<(Address, SharedSource)>,
+    pub remote: Option<(Address, SharedSource<'a>)>,
     /// Without symlinks.
     pub path: String,
     /// The directory whose kustomization led here.

@@ -38,18 +38,18 @@ pub(crate) enum Order {
     Input,
 }
 
-pub(crate) type SharedSource = Arc<dyn Source + Send>;
+pub(crate) type SharedSource<'a> = Arc<dyn Source + Send + 'a>;
 
 /// Supplies all that is not in the source. `origin` is the entry that asks.
 pub(crate) trait Host: Sync {
     /// The files of a Git repository, from its root.
-    fn repository(&self, address: &Address, origin: Origin) -> Checked<SharedSource>;
+    fn repository(&self, address: &Address, origin: Origin) -> Checked<SharedSource<'_>>;
 
     /// One file over HTTP.
     fn download(&self, url: &str, origin: Origin) -> Checked<Vec<u8>>;
 
     /// The files of a chart, with `Chart.yaml` at the root.
-    fn pull(&self, chart: &RemoteChart, origin: Origin) -> Checked<SharedSource>;
+    fn pull(&self, chart: &RemoteChart, origin: Origin) -> Checked<SharedSource<'_>>;
 
     /// The documents that `helm template` prints.
     fn render(&self, release: &Release, origin: Origin) -> Checked<Vec<Node>>;
@@ -64,7 +64,7 @@ fn unavailable(origin: Origin, what: &str) -> Vec<Diagnostic> {
 }
 
 impl Host for LocalOnly {
-    fn repository(&self, _: &Address, origin: Origin) -> Checked<SharedSource> {
+    fn repository(&self, _: &Address, origin: Origin) -> Checked<SharedSource<'_>> {
         Err(unavailable(origin, "a remote base"))
     }
 
@@ -72,7 +72,7 @@ impl Host for LocalOnly {
         Err(unavailable(origin, "a remote file"))
     }
 
-    fn pull(&self, _: &RemoteChart, origin: Origin) -> Checked<SharedSource> {
+    fn pull(&self, _: &RemoteChart, origin: Origin) -> Checked<SharedSource<'_>> {
         Err(unavailable(origin, "a remote chart"))
     }
 

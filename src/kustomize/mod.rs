@@ -19,6 +19,7 @@ mod cache;
 mod config;
 mod directory;
 mod documents;
+mod fetching;
 mod fields;
 mod finish;
 mod generate;
@@ -47,6 +48,7 @@ pub(crate) use self::address::Address;
 pub(crate) use self::cache::Cache;
 use self::cache::Gathered;
 use self::directory::Directory;
+pub(crate) use self::fetching::Fetching;
 pub(crate) use self::finish::VERSION;
 use self::finish::Wishes;
 pub(crate) use self::interface::{

@@ -178,10 +178,10 @@ fn strategic_merge_works_alone() {
     assert_eq!(strategic_merge(node(WEB), &patch, &mut Vec::new()), Ok(Some(node(&expected))));
 }
 
-struct Remote(SharedSource);
+struct Remote(SharedSource<'static>);
 
 impl Host for Remote {
-    fn repository(&self, address: &Address, _: Origin) -> Checked<SharedSource> {
+    fn repository(&self, address: &Address, _: Origin) -> Checked<SharedSource<'_>> {
         assert_eq!((&*address.repository, &*address.revision), ("https://git.example/shop/fleet", "v1"));
         Ok(self.0.clone())
     }
@@ -190,7 +190,7 @@ impl Host for Remote {
         Ok(WEB.replace("name: web", "name: file").into())
     }
 
-    fn pull(&self, chart: &RemoteChart, _: Origin) -> Checked<SharedSource> {
+    fn pull(&self, chart: &RemoteChart, _: Origin) -> Checked<SharedSource<'_>> {
         assert_eq!(
             (chart.repository, chart.name, chart.version, chart.allows_prereleases),
             ("oci://registry.example", "site", "1.0.0", false)

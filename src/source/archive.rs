@@ -156,6 +156,10 @@ impl Source for Archive {
         read_within_limit(&self.tar[range.clone()], range.len() as u64)
     }
 
+    fn real_path(&self, path: &str) -> io::Result<String> {
+        self.resolve(path)
+    }
+
     fn is_tracked(&self, path: &str) -> io::Result<bool> {
         Ok(has_visible_file(&self.items, path))
     }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
 
-use crate::cli::limits::LimitFlags;
+use crate::cli::limits::{FetchLimitFlags, LimitFlags};
 
 /// Builds a kustomization with the built-in engine, as kustomize does.
 #[derive(Parser)]
@@ -67,6 +67,8 @@ pub(super) struct Build {
     _without_effect: Vec<String>,
     #[command(flatten)]
     pub limits: LimitFlags,
+    #[command(flatten)]
+    pub fetch: FetchLimitFlags,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]

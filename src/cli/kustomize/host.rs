@@ -8,10 +8,10 @@ use crate::gotemplate::Limits;
 use crate::gotemplate::value::Map;
 use crate::helm::engine::{self, Capabilities, Chart, Dialect, Document, Event, Request};
 use crate::helm::{Package, Place};
-use crate::kustomize::{Address, Host, LocalOnly, Release, RemoteChart, SharedSource};
+use crate::kustomize::{Address, Fetching, Host, Release, RemoteChart, SharedSource};
 use crate::yaml::{self, Node};
 
-pub(super) struct CommandHost<'a>(pub &'a Build);
+pub(super) struct CommandHost<'a>(pub &'a Build, pub Fetching<'a>);
 
 impl CommandHost<'_> {
     fn check_enabled(&self, origin: Origin) -> Result<(), Diagnostic> {
@@ -22,17 +22,17 @@ impl CommandHost<'_> {
 }
 
 impl Host for CommandHost<'_> {
-    fn repository(&self, address: &Address, origin: Origin) -> Checked<SharedSource> {
-        LocalOnly.repository(address, origin)
+    fn repository(&self, address: &Address, origin: Origin) -> Checked<SharedSource<'_>> {
+        self.1.repository(address, origin)
     }
 
     fn download(&self, url: &str, origin: Origin) -> Checked<Vec<u8>> {
-        LocalOnly.download(url, origin)
+        self.1.download(url, origin)
     }
 
-    fn pull(&self, chart: &RemoteChart, origin: Origin) -> Checked<SharedSource> {
+    fn pull(&self, chart: &RemoteChart, origin: Origin) -> Checked<SharedSource<'_>> {
         self.check_enabled(origin)?;
-        LocalOnly.pull(chart, origin)
+        self.1.pull(chart, origin)
     }
 
     fn render(&self, release: &Release, origin: Origin) -> Checked<Vec<Node>> {

@@ -20,9 +20,11 @@ use self::host::CommandHost;
 use super::helm::finish;
 use super::helm::output::{print, unwritable};
 use crate::diagnostic::{Checked, Diagnostic};
+use crate::fetch::{Fetcher, Sources};
 use crate::helm::engine::to_go_yaml;
-use crate::kustomize::{Address, Built, Cache, Engine, Options, Order, Restriction, VERSION};
-use crate::source::unreadable;
+use crate::kustomize::{Address, Built, Cache, Engine, Fetching, Options, Order, Restriction, VERSION};
+use crate::source::{Memory, unreadable};
+use crate::system;
 
 pub(super) fn run(args: Vec<OsString>) -> ExitCode {
     // Scripts run many of these at once, so keep each one's memory small.
@@ -54,10 +56,16 @@ fn execute(flags: &Build) -> Checked<Vec<Diagnostic>> {
     };
     let is_remote = Address::parse(&flags.directory).is_some();
     let directory = if is_remote { flags.directory.clone() } else { resolve(&flags.directory)? };
+    let limits = flags.fetch.over(flags.limits.limits());
+    let (network, host) = (system::network(limits, Vec::new()), system::host(system::user_cache_directory()));
+    // As with kustomize, nothing is pinned: there is no project to keep a lock in.
+    let (fetcher, no_files) = (Fetcher::new(Some(network), host, limits, None), Memory::default());
+    let sources = Sources::plain(&fetcher, &no_files);
     // The process is about to end, so nothing large is freed.
     let cache = ManuallyDrop::new(Cache::default());
     let output = ManuallyDrop::new(
-        Engine { source: &FileSystem, host: &CommandHost(flags), cache: &cache, options }.build(&directory)?,
+        Engine { source: &FileSystem, host: &CommandHost(flags, Fetching(&sources)), cache: &cache, options }
+            .build(&directory)?,
     );
     let texts = output.objects.iter().map(|object| to_go_yaml(&object.manifest)).collect::<Result<Vec<_>, _>>()?;
     match &flags.output {

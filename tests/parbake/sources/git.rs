@@ -42,7 +42,8 @@ fn serve(repo: &Repo, password: &'static str, is_old: bool) -> Server {
         let output = child.wait_with_output().unwrap().stdout;
         let end = output.windows(4).position(|bytes| bytes == b"\r\n\r\n").unwrap();
         let headers = String::from_utf8_lossy(&output[..end + 2]).replace('\r', "");
-        reply(if headers.contains("Status: 404") { 404 } else { 200 }, &headers, &output[end + 4..])
+        let status = headers.split_once("Status: ").map_or(200, |(_, rest)| rest[..3].parse().unwrap());
+        reply(status, &headers, &output[end + 4..])
     })
 }
 
@@ -146,5 +147,29 @@ fn this_repository_is_not_fetched() {
     for (version, expected) in [("main", "1.0.0 edited"), ("v1", "1.0.0 released")] {
         take(&repo, "https://git.invalid/shop", version);
         assert_eq!(render(&repo, "--offline"), expected);
+    }
+}
+
+#[test]
+fn remote_bases_files_and_charts_build_as_with_kustomize() {
+    let Some(repo) = new_repo().filter(|_| tool("kustomize").is_some()) else { return };
+    repo.write("../served/charts/base/kustomization.yaml", "resources: [a.yaml]");
+    repo.write("../served/charts/prod/kustomization.yaml", "{resources: [../base], namePrefix: prod-}");
+    for word in ["first", "second"] {
+        repo.write("../served/charts/base/a.yaml", core("ConfigMap", &format!("name: {word}"), ""));
+        commit_upstream(&repo, word);
+        upstream(&repo, &format!("tag {word}"));
+    }
+    ["1.0.0", "1.1.0", "1.2.0-rc.1"].iter().for_each(|version| publish(&repo, "queue", version, "first"));
+    repo.write("../site/file.yaml", core("ConfigMap", "name: file", ""));
+    let (git, site) = (serve(&repo, "", false).url, site(&repo).url);
+    for choice in ["version: 1.0.0", "skipTests: true", "devel: true"] {
+        let charts = format!("[{{name: queue, repo: '{site}', releaseName: demo, {choice}}}]");
+        let resources = format!("['{git}/charts//prod?ref=first', '{git}/charts//base', '{site}/file.yaml']");
+        repo.write("app/kustomization.yaml", format!("resources: {resources}\nhelmCharts: {charts}"));
+        let built = run(&repo, "kustomize build --enable-helm app", 0).stdout;
+        assert_mentions(&built, &["name: prod-first", "name: second", "name: file", "name: demo-queue"]);
+        assert_eq!(built.trim_end(), call(&repo, "kustomize", "build --enable-helm app"));
+        fs::remove_dir_all(repo.path("app")).unwrap();
     }
 }

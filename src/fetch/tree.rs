@@ -1,0 +1,112 @@
+//! The files of a repository, an artifact or a chart, wherever they were found.
+
+use std::io;
+use std::sync::Arc;
+
+use super::pin::Pin;
+use crate::diagnostic::{Code, Diagnostic, Origin};
+use crate::source::{Entry, EntryKind, Source, path};
+
+/// The files of a repository or an artifact. [`Tree::path`] leads from its top into [`Tree::source`].
+#[derive(Clone)]
+pub(crate) struct Tree<'a> {
+    pub(super) files: Files<'a>,
+    /// Where its top is in the source.
+    pub(super) root: String,
+    /// Where the source is in it, if the project is only a directory of its repository.
+    pub(super) prefix: String,
+    /// Its commit or digest. The files being rendered have none.
+    pub pin: Option<Pin>,
+}
+
+#[derive(Clone)]
+pub(super) enum Files<'a> {
+    Rendered(&'a dyn Source),
+    /// With what diagnostics call its top.
+    Fetched(Arc<dyn Source + Send>, String),
+}
+
+impl<'a> Tree<'a> {
+    /// The files being rendered, from the project's root.
+    pub fn of_project(files: &'a dyn Source) -> Self {
+        Self { files: Files::Rendered(files), root: String::new(), prefix: String::new(), pin: None }
+    }
+
+    pub(super) fn fetched(files: Arc<dyn Source + Send>, address: &str, pin: Pin) -> Self {
+        let name = format!("{address}@{:.12}", pin.id.trim_start_matches("sha256:"));
+        Self { files: Files::Fetched(files, name), root: String::new(), prefix: String::new(), pin: Some(pin) }
+    }
+
+    pub fn source(&self) -> &dyn Source {
+        match &self.files {
+            Files::Rendered(files) => *files,
+            Files::Fetched(files, _) => &**files,
+        }
+    }
+
+    /// The path in [`Tree::source`] of one that is written from the top of the repository.
+    pub fn path(&self, written: &str, origin: Origin) -> Result<String, Diagnostic> {
+        let outside = |what: &str, hint: &str| {
+            Diagnostic::error(Code::OutsideProject, origin, format!("`{written}` is outside the {what}"))
+                .with_hint(hint)
+        };
+        let whole = path::normalize(written.trim_start_matches('/'))
+            .ok_or_else(|| outside("repository", "give a path from its top that stays inside it"))?;
+        let inside = path::below(&self.prefix, &whole)
+            .ok_or_else(|| outside("project", "move parbake.yaml up to a directory that holds it"))?;
+        Ok(path::join(&self.root, inside))
+    }
+
+    /// A source whose paths are those from the top of the repository.
+    pub fn into_source(self) -> Arc<dyn Source + Send + 'a> {
+        Arc::new(FromTop(self))
+    }
+
+    /// What diagnostics and origins call a path of [`Tree::source`]. It is distinct for each commit or digest.
+    pub fn place(&self, path: &str) -> String {
+        match &self.files {
+            Files::Rendered(_) => path.to_owned(),
+            Files::Fetched(_, name) => path::join(name, path),
+        }
+    }
+
+    /// For a problem from reading [`Tree::source`], whose place would pass for a file of the project.
+    pub fn renamed(&self, mut problem: Diagnostic) -> Diagnostic {
+        problem.0.origin.file = problem.origin().file_name().map(|file| self.place(file).as_str().into());
+        problem
+    }
+}
+
+struct FromTop<'a>(Tree<'a>);
+
+impl FromTop<'_> {
+    fn inner(&self, whole: &str) -> io::Result<String> {
+        let inside = path::below(&self.0.prefix, whole).ok_or_else(|| io::Error::other("it is outside the project"))?;
+        Ok(path::join(&self.0.root, inside))
+    }
+}
+
+impl Source for FromTop<'_> {
+    fn kind(&self, path: &str) -> io::Result<Option<EntryKind>> {
+        self.0.source().kind(&self.inner(path)?)
+    }
+
+    fn list(&self, directory: &str) -> io::Result<Vec<Entry>> {
+        self.0.source().list(&self.inner(directory)?)
+    }
+
+    fn read(&self, file: &str) -> io::Result<Vec<u8>> {
+        self.0.source().read(&self.inner(file)?)
+    }
+
+    fn real_path(&self, path: &str) -> io::Result<String> {
+        let real = self.0.source().real_path(&self.inner(path)?)?;
+        let inside = path::below(&self.0.source().real_path(&self.0.root)?, &real).map(str::to_owned);
+        let inside = inside.ok_or_else(|| io::Error::other("it is a symlink that leads out of the repository"))?;
+        Ok(path::join(&self.0.prefix, &inside))
+    }
+
+    fn is_tracked(&self, path: &str) -> io::Result<bool> {
+        self.0.source().is_tracked(&self.inner(path)?)
+    }
+}
