@@ -40,6 +40,17 @@ impl<'a> Attempt<'a> {
                 format!("it is pinned to {}; `parbake update {}` moves that", pin.value, self.subject.short_name());
             problem = problem.with_note(pin.origin, remedy);
         }
+        if problem.is(Code::Offline) {
+            problem = match self.stored {
+                Some(pin) => {
+                    problem.with_note(pin.origin, format!("it is pinned to {}, which is not in the cache", pin.value))
+                }
+                None if self.subject.can_move() => {
+                    problem.with_note(Origin::NONE, "only a pin lets the cache answer for it")
+                }
+                None => problem,
+            };
+        }
         vec![if self.address.may_hold_secret() { problem.without_excerpt() } else { problem }]
     }
 }

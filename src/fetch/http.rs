@@ -41,7 +41,7 @@ impl Client {
     pub fn network(&self) -> Fetched<&dyn Network> {
         self.network.as_deref().ok_or_else(|| {
             let hint = "run once without `--offline` and keep the cache, or give it a `path` under `sources`";
-            problem(Code::Offline, "it is not both pinned and cached, and `--offline` allows no download", hint)
+            problem(Code::Offline, "it needs its server, which `--offline` forbids", hint)
         })
     }
 

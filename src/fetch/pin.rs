@@ -84,7 +84,11 @@ impl Subject {
 
     /// Whether an update could pin it to something else than the same version.
     pub(super) fn can_move(&self) -> bool {
-        self.kind != Kind::File && (self.kind != Kind::Chart || versions::exact(self.revision.text()).is_none())
+        match (self.kind, &self.revision) {
+            (Kind::File, _) | (_, Revision::Id(_)) => false,
+            (Kind::Chart, revision) => versions::exact(revision.text()).is_none(),
+            (Kind::Git | Kind::Artifact, _) => true,
+        }
     }
 
     fn without_query(&self) -> &str {

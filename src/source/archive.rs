@@ -103,10 +103,14 @@ impl Archive {
 
     /// The path without symlinks.
     fn resolve(&self, wanted: &str) -> io::Result<String> {
-        let mut current = wanted.to_owned();
+        let (mut current, mut is_link) = (wanted.to_owned(), false);
         for _ in 0..MOST_LINK_HOPS {
             let mut ends = current.match_indices('/').map(|(end, _)| end).chain([current.len()]);
             let Some((end, item)) = ends.find_map(|end| Some((end, self.items.get(&current[..end])?))) else {
+                // A link whose target is missing must not pass for a file that was removed.
+                if is_link && kind_among(&self.items, &current).is_none() {
+                    break;
+                }
                 return Ok(current);
             };
             let (parent, target) = match item {
@@ -117,6 +121,7 @@ impl Archive {
             let target = path::link_target(parent, target).filter(|target| path::below(target, parent).is_none());
             let target =
                 target.ok_or_else(|| io::Error::other("it is a symlink that leads out, or to its own directory"))?;
+            is_link |= end == current.len();
             current = path::join(&target, current[end..].trim_start_matches('/'));
         }
         Err(io::Error::other("it is a symlink that leads nowhere"))
@@ -192,12 +197,14 @@ mod tests {
             ("base/same.yaml", EntryType::Link, "./base/a.yaml"),
             ("prod/base", EntryType::Symlink, "../base"),
             ("prod/out.yaml", EntryType::Symlink, "../../a.yaml"),
+            ("prod/gone.yaml", EntryType::Symlink, "../base/b.yaml"),
             ("prod/loop", EntryType::Symlink, "loop"),
             ("prod/empty/", EntryType::Directory, ""),
         ]))
         .unwrap();
         assert_eq!(archive.read("prod/base/same.yaml").unwrap(), b"one");
         assert!(archive.read("prod/out.yaml").is_err() && archive.list("prod/loop").is_err());
+        assert!(archive.kind("prod/gone.yaml").is_err() && archive.kind("prod/base/b.yaml").unwrap().is_none());
         let directories = archive.list("prod").unwrap().into_iter().filter(|entry| entry.kind == EntryKind::Directory);
         assert_eq!(directories.map(|entry| entry.name).collect::<Vec<_>>(), ["base", "empty", "loop"]);
         assert!(archive.list("prod/empty").unwrap().is_empty() && archive.list("absent").is_err());

@@ -25,6 +25,11 @@ pub(super) fn docker_file() -> Option<PathBuf> {
 pub(super) fn read(file: &Path) -> Result<Vec<u8>, Diagnostic> {
     match std::fs::read(file) {
         Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Ok(Vec::new()),
+        // A container often keeps the HOME of another user, and public charts need no login.
+        Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
+            tracing::warn!("the logins in `{}` are not used: {error}", file.display());
+            Ok(Vec::new())
+        }
         read => read.map_err(|error| unusable(file, &error.to_string())),
     }
 }

@@ -217,7 +217,13 @@ impl<'a> Loader<'a> {
             below.dependency(dependency, tree, directory).map_err(|problems| located(problems, dependency.origin))
         };
         let mut problems = Vec::new();
-        for loaded in self.sources.at_once(&missing, load) {
+        // Only at the top, or each level would multiply the threads.
+        let all = if self.chain.is_empty() {
+            self.sources.at_once(&missing, load)
+        } else {
+            missing.iter().map(load).collect()
+        };
+        for loaded in all {
             match loaded {
                 Ok(subchart) => package.subcharts.push(subchart),
                 Err(mut more) => problems.append(&mut more),

@@ -14,7 +14,7 @@ fn a_range_stays_pinned_until_it_is_updated() {
     let server = site(&repo);
     let release = |name| release_of(name, &format!("repository: '{}/', name: {name}, version: 1.x", server.url));
     repo.shop(&[release("queue").replacen("name: queue", "name: demo", 1), release("web")]);
-    fails(&repo, "render --offline", &["[offline]", "the chart queue 1.x", "the chart web 1.x"]);
+    fails(&repo, "render --offline", &["[offline]", "the chart queue 1.x", "the chart web 1.x", "only a pin"]);
     assert_mentions(&run(&repo, "diff", 1).stderr, &["the chart queue 1.x", "is not pinned"]);
     assert!(!repo.path("parbake.lock").exists());
     assert_eq!(render(&repo, ""), "1.10.0 first");
@@ -25,6 +25,7 @@ fn a_range_stays_pinned_until_it_is_updated() {
     assert_eq!([render(&repo, ""), render(&repo, "--offline")], ["1.10.0 first"; 2]);
     assert_eq!(server.paths(), [""; 0]);
     assert_eq!(render(&repo, "--no-cache"), "1.10.0 first");
+    fails(&repo, "render --no-cache --offline", &["pinned to 1.10.0", "not in the cache"]);
     fails(&repo, "update qeue", &["did you mean `queue`?"]);
     let printed = run(&repo, "update queue", 0).stdout;
     assert_mentions(&printed, &["moved", "queue 1.x", ": 1.10.0 (", "-> 1.12.0 ("]);
