@@ -33,8 +33,6 @@ mod go;
 mod gotemplate;
 mod helm;
 mod host;
-// Only its tests use the entry points for Flux and Argo CD.
-#[cfg_attr(not(test), allow(dead_code))]
 mod kustomize;
 mod limits;
 mod load;

@@ -52,7 +52,7 @@ pub(super) fn run(arguments: &Arguments, terminal: &Terminal) -> Exit {
 
 fn with_ignored_files(mut conclusion: Conclusion, project: &Directory, output: &Path, name: &str) -> Conclusion {
     let warnings = output::ignored_warnings(project.root(), output, name, &conclusion.rendering);
-    conclusion.rendering.diagnostics.extend(warnings);
+    conclusion.rendering.warn(warnings);
     conclusion
 }
 

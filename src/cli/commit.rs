@@ -80,7 +80,7 @@ fn commit(arguments: &Arguments, directory: &Directory, terminal: &Terminal) -> 
         rendering.diagnostics.extend(rendering.pins.missing_from(directory)?);
         let changed = branches.commit(&Changes::between(tree, &baseline, &rendering)?)?;
         if branches.publish(&mut rendering.diagnostics)? {
-            rendering.diagnostics.extend(removal_warnings(&baseline, &rendering));
+            rendering.warn(removal_warnings(&baseline, &rendering));
             terminal
                 .print(&changed.iter().map(|(branch, commit)| format!("{branch} {commit}\n")).collect::<String>())?;
             let effect = if changed.is_empty() {

@@ -141,6 +141,6 @@ fn update_output(workspace: &Workspace, rendering: &mut Rendering, options: &Opt
         (written, 0) => format!("{} written to {}", count(written, "file"), tree.name),
         (written, deleted) => format!("{} written to {}, {deleted} deleted", count(written, "file"), tree.name),
     };
-    rendering.diagnostics.extend(warnings);
+    rendering.warn(warnings);
     Ok(effect)
 }

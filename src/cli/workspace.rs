@@ -64,6 +64,9 @@ pub(super) struct RenderFlags {
     /// Read facts from each environment's cluster, not from its snapshot
     #[arg(long)]
     live: bool,
+    /// With `deny`, a warning that parbake.yaml does not allow fails the run
+    #[arg(long, value_name = "MODE", default_value = "warn", value_parser = ["warn", "deny"])]
+    warnings: String,
     /// Accept a unit or project that is left with no resources
     #[arg(long)]
     allow_empty: bool,
@@ -152,6 +155,7 @@ impl RenderFlags {
             selection: Selection { bundles: self.bundles.clone(), shard: self.shard, ..options.selection },
             inline_secrets: self.secrets == Secrets::Inline,
             allow_empty: self.allow_empty,
+            denies_warnings: self.warnings == "deny",
             recreate: self.recreate.clone(),
             ..options
         }

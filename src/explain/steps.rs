@@ -8,7 +8,7 @@ use super::shown::Shown;
 use crate::catalog::{ByObject, ObjectId};
 use crate::diagnostic::{Code, Diagnostic, Origin, suggest};
 use crate::evaluate::{Read, Trace, Traces};
-use crate::resource::{FieldPath, Identity, Provenance, Segment, data_values_named};
+use crate::resource::{FieldPath, Identity, Provenance, Segment, data_values_named, secret};
 use crate::yaml::{Exposure, Node};
 
 /// A chain of selectors may be thousands long, or a cycle.
@@ -108,8 +108,16 @@ impl<'r> Tracer<'r> {
         let is_selected =
             reads.iter().any(|read| read.field.as_ref().is_some_and(|field| field.0.len() <= path.0.len()));
         match (value_at(&trace.resource.node, path).filter(|_| !is_selected), &trace.resource.made_by) {
-            (Some(value), Some(made_by)) => self.chart_output(trace, made_by, path, &value),
-            (Some(value), None) => self.value(if trace.bundle.is_some() { "authored" } else { "fact" }, path, &value),
+            (Some(value), None) if trace.resource.revisions.is_some() => self.revisions(trace, path, &value),
+            (Some(value), Some(made_by)) => {
+                let first = trace.resource.revisions.iter().find_map(|all| value_at(&all.first()?.manifest, path));
+                self.chart_output(trace, made_by, path, first.as_ref().unwrap_or(&value));
+                self.revisions(trace, path, &value);
+            }
+            (Some(value), None) => {
+                self.value(if trace.bundle.is_some() { "authored" } else { "fact" }, path, &value);
+                self.data_values(trace, &value);
+            }
             (None, _) if is_selected => {}
             (None, _) => trace
                 .observed
@@ -123,6 +131,54 @@ impl<'r> Tracer<'r> {
         }
         if let Some(overlay) = trace.overlay {
             self.overlay(trace, &self.objects[overlay], path);
+        }
+    }
+
+    /// Each step of kustomize that changed the field, which ends as `last`.
+    fn revisions(&mut self, trace: &Trace, path: &FieldPath, last: &Node) {
+        // A patch may insert list items, which moves the others.
+        let (named, mut before) = (by_names(path, &trace.resource.node), None::<Node>);
+        for (position, revision) in trace.resource.revisions.iter().flat_map(|all| all.iter()).enumerate() {
+            let mut now = value_at(&revision.manifest, &named);
+            // What became a secret later was one before, too.
+            now.iter_mut().for_each(|now| secret::restrict(now, last.deepest_exposure()));
+            let step = if position == 0 && revision.step == "resources" { "authored" } else { revision.step };
+            match &now {
+                _ if now == before || (position == 0 && trace.resource.made_by.is_some()) => {}
+                None => self.note(step, revision.origin, format!("{path} is removed")),
+                Some(now) => {
+                    let is_new_place = before.as_ref().is_none_or(|before| before.origin != now.origin);
+                    let origin =
+                        if is_new_place { now.origin.or(revision.origin) } else { revision.origin.or(now.origin) };
+                    self.note(step, origin, format!("{path} = {}", self.shown.inline(now, path.last_key())));
+                    if position == 0 {
+                        self.data_values(trace, now);
+                    }
+                }
+            }
+            before = now;
+        }
+        if before.is_none() && trace.resource.made_by.is_none() {
+            self.value("authored", path, last);
+        }
+    }
+
+    /// Below the last step, the data values that the template's line of `value` names.
+    fn data_values(&mut self, trace: &Trace, value: &Node) {
+        let Some(run) = &trace.resource.template_run else { return };
+        let source = run.sources.iter().find(|(name, _)| Origin::new(*name, 1, 1).file == value.origin.file);
+        let lines = source.map(|(_, source)| String::from_utf8_lossy(source)).unwrap_or_default();
+        let line = lines.lines().nth((value.origin.line as usize).wrapping_sub(1)).unwrap_or_default();
+        let is_in_path = |c: char| c.is_alphanumeric() || matches!(c, '_' | '.');
+        let paths = line.split("data.values.").skip(1).filter_map(|rest| rest.split(|c| !is_in_path(c)).next());
+        for written in paths.collect::<BTreeSet<_>>() {
+            let whole = FieldPath(written.split('.').map(|key| Segment::Key(key.into())).collect());
+            // The end may be a method, as in `data.values.name.upper()`.
+            let mut prefixes = (1..=whole.0.len()).rev().map(|length| whole.prefix(length));
+            if let Some((mut set, path)) = prefixes.find_map(|path| Some((value_at(&run.values, &path)?, path))) {
+                secret::restrict(&mut set, value.deepest_exposure());
+                self.below(|tracer| tracer.value("values", &path, &set));
+            }
         }
     }
 

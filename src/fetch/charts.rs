@@ -6,7 +6,6 @@ use super::fetcher::{Bytes, Location};
 use super::lock::LOCK_FILE;
 use super::pin::{Kind, Pin, Revision, Subject};
 use super::sources::{Place, Sources};
-use super::tree::Tree;
 use super::{Fetched, digest_of, is_digest, oci, problem, versions};
 use crate::diagnostic::{Checked, Code, Diagnostic, Origin};
 use crate::go::semver::Range;
@@ -61,7 +60,7 @@ impl ChartReference {
     }
 }
 
-impl<'a> Sources<'a> {
+impl Sources<'_> {
     /// `origin` is where the reference is written.
     pub fn chart(&self, reference: &ChartReference, origin: Origin) -> Checked<FoundChart> {
         let address = reference.address().map_err(|problem| at(origin, problem))?;
@@ -77,25 +76,6 @@ impl<'a> Sources<'a> {
         let attempt = Attempt { mirror: mirror.as_ref(), stored: self.stored(&subject)?, ..attempt };
         self.remote_chart(attempt.mirror.unwrap_or(&address), &subject, attempt.stored)
             .map_err(|problem| attempt.failed(problem))
-    }
-
-    /// The files of a chart, with Chart.yaml at the top.
-    pub fn chart_tree(&self, reference: &ChartReference, origin: Origin) -> Checked<Tree<'a>> {
-        let (content, pin) = match self.chart(reference, origin)? {
-            FoundChart::Archive { content, pin } => (content, pin),
-            FoundChart::InProject(root) if self.files.probe(&root)? == Some(EntryKind::Directory) => {
-                return Ok(Tree { root, ..Tree::of_project(self.files) });
-            }
-            FoundChart::InProject(archive) => {
-                let content = Bytes::from(self.files.load(&archive)?);
-                (content.clone(), Pin { version: None, id: digest_of(&content) })
-            }
-        };
-        let unpack = || {
-            let files = self.fetcher.layer_files(&content)?;
-            Ok(Tree { root: self.fetcher.chart_directory(&files)?, ..Tree::fetched(files, &reference.name, pin) })
-        };
-        unpack().map_err(|problem| at(origin, problem).into())
     }
 
     fn remote_chart(&self, chart: &Address, subject: &Subject, stored: Option<&Located<Pin>>) -> Fetched<FoundChart> {

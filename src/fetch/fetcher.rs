@@ -169,7 +169,7 @@ impl Fetcher {
         })
     }
 
-    pub(super) fn chart_directory(&self, files: &Archive) -> Fetched<String> {
+    fn chart_directory(&self, files: &Archive) -> Fetched<String> {
         let has_manifest = |top: &String| matches!(files.kind(&path::join(top, "Chart.yaml")), Ok(Some(_)));
         let top = files.list("").unwrap_or_default().into_iter().map(|entry| entry.name).find(has_manifest);
         top.ok_or_else(|| self.unusable(&io::Error::other("it has no Chart.yaml")))

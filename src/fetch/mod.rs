@@ -5,7 +5,7 @@
 //!
 //! | To get | Call |
 //! |---|---|
-//! | a chart of an HTTP repository or a registry | [`Sources::chart`]; its files: [`Sources::chart_tree`] |
+//! | a chart of an HTTP repository or a registry | [`Sources::chart`] |
 //! | the files of a Git repository or an OCI artifact | [`Sources::tree`] |
 //! | those of a Git repository that is known to be the project's own | [`Sources::own_tree`] |
 //! | one layer of an OCI artifact | [`Sources::artifact`] |

@@ -135,11 +135,6 @@ fn this_repository_is_the_files_being_rendered_on_its_source_branch_only() {
         (Revision::range("1.x"), "committed"),
     ] {
         assert_eq!(read(sources.tree(&remote, &revision, Origin::NONE), "./deploy/word").unwrap(), expected);
-        let from_top = sources.tree(&mapped, &revision, Origin::NONE).unwrap().into_source();
-        assert_eq!(
-            (from_top.read("word").unwrap(), from_top.real_path("word").unwrap()),
-            (expected.into(), "word".into())
-        );
         assert_eq!(read(sources.tree(&mapped, &revision, Origin::NONE), "word").unwrap(), expected);
         assert_eq!(read(sources.own_tree(&other, &revision, Origin::NONE), "deploy/word").unwrap(), expected);
     }

@@ -1,11 +1,10 @@
 //! The files of a repository, an artifact or a chart, wherever they were found.
 
-use std::io;
 use std::sync::Arc;
 
 use super::pin::Pin;
 use crate::diagnostic::{Code, Diagnostic, Origin};
-use crate::source::{Entry, EntryKind, Source, path};
+use crate::source::{Source, path};
 
 /// The files of a repository or an artifact. [`Tree::path`] leads from its top into [`Tree::source`].
 #[derive(Clone)]
@@ -57,11 +56,6 @@ impl<'a> Tree<'a> {
         Ok(path::join(&self.root, inside))
     }
 
-    /// A source whose paths are those from the top of the repository.
-    pub fn into_source(self) -> Arc<dyn Source + Send + 'a> {
-        Arc::new(FromTop(self))
-    }
-
     /// What diagnostics and origins call a path of [`Tree::source`]. It is distinct for each commit or digest.
     pub fn place(&self, path: &str) -> String {
         match &self.files {
@@ -74,39 +68,5 @@ impl<'a> Tree<'a> {
     pub fn renamed(&self, mut problem: Diagnostic) -> Diagnostic {
         problem.0.origin.file = problem.origin().file_name().map(|file| self.place(file).as_str().into());
         problem
-    }
-}
-
-struct FromTop<'a>(Tree<'a>);
-
-impl FromTop<'_> {
-    fn inner(&self, whole: &str) -> io::Result<String> {
-        let inside = path::below(&self.0.prefix, whole).ok_or_else(|| io::Error::other("it is outside the project"))?;
-        Ok(path::join(&self.0.root, inside))
-    }
-}
-
-impl Source for FromTop<'_> {
-    fn kind(&self, path: &str) -> io::Result<Option<EntryKind>> {
-        self.0.source().kind(&self.inner(path)?)
-    }
-
-    fn list(&self, directory: &str) -> io::Result<Vec<Entry>> {
-        self.0.source().list(&self.inner(directory)?)
-    }
-
-    fn read(&self, file: &str) -> io::Result<Vec<u8>> {
-        self.0.source().read(&self.inner(file)?)
-    }
-
-    fn real_path(&self, path: &str) -> io::Result<String> {
-        let real = self.0.source().real_path(&self.inner(path)?)?;
-        let inside = path::below(&self.0.source().real_path(&self.0.root)?, &real).map(str::to_owned);
-        let inside = inside.ok_or_else(|| io::Error::other("it is a symlink that leads out of the repository"))?;
-        Ok(path::join(&self.0.prefix, &inside))
-    }
-
-    fn is_tracked(&self, path: &str) -> io::Result<bool> {
-        self.0.source().is_tracked(&self.inner(path)?)
     }
 }

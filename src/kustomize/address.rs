@@ -1,12 +1,10 @@
 //! The addresses of remote bases, such as `https://host/org/repo//dir?ref=v1`.
 
-use std::fmt;
-
 use crate::source::path;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Address {
-    /// As Git takes it. It may hold credentials, which `Display` leaves out.
+    /// As Git takes it. It may hold credentials.
     pub repository: String,
     /// A branch, tag or commit. Empty for the default branch.
     pub revision: String,
@@ -77,14 +75,6 @@ fn split_host(text: &str) -> Option<(String, &str)> {
     }
 }
 
-/// The repository and revision.
-impl fmt::Display for Address {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let separator = if self.revision.is_empty() { "" } else { "@" };
-        write!(f, "{}{separator}{}", shown(&self.repository), self.revision)
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -109,7 +99,6 @@ mod tests {
 
     #[test]
     fn credentials_are_not_shown() {
-        let address = Address::parse("https://ci:t0ken@git.example/shop/fleet?ref=v1").unwrap();
-        assert_eq!(address.to_string(), "https://git.example/shop/fleet@v1");
+        assert_eq!(shown("https://ci:t0ken@git.example/shop/a@b.yaml?key=1"), "https://git.example/shop/a@b.yaml");
     }
 }

@@ -1,10 +1,11 @@
 //! The directory of one kustomization, and which files and other directories it may name.
 
 use std::io;
+use std::rc::Rc;
 
 use super::address::{self, Address};
 use super::config::Text;
-use super::interface::{Host, Options, Restriction, SharedSource};
+use super::interface::{Host, Options, Repository, Restriction};
 use super::problem::{Outcome, invalid, limit};
 use super::report::Report;
 use crate::diagnostic::{Checked, Code, Diagnostic, FileName, Origin, closest};
@@ -20,7 +21,7 @@ pub(super) struct Directory<'a> {
     local: &'a dyn Source,
     pub host: &'a dyn Host,
     pub options: &'a Options,
-    pub remote: Option<(Address, SharedSource<'a>)>,
+    pub remote: Option<(Address, Rc<dyn Repository + 'a>)>,
     /// Without symlinks.
     pub path: String,
     /// The directory whose kustomization led here.
@@ -49,19 +50,26 @@ impl<'a> Directory<'a> {
     }
 
     pub fn source(&self) -> &dyn Source {
-        self.remote.as_ref().map_or(self.local, |(_, source)| &**source)
+        self.remote.as_ref().map_or(self.local, |(_, repository)| repository.source())
     }
 
     /// Distinct for each directory of each repository. It ends in a slash, so it starts with those of its parents.
     pub fn key(&self) -> String {
-        let repository = self.remote.as_ref().map(|(address, _)| format!("{address}//")).unwrap_or_default();
-        format!("{repository}/{}{}", self.path, if self.path.is_empty() { "" } else { "/" })
+        let place = self.remote.as_ref().map_or(self.path.clone(), |(_, repository)| repository.place(&self.path));
+        // No path of the source is taken for a place in another repository, since none has two slashes in a row.
+        let mark = if place == self.path { "/" } else { "remote//" };
+        format!("{mark}{place}{}", if place.is_empty() { "" } else { "/" })
+    }
+
+    /// A remote kustomization may name only its own files.
+    pub fn restriction(&self) -> Restriction {
+        if self.remote.is_some() { Restriction::RootOnly } else { self.options.restriction }
     }
 
     /// What messages call a path of this directory's source.
     pub fn name_of(&self, file: &str) -> String {
         match (&self.remote, &self.options.working_directory) {
-            (Some((address, _)), _) => format!("{address}//{file}"),
+            (Some((_, repository)), _) => repository.place(file),
             (None, Some(start)) => match path::below(start, file) {
                 Some("") => ".".to_owned(),
                 Some(relative) => relative.to_owned(),
@@ -126,11 +134,14 @@ impl<'a> Directory<'a> {
             _ => self.unreadable(file, &error, origin),
         };
         let name = self.name_of(file);
-        if (self.options.restriction == Restriction::RootOnly || self.remote.is_some())
+        if self.restriction() == Restriction::RootOnly
             && path::below(&self.path, &self.source().real_path(file).map_err(fail)?).is_none()
         {
             let message = format!("`{name}` is not in or below `{}`", self.name_of(&self.path));
-            let hint = "move it there, name its directory as a base, or give --load-restrictor LoadRestrictionsNone";
+            let hint = match self.remote {
+                Some(_) => "a remote kustomization can name only the files in its own directory, and other bases",
+                None => "move it there, name its directory as a base, or give --load-restrictor LoadRestrictionsNone",
+            };
             return Err(Diagnostic::error(Code::OutsideProject, origin, message).with_hint(hint));
         }
         let name = FileName::new(name);
@@ -166,7 +177,9 @@ impl<'a> Directory<'a> {
                 let names_file = path::has_extension(&address::shown(named), &["yaml", "yml", "json"]);
                 address.is_none_or(|address| names_file && address.revision.is_empty())
             }
-            Some(_) => self.locate(named).is_ok_and(|file| matches!(self.local.kind(&file), Ok(Some(EntryKind::File)))),
+            Some(_) => {
+                self.locate(named).is_ok_and(|file| matches!(self.source().kind(&file), Ok(Some(EntryKind::File))))
+            }
             None => self.probe(&self.locate(named)?, named.origin)? == Some(EntryKind::File),
         };
         if is_file {
@@ -204,8 +217,9 @@ impl<'a> Directory<'a> {
     }
 
     fn checkout(mut self, address: Address, origin: Origin) -> Checked<Self> {
-        let (source, directory) = (self.host.repository(&address, origin)?, address.directory.clone());
-        self.remote = Some((address, source));
+        let repository = self.host.repository(&address, origin)?;
+        let directory = repository.path(&address.directory, origin)?;
+        self.remote = Some((address, repository));
         self.path = if directory.is_empty() { directory } else { self.real_directory(&directory, origin)? };
         Ok(self)
     }

@@ -1,9 +1,10 @@
 //! What a caller gives the engine, and what it gets back.
 
-use std::sync::Arc;
+use std::rc::Rc;
 
 use super::address::Address;
 use crate::diagnostic::{Checked, Code, Diagnostic, FileName, Origin};
+use crate::resource::Revision;
 use crate::source::Source;
 use crate::yaml::Node;
 
@@ -38,50 +39,32 @@ pub(crate) enum Order {
     Input,
 }
 
-pub(crate) type SharedSource<'a> = Arc<dyn Source + Send + 'a>;
-
 /// Supplies all that is not in the source. `origin` is the entry that asks.
 pub(crate) trait Host: Sync {
-    /// The files of a Git repository, from its root.
-    fn repository(&self, address: &Address, origin: Origin) -> Checked<SharedSource<'_>>;
+    fn repository(&self, address: &Address, origin: Origin) -> Checked<Rc<dyn Repository + '_>>;
 
     /// One file over HTTP.
     fn download(&self, url: &str, origin: Origin) -> Checked<Vec<u8>>;
 
-    /// The files of a chart, with `Chart.yaml` at the root.
-    fn pull(&self, chart: &RemoteChart, origin: Origin) -> Checked<SharedSource<'_>>;
+    /// The name and content of a published chart's `values.yaml`.
+    fn published_values(&self, chart: &PublishedChart, origin: Origin) -> Checked<(FileName, Vec<u8>)>;
 
     /// The documents that `helm template` prints.
     fn render(&self, release: &Release, origin: Origin) -> Checked<Vec<Node>>;
 }
 
-/// A host that supplies nothing.
-pub(crate) struct LocalOnly;
+/// The files of a Git repository at one revision.
+pub(crate) trait Repository {
+    fn source(&self) -> &dyn Source;
 
-fn unavailable(origin: Origin, what: &str) -> Vec<Diagnostic> {
-    let problem = Diagnostic::error(Code::KustomizeUnsupported, origin, format!("{what} cannot be used here"));
-    problem.with_hint("commit its files beside the kustomization, and name those").into()
+    /// The path in the source of one that is written from the top of the repository.
+    fn path(&self, written: &str, origin: Origin) -> Result<String, Diagnostic>;
+
+    /// What messages call a path of the source. No other repository or revision has the same name.
+    fn place(&self, path: &str) -> String;
 }
 
-impl Host for LocalOnly {
-    fn repository(&self, _: &Address, origin: Origin) -> Checked<SharedSource<'_>> {
-        Err(unavailable(origin, "a remote base"))
-    }
-
-    fn download(&self, _: &str, origin: Origin) -> Checked<Vec<u8>> {
-        Err(unavailable(origin, "a remote file"))
-    }
-
-    fn pull(&self, _: &RemoteChart, origin: Origin) -> Checked<SharedSource<'_>> {
-        Err(unavailable(origin, "a remote chart"))
-    }
-
-    fn render(&self, _: &Release, origin: Origin) -> Checked<Vec<Node>> {
-        Err(unavailable(origin, "a chart"))
-    }
-}
-
-pub(crate) struct RemoteChart<'a> {
+pub(crate) struct PublishedChart<'a> {
     /// An HTTP or `oci://` address.
     pub repository: &'a str,
     pub name: &'a str,
@@ -90,10 +73,15 @@ pub(crate) struct RemoteChart<'a> {
     pub allows_prereleases: bool,
 }
 
+pub(crate) enum ChartPlace<'a> {
+    /// A path of the build's own source, or of that of a repository.
+    Directory(Option<&'a Address>, &'a str),
+    Published(PublishedChart<'a>),
+}
+
 /// One entry of `helmCharts`. An empty text is one that is not given.
 pub(crate) struct Release<'a> {
-    pub source: &'a dyn Source,
-    pub chart_directory: &'a str,
+    pub chart: ChartPlace<'a>,
     pub name: &'a str,
     pub name_template: &'a str,
     pub namespace: &'a str,
@@ -132,14 +120,6 @@ pub(crate) struct Built {
     pub input: Option<usize>,
     /// With [`Options::traces`], the object as it was read and after each step that changed it.
     pub revisions: Vec<Revision>,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Revision {
-    /// Such as `patches` or `namePrefix`.
-    pub step: &'static str,
-    pub origin: Origin,
-    pub manifest: Node,
 }
 
 /// An instruction that applies to whatever it matches.

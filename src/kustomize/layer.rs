@@ -189,7 +189,7 @@ impl Layer<'_> {
         let (cache, options) = (self.cache, self.directory.options);
         let key = (self.provenance.is_none() && schemas.custom.is_none()).then(|| Key {
             directory: self.directory.key(),
-            restriction: options.restriction,
+            restriction: self.directory.restriction(),
             traces: options.traces,
             namespace: Some(self.namespace.clone()),
         });

@@ -19,7 +19,6 @@ mod cache;
 mod config;
 mod directory;
 mod documents;
-mod fetching;
 mod fields;
 mod finish;
 mod generate;
@@ -28,6 +27,8 @@ mod id;
 mod interface;
 mod kustomization;
 mod layer;
+#[cfg(any(test, feature = "fuzzing"))]
+mod local_only;
 mod long_form;
 mod object;
 mod objects;
@@ -48,14 +49,16 @@ pub(crate) use self::address::Address;
 pub(crate) use self::cache::Cache;
 use self::cache::Gathered;
 use self::directory::Directory;
-pub(crate) use self::fetching::Fetching;
+pub(crate) use self::directory::FILE_NAMES;
 pub(crate) use self::finish::VERSION;
 use self::finish::Wishes;
 pub(crate) use self::interface::{
-    Built, Host, LocalOnly, Options, Order, Output, Release, RemoteChart, Restriction, SharedSource,
+    Attempt, Built, ChartPlace, Host, Options, Order, Output, PublishedChart, Release, Repository, Restriction,
 };
 use self::kustomization::Kustomization;
 use self::layer::Layer;
+#[cfg(any(test, feature = "fuzzing"))]
+pub(crate) use self::local_only::LocalOnly;
 use self::object::Object;
 use self::report::Report;
 use crate::diagnostic::{Checked, Diagnostic, Origin};
@@ -78,11 +81,13 @@ impl Engine<'_> {
     }
 
     /// The directory's kustomization, if it has one, for a caller that edits it before [`Self::build_from`].
+    #[cfg_attr(not(test), allow(dead_code, reason = "for the Flux and Argo CD generators"))]
     pub fn read(&self, directory: &str) -> Checked<Option<Node>> {
         layer::read(&self.directory(directory)?, Origin::NONE, &mut Report::default())
     }
 
     /// Builds `kustomization` as if it were the directory's file, and listed `objects` as its first resources.
+    #[cfg_attr(not(test), allow(dead_code, reason = "for the Flux and Argo CD generators"))]
     pub fn build_from(&self, directory: &str, kustomization: &Node, objects: Vec<Node>) -> Checked<Output> {
         let mut gathered = Gathered::default();
         for (position, mut manifest) in objects.into_iter().enumerate() {
@@ -148,6 +153,7 @@ impl Engine<'_> {
 }
 
 /// One strategic-merge patch, with kustomize's merge keys. `None` if it deletes the object.
+#[cfg_attr(not(test), allow(dead_code, reason = "for the Flux and Argo CD generators"))]
 pub(crate) fn strategic_merge(
     object: Node,
     patch: &Node,

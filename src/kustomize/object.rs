@@ -3,9 +3,9 @@
 use smol_str::SmolStr;
 
 use super::id::{Alias, Id};
-use super::interface::Revision;
 use super::place::at_mut;
 use super::scalars::{self, text};
+use crate::resource::Revision;
 use crate::yaml::{Exposure, Map, Node, Style};
 
 const FORMER_IDS: [&str; 3] = [
@@ -137,7 +137,12 @@ pub(super) fn tidy_metadata(manifest: &mut Node, section: &str, kept: impl Fn(&s
     }
     let mut tidy = Map::default();
     for entry in entries.iter().filter(|entry| kept(&text(&entry.key))) {
-        tidy.insert(entry.key.with_value(text(&entry.key)), entry.value.with_value(text(&entry.value)));
+        let value = if scalars::is_selector(&entry.value) {
+            entry.value.clone()
+        } else {
+            entry.value.with_value(text(&entry.value))
+        };
+        tidy.insert(entry.key.with_value(text(&entry.key)), value);
     }
     let tidy = Some(found.with_value(tidy)).filter(|tidy| !scalars::is_blank(tidy));
     let metadata = manifest.make_map().slot("metadata").make_map();

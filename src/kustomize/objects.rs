@@ -6,11 +6,11 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use super::id::{Alias, Id};
-use super::interface::Revision;
 use super::object::Object;
 use super::problem::{Outcome, limit};
 use super::schema::Schemas;
 use crate::diagnostic::{Code, Diagnostic, Origin};
+use crate::resource::Revision;
 use crate::yaml::Node;
 
 const MOST_OBJECTS: usize = 500_000;

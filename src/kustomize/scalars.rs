@@ -28,6 +28,12 @@ pub(super) fn is_collection(node: &Node) -> bool {
     matches!(node.value, Value::List(_) | Value::Map(_))
 }
 
+/// One of parbake's selectors, which stands for a value of any type. Where kustomize would fail on it, or make empty
+/// text of it, it is left for later.
+pub(super) fn is_selector(node: &Node) -> bool {
+    node.as_map().is_some_and(|map| map.len() == 1) && node.at(&["selector", "kind"]).is_some()
+}
+
 /// Null, `{}` or `[]`.
 pub(super) fn is_blank(node: &Node) -> bool {
     node.is_null() || (is_collection(node) && node.children().next().is_none())

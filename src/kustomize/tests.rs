@@ -1,11 +1,11 @@
 //! What the engine offers besides `kustomize build`, which tests/kustomize/ holds to the real tool.
 
 use std::io;
-use std::sync::Arc;
+use std::rc::Rc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::*;
-use crate::diagnostic::Code;
+use crate::diagnostic::{Code, FileName};
 use crate::source::{Entry, EntryKind, Memory};
 use crate::yaml::{self, Exposure};
 
@@ -178,24 +178,35 @@ fn strategic_merge_works_alone() {
     assert_eq!(strategic_merge(node(WEB), &patch, &mut Vec::new()), Ok(Some(node(&expected))));
 }
 
-struct Remote(SharedSource<'static>);
+struct Remote(Memory);
+
+impl Repository for &Remote {
+    fn source(&self) -> &dyn Source {
+        &self.0
+    }
+
+    fn path(&self, written: &str, _: Origin) -> Result<String, Diagnostic> {
+        Ok(written.to_owned())
+    }
+
+    fn place(&self, path: &str) -> String {
+        format!("fleet@v1/{path}")
+    }
+}
 
 impl Host for Remote {
-    fn repository(&self, address: &Address, _: Origin) -> Checked<SharedSource<'_>> {
+    fn repository(&self, address: &Address, _: Origin) -> Checked<Rc<dyn Repository + '_>> {
         assert_eq!((&*address.repository, &*address.revision), ("https://git.example/shop/fleet", "v1"));
-        Ok(self.0.clone())
+        Ok(Rc::new(self))
     }
 
     fn download(&self, _: &str, _: Origin) -> Checked<Vec<u8>> {
         Ok(WEB.replace("name: web", "name: file").into())
     }
 
-    fn pull(&self, chart: &RemoteChart, _: Origin) -> Checked<SharedSource<'_>> {
-        assert_eq!(
-            (chart.repository, chart.name, chart.version, chart.allows_prereleases),
-            ("oci://registry.example", "site", "1.0.0", false)
-        );
-        Ok(self.0.clone())
+    fn published_values(&self, chart: &PublishedChart, _: Origin) -> Checked<(FileName, Vec<u8>)> {
+        assert_eq!([chart.repository, chart.name, chart.version], ["oci://registry.example", "site", "1.0.0"]);
+        Ok(("values.yaml".into(), "name: chart".into()))
     }
 
     fn render(&self, release: &Release, _: Origin) -> Checked<Vec<Node>> {
@@ -206,12 +217,11 @@ impl Host for Remote {
 
 #[test]
 fn what_is_remote_comes_from_the_host_and_stays_in_its_repository() {
-    let host = Remote(Arc::new(files(&[
-        ("values.yaml", "name: chart"),
+    let host = Remote(files(&[
         ("web/web.yaml", WEB),
         ("web/kustomization.yaml", "resources: [web.yaml]"),
         ("out/kustomization.yaml", "resources: [../../base]"),
-    ])));
+    ]));
     let source = files(&[
         ("base/kustomization.yaml", "helmCharts: [{name: site, repo: 'oci://registry.example', version: 1.0.0}]"),
         (
@@ -224,7 +234,7 @@ fn what_is_remote_comes_from_the_host_and_stays_in_its_repository() {
     let engine = Engine { source: &source, host: &host, cache: &Cache::default(), options: Options::default() };
     let output = engine.build("a").unwrap();
     assert_eq!(names(&output), ["file", "web", "chart-a"]);
-    assert_eq!(output.objects[1].manifest.origin.to_string(), "https://git.example/shop/fleet@v1//web/web.yaml:1");
+    assert_eq!(output.objects[1].manifest.origin.to_string(), "fleet@v1/web/web.yaml:1");
     assert_eq!(names(&engine.build("b").unwrap()), ["chart-b"]);
     assert_eq!(code(engine.build("c")), Code::OutsideProject);
 }

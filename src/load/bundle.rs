@@ -1,33 +1,39 @@
 //! Reads a bundle's files once, and gives its resources for each environment.
 
 use std::cell::RefCell;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use memchr::memmem;
 use rayon::prelude::*;
 
 use super::contents::Contents;
 use super::inputs::{Inputs, MANIFEST_EXTENSIONS};
-use super::program::BundleProgram;
+use super::kustomization;
+use super::templates::Templates;
 use super::unused;
 use super::values::{self, ValuesFile};
 use super::vcf_layout::VcfLayout;
 use super::vocabulary::Vocabulary;
 use crate::diagnostic::{Checked, Code, Diagnostic, FileName, Origin};
+use crate::kustomize::{self, Engine};
+use crate::memo::Memo;
 use crate::project::{BundleDirectory, Environment};
-use crate::resource::{Resource, is_sops_document, kustomize_unsupported, read_resources, secret};
+use crate::resource::{is_sops_document, kustomize_unsupported};
 use crate::source::{EntryKind, Walk, path, warn_if_empty};
-use crate::yaml::{self, Duplicates, Exposure, Node, ParseOptions};
+use crate::yaml::{self, Duplicates, Node, ParseOptions};
 use crate::ytt::{FileKind, InputFile};
 
 pub(super) struct Bundle {
     name: String,
+    path: String,
+    has_namespace: bool,
+    is_kustomization: bool,
     /// What is the same in every environment: all of a plain bundle, or a program's SOPS files.
     fixed: Contents,
-    program: Option<BundleProgram>,
-    /// The program's files, and the names in their code. Only values and params need those.
-    files: Vec<InputFile>,
-    vocabulary: OnceLock<Vocabulary>,
+    /// Those of its ytt program, if it is one.
+    files: Option<Vec<InputFile>>,
+    /// The program with each list of libraries.
+    templates: Memo<Vec<String>, Checked<Arc<Templates>>>,
     vcf: Option<VcfLayout>,
 }
 
@@ -41,10 +47,12 @@ impl Bundle {
     pub fn load(inputs: Inputs, root: &Walk, directory: &BundleDirectory) -> Self {
         let mut bundle = Self {
             name: directory.name.clone(),
+            path: directory.path.clone(),
+            has_namespace: directory.namespace.is_some(),
+            is_kustomization: false,
             fixed: Contents::default(),
-            program: None,
-            files: Vec::new(),
-            vocabulary: OnceLock::new(),
+            files: None,
+            templates: Memo::default(),
             vcf: None,
         };
         if let Err(problems) = bundle.read(inputs, root.resume(&directory.path, directory.is_ignored)) {
@@ -54,6 +62,12 @@ impl Bundle {
     }
 
     fn read(&mut self, inputs: Inputs, mut top: Walk) -> Checked<()> {
+        for name in kustomize::FILE_NAMES {
+            if inputs.source.probe(&path::join(&self.path, name))? == Some(EntryKind::File) {
+                self.is_kustomization = true;
+                return Ok(());
+            }
+        }
         let charts = RefCell::new(Vec::new());
         let skips = |entry: &str, kind| {
             let is_skipped = inputs.project.keeps_out(inputs.source, entry, kind);
@@ -99,19 +113,17 @@ impl Bundle {
         }
         files.extend(self.read_all(inputs, others));
         files.sort_unstable_by(|a, b| a.path.cmp(&b.path));
-        self.files = files.into_iter().map(|file| input_file(file, top)).collect();
-        self.program = Some(BundleProgram::new(self.files.clone(), inputs.limits));
-        for warning in unrendered {
-            let name = path::split(warning.file().unwrap_or_default()).1;
-            if !self.vocabulary().mentions(name) && !self.vocabulary().mentions("data.list") {
-                self.fixed.problems.push(warning);
-            }
+        let files: Vec<_> = files.into_iter().map(|file| input_file(file, top)).collect();
+        if !unrendered.is_empty() {
+            let vocabulary = Vocabulary::of(&files);
+            let is_unread =
+                |warning: &Diagnostic| !vocabulary.mentions(path::split(warning.file().unwrap_or_default()).1);
+            self.fixed
+                .problems
+                .extend(unrendered.into_iter().filter(|it| is_unread(it) && !vocabulary.mentions("data.list")));
         }
+        self.files = Some(files);
         Ok(())
-    }
-
-    fn vocabulary(&self) -> &Vocabulary {
-        self.vocabulary.get_or_init(|| Vocabulary::of(&self.files))
     }
 
     fn admits(&mut self, file: &str) -> bool {
@@ -138,35 +150,30 @@ impl Bundle {
         else {
             return false;
         };
-        let is_plaintext =
-            |document: &Node, field: &[&str]| document.str_at(field).is_some_and(|text| !text.starts_with("ENC["));
-        let fields = [&["apiVersion"][..], &["kind"], &["metadata", "name"]];
-        if let Some(opaque) =
-            documents.iter().find(|document| !fields.iter().all(|field| is_plaintext(document, field)))
-        {
-            let message = "a SOPS file must state `apiVersion`, `kind` and `metadata.name` in plain text";
-            let problem = Diagnostic::error(Code::InvalidSops, opaque.origin, message);
-            self.fixed.problems.push(problem.with_hint("encrypt it with `--encrypted-regex '^(data|stringData)$'`"));
-            return true;
-        }
-        let text: Arc<str> = text.into();
-        for mut resource in read_resources(documents, Some(&self.name), &mut self.fixed.problems) {
-            secret::mark_values(&mut resource.node, &resource.identity, |_| Exposure::RuntimeOnly);
-            secret::mark_ciphertexts(&mut resource.node);
-            self.fixed.resources.push(Resource { sops_file: Some(text.clone()), ..resource });
-        }
+        self.fixed.add_encrypted(documents, text, &self.name);
         true
     }
 
-    pub fn contents(&self, inputs: Inputs, environment: &Environment) -> Contents {
-        let mut contents = self.evaluate(inputs, environment);
+    pub fn contents(&self, inputs: Inputs, environment: &Environment, engine: &Engine) -> Contents {
+        let mut contents = self.fixed.clone();
+        if self.is_kustomization {
+            kustomization::build(engine, &self.path, &self.name, &mut contents);
+        }
+        let templates = self.templates(inputs, environment);
+        if let Some(templates) = contents.keep(templates) {
+            self.evaluate(inputs, environment, templates.as_deref(), &mut contents);
+            let has_params = environment.params.children().next().is_some();
+            templates
+                .iter()
+                .filter(|_| has_params)
+                .for_each(|templates| note_params(templates.vocabulary(), environment, &mut contents));
+        }
         contents.usage.add_releases(&contents.resources, &self.name);
         contents.forget_chart_values(inputs.project);
-        self.note_params(environment, &mut contents);
         if !contents.is_broken() {
-            contents.usage.bundles.insert(self.name.clone());
+            contents.usage.bundles.insert((self.name.clone(), self.path.clone()));
         }
-        if let Some(namespace) = inputs.release_namespace {
+        if let Some(namespace) = inputs.release_namespace.filter(|_| !self.has_namespace) {
             let unplaced = contents
                 .resources
                 .iter_mut()
@@ -176,30 +183,50 @@ impl Bundle {
         contents
     }
 
-    fn evaluate(&self, inputs: Inputs, environment: &Environment) -> Contents {
-        let mut contents = self.fixed.clone();
+    fn templates(&self, inputs: Inputs, environment: &Environment) -> Checked<Option<Arc<Templates>>> {
+        let Some(files) = &self.files else { return Ok(None) };
+        let key = environment.libraries.iter().map(|library| library.path.clone()).collect();
+        self.templates.get(key, || Templates::new(inputs, files, &environment.libraries).map(Arc::new)).map(Some)
+    }
+
+    fn evaluate(
+        &self,
+        inputs: Inputs,
+        environment: &Environment,
+        templates: Option<&Templates>,
+        contents: &mut Contents,
+    ) {
         let files = values::for_bundle(inputs.source, environment, &self.name, &mut contents.problems);
-        let Some(files) = contents.keep(files) else { return contents };
+        let Some(files) = contents.keep(files) else { return };
         let mut layers = Ok(files.iter().flat_map(|file| file.documents.iter().cloned()).collect::<Vec<_>>());
         if let Some(layout) = &self.vcf {
             layers = layers.and_then(|named| layout.layer(inputs, environment, named, &mut contents.problems));
         }
-        let Some(layers) = contents.keep(layers) else { return contents };
+        let Some(layers) = contents.keep(layers) else { return };
         let mut declared = Node::default();
-        if let Some(program) = &self.program {
+        if let Some(templates) = templates {
             let _span = tracing::info_span!("bundle", name = self.name).entered();
-            let Some(evaluated) = contents.keep(program.run(environment, &layers)) else { return contents };
+            let Some(evaluated) = contents.keep(templates.program.run(environment, &layers)) else { return };
             declared = evaluated.declared;
             contents.problems.extend(evaluated.warnings);
+            let first = contents.resources.len();
             contents.add(evaluated.documents, &self.name);
+            contents.resources[first..].iter_mut().for_each(|it| it.template_run = Some(evaluated.run.clone()));
         }
-        files.into_iter().for_each(|file| self.note_unused_values(file, &declared, &mut contents));
-        contents
+        files.into_iter().for_each(|file| self.note_unused_values(file, &declared, templates, contents));
     }
 
-    fn note_unused_values(&self, file: ValuesFile, declared: &Node, contents: &mut Contents) {
-        let keys = || file.documents.iter().flat_map(|values| unused::unused_keys(values, declared, self.vocabulary()));
-        match (file.is_own, &self.program) {
+    fn note_unused_values(
+        &self,
+        file: ValuesFile,
+        declared: &Node,
+        templates: Option<&Templates>,
+        contents: &mut Contents,
+    ) {
+        let none = Vocabulary::of(&[]);
+        let vocabulary = templates.map_or(&none, Templates::vocabulary);
+        let keys = || file.documents.iter().flat_map(|values| unused::unused_keys(values, declared, vocabulary));
+        match (file.is_own, templates) {
             (true, None) if self.vcf.is_none() => {
                 let message = format!("these values are not used: the bundle `{}` has no ytt template", self.name);
                 let warning = Diagnostic::warning(Code::UnusedValues, Origin::of_file(&file.path), message);
@@ -209,13 +236,13 @@ impl Bundle {
             (false, _) => contents.usage.add_shared_values(file.path.clone(), keys().collect()),
         }
     }
+}
 
-    fn note_params(&self, environment: &Environment, contents: &mut Contents) {
-        let mut names = environment.params.as_map().into_iter().flat_map(|params| params.keys()).peekable();
-        if names.peek().is_some() && self.vocabulary().mentions("@parbake:context") {
-            contents.usage.params.extend(names.filter(|name| self.vocabulary().mentions(name)).map(Into::into));
-            contents.usage.uses_all_params |= self.vocabulary().may_use_whole("params");
-        }
+fn note_params(vocabulary: &Vocabulary, environment: &Environment, contents: &mut Contents) {
+    let names = environment.params.as_map().into_iter().flat_map(|params| params.keys());
+    if vocabulary.mentions("@parbake:context") {
+        contents.usage.params.extend(names.filter(|name| vocabulary.mentions(name)).map(Into::into));
+        contents.usage.uses_all_params |= vocabulary.may_use_whole("params");
     }
 }
 

@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use super::bundle::Bundle;
 use super::contents::Contents;
 use super::inputs::Inputs;
+use crate::kustomize::Engine;
 use crate::project::Environment;
 use crate::source::Walk;
 
@@ -55,10 +56,10 @@ impl<'a> BundleCache<'a> {
     }
 
     /// What the bundles at these positions hold in one environment.
-    pub fn contents(&self, environment: &Environment, positions: &[usize]) -> Vec<Contents> {
+    pub fn contents(&self, environment: &Environment, positions: &[usize], engine: &Engine) -> Vec<Contents> {
         self.read(positions);
         let contents = |position: &usize| {
-            let evaluate = || self.get(*position).contents(self.inputs, environment);
+            let evaluate = || self.get(*position).contents(self.inputs, environment, engine);
             let contents = self.inputs.budget.attempt(evaluate, |contents| &contents.problems);
             contents.unwrap_or_else(|exhaustion| Contents { problems: vec![exhaustion], ..Contents::default() })
         };
@@ -71,6 +72,7 @@ mod tests {
     use std::time::Duration;
 
     use super::*;
+    use crate::kustomize::LocalOnly;
     use crate::overrun::OverrunBudget;
     use crate::project::{Overrides, Project};
     use crate::source::Memory;
@@ -101,10 +103,11 @@ mod tests {
             budget,
             progress,
         });
+        let engine = Engine { source, host: &LocalOnly, cache: &Default::default(), options: Default::default() };
         for environment in &project.environments {
-            assert_eq!(cache.contents(environment, &[0])[0].resources[0].identity.name, environment.name);
+            assert_eq!(cache.contents(environment, &[0], &engine)[0].resources[0].identity.name, environment.name);
         }
         assert_eq!((progress.done.load(Relaxed), cache.slots[1].bundle.get().is_some()), (1, false));
-        assert!(cache.contents(&project.environments[0], &[1])[0].is_broken());
+        assert!(cache.contents(&project.environments[0], &[1], &engine)[0].is_broken());
     }
 }

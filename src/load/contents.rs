@@ -1,12 +1,14 @@
 //! What a bundle, or the facts, hold in one environment.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashSet;
 
 use super::unused::Usage;
-use crate::diagnostic::{Diagnostic, Origin};
+use crate::diagnostic::{Code, Diagnostic, Origin};
 use crate::project::Project;
-use crate::resource::{Resource, read_resources};
-use crate::yaml::Node;
+use crate::resource::{Resource, read_resources, secret};
+use crate::yaml::{Exposure, Node};
 
 #[derive(Clone, Default)]
 pub(crate) struct Contents {
@@ -25,6 +27,26 @@ impl Contents {
         for mut resource in read_resources(documents, Some(bundle), &mut self.problems) {
             resource.mark_secrets();
             self.resources.push(resource);
+        }
+    }
+
+    /// Adds the documents of a SOPS file, whose `text` is what will be written.
+    pub(super) fn add_encrypted(&mut self, documents: Vec<Node>, text: &str, bundle: &str) {
+        let is_plaintext =
+            |document: &Node, field: &[&str]| document.str_at(field).is_some_and(|text| !text.starts_with("ENC["));
+        let fields = [&["apiVersion"][..], &["kind"], &["metadata", "name"]];
+        if let Some(opaque) =
+            documents.iter().find(|document| !fields.iter().all(|field| is_plaintext(document, field)))
+        {
+            let message = "a SOPS file must state `apiVersion`, `kind` and `metadata.name` in plain text";
+            let problem = Diagnostic::error(Code::InvalidSops, opaque.origin, message);
+            return self.problems.push(problem.with_hint("encrypt it with `--encrypted-regex '^(data|stringData)$'`"));
+        }
+        let text: Arc<str> = text.into();
+        for mut resource in read_resources(documents, Some(bundle), &mut self.problems) {
+            secret::mark_values(&mut resource.node, &resource.identity, |_| Exposure::RuntimeOnly);
+            secret::mark_ciphertexts(&mut resource.node);
+            self.resources.push(Resource { sops_file: Some(text.clone()), ..resource });
         }
     }
 

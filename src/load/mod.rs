@@ -2,16 +2,20 @@
 
 mod bundle;
 mod bundle_cache;
+mod components;
 mod contents;
 mod facts;
 mod inputs;
+mod kustomization;
 mod program;
+mod templates;
 pub(crate) mod unused;
 mod values;
 mod vcf_layout;
 mod vocabulary;
 
 pub(crate) use bundle_cache::BundleCache;
+pub(crate) use components::Components;
 pub(crate) use contents::Contents;
 pub(crate) use facts::facts;
 pub(crate) use inputs::Inputs;

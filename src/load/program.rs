@@ -2,16 +2,16 @@
 
 use std::sync::Arc;
 
-use crate::diagnostic::{Checked, Diagnostic};
+use crate::diagnostic::{Checked, Diagnostic, FileName};
 use crate::project::Environment;
-use crate::resource::identity_of;
 use crate::resource::secret::{self, STAND_INS, TemplateInputs};
+use crate::resource::{TemplateRun, identity_of};
 use crate::yaml::{Exposure, Node};
 use crate::ytt::{self, InputFile, Limits, Mask, Output, Program};
 
 pub(super) struct BundleProgram {
     program: Program,
-    sources: Vec<Arc<[u8]>>,
+    sources: Arc<[(FileName, Arc<[u8]>)]>,
 }
 
 pub(super) struct Evaluated {
@@ -19,11 +19,12 @@ pub(super) struct Evaluated {
     pub warnings: Vec<Diagnostic>,
     /// The data values that its own files declare.
     pub declared: Node,
+    pub run: Arc<TemplateRun>,
 }
 
 impl BundleProgram {
     pub fn new(files: Vec<InputFile>, limits: &Limits) -> Self {
-        let sources = files.iter().map(|file| file.content.clone()).collect();
+        let sources = files.iter().map(|file| (file.shown_as, file.content.clone())).collect();
         let options = ytt::Options {
             ignore_unknown_comments: true,
             reject_duplicate_keys: true,
@@ -48,7 +49,8 @@ impl BundleProgram {
                 self.mark_derived(&mut output.documents, masked, &secrets);
             }
         }
-        Ok(Evaluated { documents: output.documents, warnings: output.warnings, declared: output.declared })
+        let run = Arc::new(TemplateRun { sources: self.sources.clone(), values: output.values });
+        Ok(Evaluated { documents: output.documents, warnings: output.warnings, declared: output.declared, run })
     }
 
     fn mark_derived(&self, documents: &mut [Node], masked: Option<Output>, secrets: &TemplateInputs) {
@@ -59,7 +61,7 @@ impl BundleProgram {
                 }
             }
             None => {
-                let text: String = self.sources.iter().map(|source| String::from_utf8_lossy(source)).collect();
+                let text: String = self.sources.iter().map(|(_, source)| String::from_utf8_lossy(source)).collect();
                 documents.iter_mut().for_each(|document| secrets.mark(document, &text));
             }
         }

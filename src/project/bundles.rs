@@ -1,13 +1,16 @@
 //! Finds the bundle directories that a project's paths and globs name.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use globset::{GlobBuilder, GlobMatcher};
 
+use super::file::BundleEntry;
+use super::path_template::PathTemplate;
 use super::{Project, check_directory_name, inside_project, invalid};
-use crate::diagnostic::{Code, Diagnostic, Origin};
+use crate::diagnostic::{Checked, Code, Diagnostic, Origin};
+use crate::resource::valid_name;
 use crate::source::{EntryKind, Walk, path};
-use crate::yaml::Located;
+use crate::yaml::{self, Located, Node};
 
 #[derive(Clone, Debug)]
 pub(crate) struct BundleDirectory {
@@ -15,45 +18,128 @@ pub(crate) struct BundleDirectory {
     pub path: String,
     /// A glob found it in an ignored directory, so only its tracked files count.
     pub is_ignored: bool,
+    pub namespace: Option<Node>,
+    /// With `{env}` still in them.
+    pub components: Vec<Located<String>>,
+    /// The entry that names it.
+    origin: Origin,
+    /// If only a pattern with `{env}` names it, the environments for which that leads here.
+    environments: Option<BTreeSet<String>>,
+    /// Whether a map names it.
+    is_described: bool,
+}
+
+impl BundleDirectory {
+    pub(super) fn is_for(&self, environment: &str) -> bool {
+        self.environments.as_ref().is_none_or(|names| names.contains(environment))
+    }
 }
 
 /// The bundles, in name order, and the directories that would be bundles if they had no other job.
 pub(super) fn find(
     project: &Project,
     root: &Walk,
-    patterns: &[Located<String>],
+    entries: &[Node],
     allow_empty: bool,
     problems: &mut Vec<Diagnostic>,
 ) -> (Vec<BundleDirectory>, Vec<String>) {
-    let mut passed_over = Vec::new();
-    let mut by_folded_name = BTreeMap::<String, BundleDirectory>::new();
-    for pattern in patterns {
-        let mut search =
-            Search { project, origin: pattern.origin, found: Vec::new(), passed_over: &mut passed_over, problems };
-        let searched = inside_project(pattern).and_then(|inside| search.descend(root, &components(&inside)));
-        let found = search.found;
-        match searched {
-            Err(problem) => problems.push(problem),
-            Ok(()) if found.is_empty() && !(allow_empty && is_glob(pattern)) => problems.push(no_bundle(pattern)),
-            Ok(()) => {}
-        }
-        for (path, is_ignored) in found {
-            let name = if path.is_empty() { "main" } else { path::split(&path).1 }.to_owned();
-            problems.extend(check_directory_name("bundle", &name, pattern.origin).err());
-            let first = by_folded_name.entry(name.to_lowercase()).or_insert(BundleDirectory {
-                name,
-                path: path.clone(),
-                is_ignored,
+    let (mut passed_over, mut all) = (Vec::new(), BTreeMap::<_, BundleDirectory>::new());
+    for authored in entries {
+        let Some(entry) = read_entry(authored).map_err(|faults| problems.extend(faults)).ok() else { continue };
+        let (pattern, mut has_found) = (&entry.path, false);
+        let each: Vec<Option<&str>> = match pattern.contains("{env}") {
+            true => project.environments.iter().map(|environment| Some(&*environment.name)).collect(),
+            false => vec![None],
+        };
+        for environment in each {
+            let mut search =
+                Search { project, origin: pattern.origin, found: Vec::new(), passed_over: &mut passed_over, problems };
+            let searched = inside_project(pattern).and_then(|inside| {
+                search.descend(root, &components(&inside.replace("{env}", environment.unwrap_or_default())))?;
+                Ok(inside)
             });
-            if first.path != path {
-                let message = format!("the bundles `{}` and `{path}` would share one output directory", first.path);
-                problems.push(
-                    invalid(pattern.origin, message).with_hint("a bundle is named after its directory; rename one"),
-                );
+            let found = search.found;
+            has_found |= !found.is_empty() || searched.is_err();
+            let Some(inside) = searched.map_err(|problem| problems.push(problem)).ok() else { break };
+            for (path, is_ignored) in found {
+                let name = entry.name.as_ref().map_or_else(|| default_name(&inside, &path), |name| name.0.clone());
+                problems.extend(check_directory_name("bundle", &name, pattern.origin).err());
+                let bundle = BundleDirectory {
+                    name,
+                    path,
+                    is_ignored,
+                    namespace: entry.namespace.as_ref().map(|namespace| Node::new(&*namespace.0, namespace.origin)),
+                    components: entry.components.clone().unwrap_or_default(),
+                    origin: pattern.origin,
+                    environments: environment.map(|name| [name.to_owned()].into()),
+                    is_described: authored.as_map().is_some(),
+                };
+                problems.extend(add(&mut all, bundle).err());
             }
         }
+        if !(has_found || allow_empty && is_glob(pattern)) {
+            problems.push(no_bundle(pattern));
+        }
     }
-    (by_folded_name.into_values().collect(), passed_over)
+    // A map describes its directory in place of a plain glob that matches it too.
+    let described: BTreeSet<_> = all.values().filter(|it| it.is_described).map(|it| it.path.clone()).collect();
+    all.retain(|_, bundle| bundle.is_described || !described.contains(&bundle.path));
+    (all.into_values().collect(), passed_over)
+}
+
+fn read_entry(authored: &Node) -> Checked<BundleEntry> {
+    let entry: BundleEntry = match authored.as_map() {
+        Some(_) => yaml::from_node(authored)?,
+        None => BundleEntry { path: yaml::from_node(authored)?, ..BundleEntry::default() },
+    };
+    let is_label = |text: &str| valid_name(text) == text && !text.contains('.') && (1..=63).contains(&text.len());
+    if let Some(namespace) = entry.namespace.as_ref().filter(|namespace| !is_label(&namespace.0)) {
+        let problem = invalid(namespace.origin, format!("`{}` cannot be a namespace", namespace.0));
+        return Err(problem.with_hint("use at most 63 lower-case letters, digits and `-`").into());
+    }
+    entry.components.iter().flatten().try_for_each(|path| PathTemplate::new(path, "", &["env"]).map(drop))?;
+    Ok(entry)
+}
+
+/// The directory's own name. With `{env}`, that is the same for many, so it is what the globs matched.
+fn default_name(pattern: &str, path: &str) -> String {
+    let (parts, names) = (components(pattern), components(path));
+    let is_wild = |part: &str| is_glob(&part.replace("{env}", ""));
+    let chosen: Vec<&str> =
+        match (parts.iter().position(|part| is_wild(part)), parts.iter().rposition(|part| is_wild(part))) {
+            _ if !pattern.contains("{env}") => Vec::from_iter(names.last().copied()),
+            (Some(first), Some(last)) => {
+                let matched = names.get(first..names.len() - (parts.len() - 1 - last)).unwrap_or_default();
+                let is_kept = |at: usize| parts.contains(&"**") || is_wild(parts[first + at]);
+                matched.iter().enumerate().filter(|(at, _)| is_kept(*at)).map(|(_, name)| *name).collect()
+            }
+            _ => Vec::from_iter(parts.iter().rfind(|part| !part.contains("{env}") && **part != "overlays").copied()),
+        };
+    if chosen.is_empty() { "main".to_owned() } else { chosen.join("-") }
+}
+
+fn add(all: &mut BTreeMap<(String, String), BundleDirectory>, mut new: BundleDirectory) -> Result<(), Diagnostic> {
+    let key = (new.name.to_lowercase(), new.path.clone());
+    if let Some(old) = all.remove(&key) {
+        if old.is_described && new.is_described && old.origin != new.origin {
+            let problem = invalid(new.origin, format!("the bundle `{}` is described twice", new.name));
+            return Err(problem.with_note(old.origin, "first here").with_hint("keep one entry, or give each a `name`"));
+        }
+        let environments = old.environments.clone().zip(new.environments.take()).map(|(old, new)| &old | &new);
+        new = BundleDirectory { environments, ..if new.is_described { new } else { old } };
+    }
+    all.insert(key, new);
+    Ok(())
+}
+
+/// An error for each two of an environment's bundles, which are in name order, that have the same name.
+pub(super) fn clashes<'b>(bundles: impl Iterator<Item = &'b BundleDirectory> + Clone) -> Vec<Diagnostic> {
+    let clash = |(first, second): (&BundleDirectory, &BundleDirectory)| {
+        let message = format!("the bundles `{}` and `{}` would share one output directory", first.path, second.path);
+        invalid(second.origin, message).with_hint("rename one, or write its entry as `{path: ..., name: ...}`")
+    };
+    let neighbours = bundles.clone().zip(bundles.skip(1));
+    neighbours.filter(|(first, second)| first.name.to_lowercase() == second.name.to_lowercase()).map(clash).collect()
 }
 
 fn components(pattern: &str) -> Vec<&str> {

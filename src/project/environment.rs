@@ -4,6 +4,8 @@ use std::collections::BTreeSet;
 
 use super::bundles::{BundleDirectory, glob};
 use super::file::{DeferTo, EnvironmentFile, HelmEngine, Paths, ProjectFile, Strictness, Unresolved};
+use super::path_template::PathTemplate;
+use super::warnings::Warnings;
 use super::{check_directory_name, inside_project, invalid};
 use crate::diagnostic::{Code, Diagnostic, Origin, suggest};
 use crate::resource::secret;
@@ -18,6 +20,9 @@ pub(crate) struct Environment {
     pub bundles: Vec<usize>,
     pub resources: Vec<PathTemplate>,
     pub values: Vec<PathTemplate>,
+    pub components: Vec<PathTemplate>,
+    pub libraries: Vec<PathTemplate>,
+    pub warnings: Warnings,
     pub inventory: Option<PathTemplate>,
     pub params: Node,
     #[cfg_attr(not(feature = "cluster"), expect(dead_code, reason = "only snapshots and `--live` read it"))]
@@ -31,46 +36,10 @@ pub(crate) struct Environment {
     bundle_patterns: Option<Paths>,
 }
 
-/// A path of the project in which `{env}` is filled in, and `{bundle}` may remain.
-#[derive(Clone, Debug)]
-pub(crate) struct PathTemplate {
-    pub path: String,
-    /// With all of its placeholders.
-    pub pattern: String,
-    pub origin: Origin,
-    /// Whether it was authored with a placeholder.
-    pub may_be_absent: bool,
-}
-
-impl PathTemplate {
-    pub fn new(authored: &Located<String>, environment: &str, placeholders: &[&str]) -> Result<Self, Diagnostic> {
-        let path = inside_project(authored)?;
-        let used = || path.split('{').skip(1).filter_map(|rest| Some(rest.split_once('}')?.0));
-        if let Some(unknown) = used().find(|name| !placeholders.contains(name)) {
-            let problem = invalid(authored.origin, format!("`{{{unknown}}}` is not a placeholder of this path"));
-            return Err(problem.with_hint(suggest(unknown, placeholders.iter().copied())));
-        }
-        let may_be_absent = used().count() > 0;
-        Ok(Self { path: path.replace("{env}", environment), pattern: path, origin: authored.origin, may_be_absent })
-    }
-
-    pub fn for_bundle(&self, bundle: &str) -> String {
-        self.path.replace("{bundle}", bundle)
-    }
-
-    /// The error for a `path` made from this template that leads to nothing, unless that is allowed.
-    pub fn absent(&self, path: &str) -> Option<Diagnostic> {
-        (!self.may_be_absent).then(|| {
-            Diagnostic::error(Code::MissingFile, self.origin, format!("`{path}` does not exist"))
-                .with_hint("paths start at the directory of parbake.yaml; only one with a placeholder may be absent")
-        })
-    }
-}
-
 impl Environment {
-    /// The paths that describe the cluster, and so are no part of a bundle.
+    /// The paths that describe the cluster or serve all bundles, and so are no part of one.
     pub fn fact_paths(&self) -> impl Iterator<Item = &PathTemplate> {
-        self.resources.iter().chain(&self.inventory).chain(&self.schemas)
+        self.resources.iter().chain(&self.inventory).chain(&self.schemas).chain(&self.components).chain(&self.libraries)
     }
 
     /// Gives each of its patterns with whether it matched a bundle.
@@ -80,7 +49,7 @@ impl Environment {
         problems: &mut Vec<Diagnostic>,
     ) -> Vec<(Located<String>, bool)> {
         let Some(patterns) = &self.bundle_patterns else {
-            self.bundles = (0..all.len()).collect();
+            self.bundles = (0..all.len()).filter(|position| all[*position].is_for(&self.name)).collect();
             return Vec::new();
         };
         let (mut chosen, mut outcomes) = (BTreeSet::new(), Vec::new());
@@ -103,12 +72,13 @@ impl Environment {
         let matches = |bundle: &BundleDirectory| {
             bundle.path == wanted || matcher.is_match(&bundle.path) || matcher.is_match(&bundle.name)
         };
-        let positions: Vec<_> = (0..all.len()).filter(|position| matches(&all[*position])).collect();
+        let mut positions: Vec<_> = (0..all.len()).filter(|position| matches(&all[*position])).collect();
         if positions.is_empty() && !pattern.contains("{env}") {
             let message = format!("`{wanted}` matches none of the project's bundles");
             let hint = suggest(&wanted, all.iter().map(|bundle| bundle.path.as_str()));
             return Err(Diagnostic::error(Code::NoBundle, pattern.origin, message).with_hint(hint));
         }
+        positions.retain(|position| all[*position].is_for(&self.name));
         Ok(positions)
     }
 }
@@ -121,6 +91,13 @@ pub(super) fn choose_bundles(
 ) {
     let outcomes: Vec<_> =
         environments.iter_mut().flat_map(|environment| environment.choose_bundles(all, problems)).collect();
+    for environment in environments.iter() {
+        problems.extend(super::bundles::clashes(environment.bundles.iter().map(|position| &all[*position])));
+        problems.extend(environment.warnings.unknown_bundles(all.iter().map(|bundle| bundle.name.as_str())));
+    }
+    // Several environments may have the same fault.
+    let mut seen = rustc_hash::FxHashSet::default();
+    problems.retain(|problem| seen.insert(problem.clone()));
     let mut settled: BTreeSet<_> =
         outcomes.iter().filter(|(_, matched)| *matched).map(|(pattern, _)| &pattern.value).collect();
     for (pattern, _) in outcomes.iter().filter(|(pattern, _)| settled.insert(&pattern.value)) {
@@ -173,17 +150,23 @@ fn settle(
     let params = layer_params([&defaults.params, &own.params], params, problems);
     let kube_version = own.kube_version.as_ref().or(defaults.kube_version.as_ref());
     problems.extend(kube_version.and_then(|version| check_kube_version(version).err()));
+    let warnings = own.warnings.as_ref().or(defaults.warnings.as_ref()).map(|file| Warnings::new(file, problems));
     let mut template = |authored, placeholders| {
         PathTemplate::new(authored, name, placeholders).map_err(|problem| problems.push(problem)).ok()
     };
     let resources = own.resources.as_ref().or(defaults.resources.as_ref()).into_iter().flatten();
     let values = own.values.as_ref().or(defaults.values.as_ref()).into_iter().flatten();
     let schemas = own.schemas.as_ref().or(defaults.schemas.as_ref()).or(file.schemas.as_ref()).into_iter().flatten();
+    let components = own.components.as_ref().or(defaults.components.as_ref()).into_iter().flatten();
+    let libraries = own.libraries.as_ref().or(defaults.libraries.as_ref()).into_iter().flatten();
     Environment {
         name: name.to_owned(),
         bundles: Vec::new(),
         resources: resources.filter_map(|path| template(path, &["env"][..])).collect(),
         values: values.filter_map(|path| template(path, &["env", "bundle"])).collect(),
+        components: components.filter_map(|path| template(path, &["env"])).collect(),
+        libraries: libraries.filter_map(|path| template(path, &["env"])).collect(),
+        warnings: warnings.unwrap_or_default(),
         inventory: own.inventory.as_ref().or(defaults.inventory.as_ref()).and_then(|path| template(path, &["env"])),
         params,
         context: own.context.as_ref().or(defaults.context.as_ref()).map(|context| context.0.clone()),

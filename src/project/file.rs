@@ -16,8 +16,9 @@ pub(crate) struct ProjectFile {
     /// Free for the user; tools that read Kubernetes objects expect it.
     #[serde(rename = "metadata")]
     pub _metadata: Option<Node>,
-    /// Bundle directories, as paths or globs from the project root.
-    pub bundles: Option<Paths>,
+    /// Bundle directories, as paths or globs from the project root. They may hold `{env}`.
+    #[schemars(with = "Option<Vec<BundleEntrySchema>>")]
+    pub bundles: Option<Vec<Node>>,
     /// The directory that `render` writes. The default is `rendered`.
     pub output: Option<Located<String>>,
     pub unresolved: Option<Unresolved>,
@@ -35,6 +36,52 @@ pub(crate) struct ProjectFile {
     pub defaults: EnvironmentFile,
     /// The clusters to render for. Without it there is one, `default`.
     pub environments: Option<Located<Vec<Located<EnvironmentFile>>>>,
+}
+
+/// An entry of `bundles` that says more than a path.
+#[derive(Default, Deserialize, JsonSchema)]
+pub(crate) struct BundleEntry {
+    pub path: Located<String>,
+    /// The name of its output directory. The default comes from the path.
+    pub name: Option<Located<Text>>,
+    /// For its namespaced objects that have none.
+    pub namespace: Option<Located<Text>>,
+    /// kustomize Components for its objects, before those of the environment.
+    pub components: Option<Paths>,
+}
+
+#[derive(JsonSchema)]
+#[schemars(untagged, inline)]
+#[expect(dead_code, reason = "it only describes the two forms")]
+enum BundleEntrySchema {
+    Path(String),
+    Entry(BundleEntry),
+}
+
+/// Which warnings are accepted, and what the others do.
+#[derive(Clone, Default, Deserialize, JsonSchema)]
+pub(crate) struct WarningsFile {
+    /// Each a code, or a code and the bundle in which it is accepted.
+    #[serde(default)]
+    #[schemars(with = "Vec<AllowedSchema>")]
+    pub allow: Vec<Node>,
+    /// Whether any other warning fails the run.
+    #[serde(default)]
+    pub deny: bool,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct AllowedFile {
+    pub code: Located<String>,
+    pub bundle: Option<Located<Text>>,
+}
+
+#[derive(JsonSchema)]
+#[schemars(untagged, inline)]
+#[expect(dead_code, reason = "it only describes the two forms")]
+enum AllowedSchema {
+    Code(String),
+    InBundle(AllowedFile),
 }
 
 /// An address, and either `path` or `mirror`.
@@ -59,6 +106,11 @@ pub(crate) struct EnvironmentFile {
     pub resources: Option<Paths>,
     /// Files of plain data values, lowest first. A path with `{env}` or `{bundle}` may be absent.
     pub values: Option<Paths>,
+    /// kustomize Components, applied in order to the objects of every bundle, chart output included.
+    pub components: Option<Paths>,
+    /// Directories that every bundle's templates see as `_ytt_lib/<directory name>`.
+    pub libraries: Option<Paths>,
+    pub warnings: Option<WarningsFile>,
     /// The input of each VCF bundle's transpiler.
     pub inventory: Option<Located<String>>,
     /// Values that templates load from `@parbake:context`. `--param` wins.
@@ -96,7 +148,7 @@ pub(crate) enum DeferTo {
 }
 
 /// What renders charts: the built-in engine, as Helm 3 or 4 does, or the `helm` on PATH.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, JsonSchema)]
 #[serde(try_from = "Text")]
 #[schemars(extend("enum" = [3, 4, "3", "4", "binary"]))]
 pub(crate) enum HelmEngine {

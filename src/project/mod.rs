@@ -3,11 +3,14 @@
 mod bundles;
 mod environment;
 mod file;
+mod path_template;
 mod sources;
+mod warnings;
 
 pub(crate) use bundles::BundleDirectory;
-pub(crate) use environment::{Environment, PARAM_FLAG, PathTemplate};
+pub(crate) use environment::{Environment, PARAM_FLAG};
 pub(crate) use file::{DeferTo, HelmEngine, ProjectFile, Strictness, Unresolved};
+pub(crate) use path_template::PathTemplate;
 pub(crate) use sources::{SourceEntry, SourceTarget};
 
 use rustc_hash::FxHashSet;
@@ -79,10 +82,16 @@ impl Project {
         let facts = project.environments.iter().flat_map(Environment::fact_paths);
         project.reserved.extend(facts.map(|template| template.path.clone()));
 
-        let root = [Located { value: ".".to_owned(), origin }];
+        let root = [yaml::Node::new(".", origin)];
         let patterns = file.bundles.as_deref().unwrap_or(&root);
         (project.bundles, project.passed_over) =
             bundles::find(&project, &Walk::new(source), patterns, overrides.allow_empty, &mut problems);
+        for bundle in &project.bundles {
+            let paths = bundle.components.iter().filter_map(|authored| path::normalize(authored));
+            project.reserved.extend(
+                paths.flat_map(|path| project.environments.iter().map(move |it| path.replace("{env}", &it.name))),
+            );
+        }
         environment::choose_bundles(&mut project.environments, &project.bundles, &mut problems);
         project.reserve_bundles_and_values();
         if problems.iter().any(Diagnostic::is_error) {

@@ -1,18 +1,28 @@
 //! Renders one environment: load → [evaluate → generate]* → evaluate → defer → validate → assemble.
 
+use rayon::prelude::*;
+
 use super::job::Shared;
 use super::load_scope::LoadScope;
+use super::namespaces;
 use super::output::{self, EnvironmentResult};
 use super::rounds::Rounds;
 use super::selection::Choice;
 use crate::catalog::{Catalog, NewUnit};
 use crate::evaluate::{Plan, Purpose};
 use crate::generate::Generators;
-use crate::load::Contents;
+use crate::kustomize::Engine;
 use crate::load::unused::Usage;
+use crate::load::{Components, Contents};
 use crate::units::Previous;
 
-pub(super) fn render(shared: &Shared, choice: &Choice, generators: Generators, facts: Contents) -> EnvironmentResult {
+pub(super) fn render(
+    shared: &Shared,
+    choice: &Choice,
+    generators: Generators,
+    engine: &Engine,
+    facts: Contents,
+) -> EnvironmentResult {
     let _span = tracing::debug_span!("environment", name = choice.environment.name).entered();
     let previous = Previous::new(shared.job.baseline, &choice.environment.name);
     let mut catalog = Catalog::new(facts.resources, facts.problems);
@@ -23,7 +33,7 @@ pub(super) fn render(shared: &Shared, choice: &Choice, generators: Generators, f
     // The loop ends: the scope widens at most three times, and every other turn expands a generator or adds the output
     // of some, which can nest only so deep.
     let plan = loop {
-        load_bundles(shared, choice, &scope.take_bundles_to_load(), generators, &mut catalog, &mut usage);
+        load_bundles(shared, choice, &scope.take_bundles_to_load(), generators, engine, &mut catalog, &mut usage);
         if scope.widen_for_generators(&catalog) {
             continue;
         }
@@ -42,7 +52,7 @@ pub(super) fn render(shared: &Shared, choice: &Choice, generators: Generators, f
             rounds.expand_unresolved(&catalog, waiting);
         }
         if scope.widen_for_output(&catalog, rounds.output())
-            || rounds.add_output_to(&mut catalog, &mut usage)
+            || rounds.add_output_to(&mut catalog, engine, &mut usage)
             || rounds.awaits_crds()
         {
             continue;
@@ -67,14 +77,20 @@ fn load_bundles(
     choice: &Choice,
     positions: &[usize],
     generators: Generators,
+    engine: &Engine,
     catalog: &mut Catalog,
     usage: &mut Usage,
 ) {
     if positions.is_empty() {
         return;
     }
-    let mut additions = Vec::new();
-    for (&rank, contents) in positions.iter().zip(shared.bundles.contents(choice.environment, positions)) {
+    let (environment, mut additions) = (choice.environment, Vec::new());
+    let mut all = shared.bundles.contents(environment, positions, engine);
+    namespaces::set(shared, environment, engine, catalog, positions, &mut all);
+    all.par_iter_mut().zip(positions).for_each(|(contents, rank)| {
+        Components::of(engine, environment, &shared.job.project.bundles[*rank]).apply_to_bundle(contents);
+    });
+    for (&rank, contents) in positions.iter().zip(all) {
         let bundle = &shared.job.project.bundles[rank];
         let unit = catalog.add_unit(NewUnit {
             name: bundle.name.clone(),

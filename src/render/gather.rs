@@ -5,6 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::job::Job;
 use super::output::EnvironmentResult;
 use super::rendering::Rendering;
+use super::warnings;
 use crate::diagnostic::{Code, Diagnostic, Origin, listed, suggest};
 use crate::fetch::{Pins, Sources};
 use crate::load::unused::{self, Usage};
@@ -34,12 +35,21 @@ pub(super) fn gather(
     }
     let chosen =
         job.project.environments.iter().filter(|environment| job.options.selection.has_environment(&environment.name));
-    rendering.diagnostics.extend(unused::report(job.project, job.source, &chosen.collect::<Vec<_>>(), &usage));
+    let chosen: Vec<_> = chosen.collect();
+    rendering.allowed_warnings =
+        chosen.iter().flat_map(|environment| environment.warnings.allowed_codes()).map(str::to_owned).collect();
+    let mut late = job.project.warnings.clone();
+    late.extend(unused::report(job.project, job.source, &chosen, &usage));
     if job.options.selection.is_whole_project() && rendering.worst_severity().is_none() {
-        rendering.diagnostics.extend(sources.unused_entries());
+        late.extend(sources.unused_entries());
+        late.extend(usage.unmatched_in_components());
     }
+    late.extend(unknown_releases(job, &rendering));
+    if warnings::settle_in_project(job, &chosen, &mut late) {
+        rendering.units.iter_mut().for_each(|unit| unit.health = Health::Failed);
+    }
+    rendering.diagnostics.splice(..0, late);
     rendering.diagnostics.sort_by_key(|diagnostic| (diagnostic.origin().file_name(), diagnostic.origin().line));
-    rendering.diagnostics.extend(unknown_releases(job, &rendering));
     withhold_values_files(job.project, &usage, &mut rendering.diagnostics);
     if let Some(problem) = exhaustion {
         // Which units were done by then differs from run to run.
@@ -87,7 +97,7 @@ fn merge_diagnostics(project: &Project, results: &[EnvironmentResult]) -> Vec<Di
         1 => diagnostic.clone().with_note(Origin::NONE, format!("in environment {}", environments[0])),
         _ => diagnostic.clone().with_note(Origin::NONE, format!("in environments {}", listed(environments))),
     });
-    project.warnings.iter().cloned().chain(with_environments).collect()
+    with_environments.collect()
 }
 
 /// Any line of a values file may hold a secret, whatever its key is called, so none is quoted.

@@ -20,6 +20,8 @@ pub(crate) struct Options {
     /// Write the values of Secrets that are not in a bundle, where they can be read.
     pub inline_secrets: bool,
     pub allow_empty: bool,
+    /// Every warning that is not accepted fails the run, whatever the environments say.
+    pub denies_warnings: bool,
     /// Healthy units will be written even if others fail.
     pub keep_going: bool,
     /// The Helm releases that may change in any way.

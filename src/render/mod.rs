@@ -7,7 +7,9 @@ mod deferral;
 mod environment;
 mod gather;
 mod job;
+mod kustomizations;
 mod load_scope;
+mod namespaces;
 mod output;
 mod product;
 mod project;
@@ -17,6 +19,7 @@ mod rounds;
 mod selection;
 #[cfg(test)]
 mod tests;
+mod warnings;
 
 pub(crate) use job::{Job, Options};
 pub(crate) use rendering::Rendering;

@@ -8,6 +8,7 @@ use super::load_scope::LoadScope;
 use super::product::product;
 use super::rounds::Rounds;
 use super::selection::Choice;
+use super::warnings;
 use crate::assemble::{self, Assembled, Dependencies, ReleaseRecord, Rules};
 use crate::catalog::{self, ByUnit, Catalog, ObjectId, UnitIndex, View};
 use crate::diagnostic::Diagnostic;
@@ -90,6 +91,7 @@ pub(super) fn finish(
     }
     let dependencies = dependencies(&evaluation);
     diagnostics.extend(assemble::settle_health(&rules, &mut units, &dependencies, job.options.keep_going));
+    warnings::settle_in_environment(job, environment, catalog, &mut diagnostics, &mut units);
 
     let traces = keeps_traces.then(|| {
         let values_of = |id| {

@@ -5,6 +5,7 @@ use rayon::prelude::*;
 use super::environment;
 use super::gather::gather;
 use super::job::{Job, Shared};
+use super::kustomizations::Kustomizations;
 use super::rendering::Rendering;
 use super::selection::Choice;
 use crate::fetch::Sources;
@@ -52,6 +53,7 @@ impl Job<'_> {
             may_leak: options.is_last && chosen.len() <= rayon::current_num_threads(),
         };
         let helm = HelmTools::new(Helm::new(self.host.clone(), options.limits.helm_time));
+        let kustomizations = Kustomizations::new(self, &sources, &helm);
 
         // Facts often come as one large file, which keeps one thread busy while the others read bundles.
         // Those of all environments at once would take much memory.
@@ -70,7 +72,9 @@ impl Job<'_> {
             let releases = HelmRender::new(&helm, self.helm_settings(&sources, traces), choice.environment);
             let generators = [&[&releases as &dyn Generator], more].concat();
             let facts = facts.unwrap_or_else(|| load::facts(inputs, choice.environment));
-            environment::render(&shared, choice, Generators(&generators), facts)
+            kustomizations.with_engine(choice.environment, |engine| {
+                environment::render(&shared, choice, Generators(&generators), engine, facts)
+            })
         };
         // Following each line through a chart's templates is slow, so it is done only when an error needs it.
         let render = |(choice, facts): (&Choice, _)| match render_once(choice, facts, options.keeps_traces) {

@@ -19,11 +19,19 @@ pub(crate) struct Rendering {
     pub traces: Vec<Traces>,
     /// Of all that was fetched.
     pub pins: Pins,
+    /// The codes of the warnings that the project accepts.
+    pub allowed_warnings: Vec<String>,
 }
 
 impl Rendering {
     pub fn failed(diagnostics: Vec<Diagnostic>) -> Self {
         Self { diagnostics, ..Self::default() }
+    }
+
+    /// Adds those that are not allowed. They are about the written output, so it is too late to deny them.
+    pub fn warn(&mut self, mut warnings: Vec<Diagnostic>) {
+        warnings.retain(|warning| !self.allowed_warnings.iter().any(|code| code == warning.code()));
+        self.diagnostics.append(&mut warnings);
     }
 
     /// The worst problem that keeps the render from being complete.

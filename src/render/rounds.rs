@@ -14,7 +14,9 @@ use crate::catalog::{Catalog, NewUnit, ObjectId, View};
 use crate::diagnostic::Diagnostic;
 use crate::evaluate::{self, Context, Evaluation, Outcome, Plan, Purpose, Settled, Source, State, Step};
 use crate::generate::{self, Crds, Expanded, Generators, Policies, Record, Waits};
+use crate::kustomize::Engine;
 use crate::load::unused::Usage;
+use crate::load::{Components, Contents};
 use crate::project::Environment;
 use crate::resolve;
 use crate::resource::Selector;
@@ -209,16 +211,30 @@ impl<'a> Rounds<'a> {
     }
 
     /// Ends the round. Says whether there was one.
-    pub fn add_output_to(&mut self, catalog: &mut Catalog, usage: &mut Usage) -> bool {
+    pub fn add_output_to(&mut self, catalog: &mut Catalog, engine: &Engine, usage: &mut Usage) -> bool {
         let mut round = std::mem::take(&mut self.output);
         if round.is_empty() {
             return false;
         }
         generate::set_namespaces(catalog, &mut round, &self.held);
-        let mut additions = Vec::new();
-        for Expanded { id, objects, unit, record, .. } in round {
+        let with_components = |expanded: &mut Expanded| {
+            let mut contents = Contents { resources: std::mem::take(&mut expanded.objects), ..Contents::default() };
+            if let Some(unit) = catalog.unit_of(expanded.id).filter(|_| !contents.resources.is_empty()) {
+                let bundle = self.shared.job.project.bundles.get(unit.about.rank);
+                bundle
+                    .iter()
+                    .for_each(|bundle| Components::of(engine, self.environment, bundle).apply_to_output(&mut contents));
+            }
+            contents
+        };
+        let (mut additions, all): (_, Vec<_>) = (Vec::new(), round.par_iter_mut().map(with_components).collect());
+        for (Expanded { id, unit, record, .. }, Contents { resources: objects, problems, usage: used }) in
+            round.into_iter().zip(all)
+        {
+            usage.merge(used);
             self.records.extend(record.map(|record| (id, record)));
             let Some(parent) = catalog.object(id).unit else { continue };
+            problems.into_iter().for_each(|problem| catalog.add_problem(parent, problem));
             let about = &catalog.units()[parent].about;
             usage.add_releases(&objects, unit.as_ref().unwrap_or(&about.name));
             let new_unit = unit.map(|name| NewUnit {

@@ -41,7 +41,7 @@ pub(crate) use selector::{Encoding, Selector, SelectorFields};
 pub(crate) use token::{FieldSources, Provenance, Token, TokenSource, mark_tokens, visit_texts};
 pub(crate) use tree::{merge, set_origin, without_nulls};
 
-use crate::diagnostic::{Code, Diagnostic, Origin};
+use crate::diagnostic::{Code, Diagnostic, FileName, Origin};
 use crate::yaml::{Exposure, Node};
 
 /// A document that is known to be a Kubernetes object.
@@ -56,6 +56,25 @@ pub(crate) struct Resource {
     /// The SOPS file that it came from, which may only be written as it is.
     pub sops_file: Option<Arc<str>>,
     pub made_by: Option<Arc<Provenance>>,
+    /// In a traced render, the object as kustomize read it and after each step that changed it.
+    pub revisions: Option<Arc<[Revision]>>,
+    pub template_run: Option<Arc<TemplateRun>>,
+}
+
+/// What a bundle's ytt program was made of when it gave a resource.
+#[derive(Debug)]
+pub(crate) struct TemplateRun {
+    pub sources: Arc<[(FileName, Arc<[u8]>)]>,
+    /// The final data values, each with the place that set it.
+    pub values: Node,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Revision {
+    /// Such as `patches` or `namePrefix`.
+    pub step: &'static str,
+    pub origin: Origin,
+    pub manifest: Node,
 }
 
 impl Resource {
@@ -135,6 +154,7 @@ pub(crate) fn identity_of(manifest: &Node) -> Identity {
 }
 
 pub(crate) fn kustomize_unsupported(origin: Origin) -> Diagnostic {
-    Diagnostic::error(Code::KustomizeUnsupported, origin, "a kustomization in a bundle is not supported")
-        .with_hint("parbake renders every manifest of a bundle and writes its own kustomization.yaml; remove this one, or commit the output of `kustomize build`")
+    Diagnostic::error(Code::KustomizeUnsupported, origin, "this kustomization is not at the top of a bundle").with_hint(
+        "list its directory under `bundles`, or under `resources` in a kustomization.yaml at the bundle's top",
+    )
 }

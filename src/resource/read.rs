@@ -122,8 +122,16 @@ fn into_resource(mut node: Node, bundle: Option<&str>, warnings: &mut Vec<Diagno
         SERVER_FIELDS.iter().for_each(|field| drop(metadata.remove(field)));
     }
     let api_version = node.str_at(&["apiVersion"]).unwrap_or_default().into();
-    let mut resource =
-        Resource { identity: identity_of(&node), api_version, node, status, sops_file: None, made_by: None };
+    let mut resource = Resource {
+        identity: identity_of(&node),
+        api_version,
+        node,
+        status,
+        sops_file: None,
+        made_by: None,
+        revisions: None,
+        template_run: None,
+    };
     if resource.identity.name.is_empty() {
         naming::give_name(&mut resource, bundle, warnings);
     }

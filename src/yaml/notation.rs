@@ -4,7 +4,7 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
 
-/// What kustomize remembers of a scalar besides its value. The readers set the first five, and `kustomize` the rest.
+/// What kustomize remembers of a node besides its value. The readers set the first six, and `kustomize` the rest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Style {
     Usual,
@@ -16,6 +16,8 @@ pub(crate) enum Style {
     Omitted,
     /// A null written `~`.
     Tilde,
+    /// A map or list in brackets.
+    Flow,
     /// A string without quotes, though it looks like another type.
     Plain,
     /// Text whose type follows from how it looks when it is written.
@@ -27,8 +29,16 @@ pub(crate) enum Style {
 }
 
 /// In the order of their numbers in a [`Packed`].
-const SIMPLE_STYLES: [Style; 7] =
-    [Style::Quoted, Style::Folded, Style::Omitted, Style::Tilde, Style::Plain, Style::Untyped, Style::Mistyped];
+const SIMPLE_STYLES: [Style; 8] = [
+    Style::Quoted,
+    Style::Folded,
+    Style::Omitted,
+    Style::Tilde,
+    Style::Flow,
+    Style::Plain,
+    Style::Untyped,
+    Style::Mistyped,
+];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Notation {

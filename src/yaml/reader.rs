@@ -185,6 +185,7 @@ impl<'a> Reader<'a> {
     fn content(&mut self, place: Place, indicator: Origin, tag: Option<&str>) -> Result<Node, Diagnostic> {
         let origin = self.tokens.origin();
         self.nodes += 1;
+        let is_flow = matches!(self.tokens.next, Token::FlowMapStart | Token::FlowListStart);
         let read = match (&self.tokens.next, place) {
             (Token::Scalar(..), _) => {
                 let Token::Scalar(value, style) = self.tokens.take()? else { return Ok(Node::default()) };
@@ -212,7 +213,8 @@ impl<'a> Reader<'a> {
         self.descend(origin)?;
         let value = read(self, origin)?;
         self.depth -= 1;
-        Ok(Node::new(value, origin))
+        let node = Node::new(value, origin);
+        Ok(if is_flow { node.styled(notation::Style::Flow) } else { node })
     }
 
     /// Enters the list or map that starts at `origin`.

@@ -75,3 +75,11 @@ fn the_previews_render_to_their_committed_output() {
         "pr-17-api.preview.shop.example"
     );
 }
+
+#[test]
+fn the_kustomize_example_renders_to_its_committed_output() {
+    let (scratch, example) = (Repo::new(), platform().with_file_name("kustomize"));
+    Run::of(scratch.command("check").arg(&example), 0);
+    let production = Run::of(scratch.command("render --stdout --env production").arg(&example), 0);
+    assert_mentions(&production.stdout, &["value: nats://orders.messaging:4222", "replicas: 4", "shop:2.4.1"]);
+}

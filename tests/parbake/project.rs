@@ -111,14 +111,14 @@ fn one_run_reports_every_bad_file() {
     let repo = Repo::with(&[app("name: a", "{v: {selector: {kind: A, name: b, bogus: 1}}}")]);
     repo.write("bundles/shop/twice.yaml", map("b") + "data: {}\ndata: {}\n");
     repo.write("bundles/shop/half.yaml", "apiVersion: v1\nKind: Pod\n");
-    repo.write("bundles/shop/kustomization.yaml", "resources: []\n");
+    repo.write("bundles/shop/inner/kustomization.yaml", "resources: []\n");
     repo.write("bundles/shop/loose.yaml", "replicas: 2\n");
     repo.write("bundles/stray.yaml", map("stray"));
     repo.fails(&[
         "bogus",
         "twice.yaml:7",
         "is `Kind` meant to be `kind`?",
-        "not supported",
+        "not at the top of a bundle",
         "loose.yaml:1",
         "stray-file",
         "4 errors",

@@ -114,7 +114,7 @@ fn load(place: &str) -> Result<Package, Diagnostic> {
     }
 }
 
-pub(super) fn name_from(template: &str, machine: &mut Machine, limits: Limits) -> Result<String, Diagnostic> {
+fn name_from(template: &str, machine: &mut Machine, limits: Limits) -> Result<String, Diagnostic> {
     let (set, functions) = (Set::default(), Functions::new(sprig::FAMILIES.iter().copied()));
     let name = Run::new(&set, &functions, machine, limits).execute_text(&template.into(), &value::Value::Nil);
     name.map(|name| name.to_string()).map_err(|error: gotemplate::Error| {

@@ -16,15 +16,12 @@ use clap::Parser;
 
 use self::disk::FileSystem;
 use self::flags::{Build, Command, Flags, Reorder, Restrictor};
-use self::host::CommandHost;
 use super::helm::finish;
 use super::helm::output::{print, unwritable};
 use crate::diagnostic::{Checked, Diagnostic};
-use crate::fetch::{Fetcher, Sources};
 use crate::helm::engine::to_go_yaml;
-use crate::kustomize::{Address, Built, Cache, Engine, Fetching, Options, Order, Restriction, VERSION};
-use crate::source::{Memory, unreadable};
-use crate::system;
+use crate::kustomize::{Address, Built, Cache, Engine, Host, Options, Order, Restriction, VERSION};
+use crate::source::unreadable;
 
 pub(super) fn run(args: Vec<OsString>) -> ExitCode {
     // Scripts run many of these at once, so keep each one's memory small.
@@ -56,17 +53,10 @@ fn execute(flags: &Build) -> Checked<Vec<Diagnostic>> {
     };
     let is_remote = Address::parse(&flags.directory).is_some();
     let directory = if is_remote { flags.directory.clone() } else { resolve(&flags.directory)? };
-    let limits = flags.fetch.over(flags.limits.limits());
-    let (network, host) = (system::network(limits, Vec::new()), system::host(system::user_cache_directory()));
-    // As with kustomize, nothing is pinned: there is no project to keep a lock in.
-    let (fetcher, no_files) = (Fetcher::new(Some(network), host, limits, None), Memory::default());
-    let sources = Sources::plain(&fetcher, &no_files);
     // The process is about to end, so nothing large is freed.
     let cache = ManuallyDrop::new(Cache::default());
-    let output = ManuallyDrop::new(
-        Engine { source: &FileSystem, host: &CommandHost(flags, Fetching(&sources)), cache: &cache, options }
-            .build(&directory)?,
-    );
+    let build = |host: &dyn Host| Engine { source: &FileSystem, host, cache: &cache, options }.build(&directory);
+    let output = ManuallyDrop::new(host::with_host(flags, &FileSystem, build)?);
     let texts = output.objects.iter().map(|object| to_go_yaml(&object.manifest)).collect::<Result<Vec<_>, _>>()?;
     match &flags.output {
         Some(directory) if directory.is_dir() => {

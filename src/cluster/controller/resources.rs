@@ -12,5 +12,14 @@ pub(super) fn resource_from(object: &Json) -> Resource {
 
 pub(super) fn resource_of(node: Node) -> Resource {
     let api_version = node.str_at(&["apiVersion"]).unwrap_or_default().into();
-    Resource { identity: identity_of(&node), api_version, node, status: None, sops_file: None, made_by: None }
+    Resource {
+        identity: identity_of(&node),
+        api_version,
+        node,
+        status: None,
+        sops_file: None,
+        made_by: None,
+        revisions: None,
+        template_run: None,
+    }
 }

@@ -13,8 +13,8 @@ use crate::ytt::Limits;
 
 /// What the releases of all environments share.
 pub(crate) struct HelmTools {
-    pub(super) helm: Helm,
-    pub(super) charts: Charts,
+    pub helm: Helm,
+    pub charts: Charts,
     pub(super) expressions: Expressions,
     /// The last commit that touched each path.
     pub(super) commits: Memo<String, Result<String, String>>,

@@ -24,7 +24,7 @@ use crate::yaml::Node;
 
 pub(crate) struct Chart {
     pub name: String,
-    pub(super) package: Package,
+    pub package: Package,
     defaults: Node,
     scopes: Vec<Vec<Segment>>,
     missing: Vec<String>,
@@ -48,7 +48,7 @@ impl Chart {
     }
 
     /// As the built-in engine reads it.
-    pub(super) fn parsed(&self, dialect: Dialect) -> Result<&engine::Chart, Diagnostic> {
+    pub fn parsed(&self, dialect: Dialect) -> Result<&engine::Chart, Diagnostic> {
         let parsed = self.parsed[dialect as usize].get_or_init(|| engine::Chart::new(&self.package, dialect));
         parsed.as_ref().map_err(Clone::clone)
     }

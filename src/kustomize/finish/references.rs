@@ -9,7 +9,7 @@ use crate::kustomize::object::Object;
 use crate::kustomize::objects::{Objects, about};
 use crate::kustomize::place::{Place, at, at_mut, below};
 use crate::kustomize::problem::{Outcome, failed, wrong_type};
-use crate::kustomize::scalars::{is_collection, text, text_or_empty, untyped};
+use crate::kustomize::scalars::{is_collection, is_selector, text, text_or_empty, untyped};
 use crate::yaml::Node;
 
 /// The objects by their former names. It stays true while references are changed, since those are no identities.
@@ -154,11 +154,11 @@ impl Renamed {
     ) -> Outcome<Vec<(Place, usize)>> {
         let (manifest, mut changes) = (&referrer.object.manifest, Vec::new());
         for place in places {
-            let each = match at(manifest, &place).as_list() {
+            let each: Vec<Place> = match at(manifest, &place).as_list() {
                 Some(items) => (0..items.len()).map(|position| below(&place, position)).collect(),
                 None => vec![place],
             };
-            for place in each {
+            for place in each.into_iter().filter(|place| !is_selector(at(manifest, place))) {
                 let reference = at(manifest, &place);
                 let name = if is_collection(reference) { reference.get("name") } else { Some(reference) };
                 let name = name

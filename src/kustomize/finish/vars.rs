@@ -13,7 +13,7 @@ use crate::kustomize::place::{Place, at, below, extract};
 use crate::kustomize::problem::{Outcome, failed, invalid, wrong_type};
 use crate::kustomize::replacement::FieldPath;
 use crate::kustomize::report::Report;
-use crate::kustomize::scalars::{is_collection, is_date, text};
+use crate::kustomize::scalars::{is_collection, is_date, is_selector, text};
 use crate::yaml::{Exposure, Node, Style};
 
 #[derive(Clone)]
@@ -139,7 +139,9 @@ fn expand_at(
     report: &mut Report,
 ) -> Outcome<()> {
     let found = at(&object.manifest, place);
-    if let Some(other) = found.as_list().and_then(|items| items.iter().find(|item| item.as_str().is_none())) {
+    if let Some(other) =
+        found.as_list().and_then(|items| items.iter().find(|item| item.as_str().is_none() && !is_selector(item)))
+    {
         return Err(wrong_type(other, "a string, since the build has vars,", &spec.path, spec.origin));
     }
     let places = if is_collection(found) {

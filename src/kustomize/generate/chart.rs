@@ -5,13 +5,13 @@ use crate::kustomize::config::{Fields, Text};
 use crate::kustomize::directory::{Directory, File};
 use crate::kustomize::documents::{Snippet, resources_in};
 use crate::kustomize::id::or;
-use crate::kustomize::interface::{Release, RemoteChart};
+use crate::kustomize::interface::{ChartPlace, PublishedChart, Release};
 use crate::kustomize::object::Object;
 use crate::kustomize::patch;
 use crate::kustomize::problem::{Outcome, ignored, invalid};
 use crate::kustomize::report::Report;
 use crate::kustomize::scalars::{self, is_blank};
-use crate::source::{EntryKind, Source, path};
+use crate::source::EntryKind;
 use crate::yaml::{Map, Node, Style};
 
 #[derive(Clone, Default)]
@@ -101,35 +101,35 @@ impl Chart {
         let is_pinned = !self.version.is_empty() && !self.repository.is_empty();
         let versioned = if is_pinned { format!("{}-{}/", self.name, self.version) } else { String::new() };
         let local = Text::new(format!("{}/{versioned}{}", or(&self.home, "charts"), self.name), self.origin);
-        let (place, pulled) = (directory.locate(&local)?, std::cell::OnceCell::new());
-        let (source, chart_directory): (&dyn Source, &str) = match directory.probe(&place, self.origin)? {
+        let place = directory.locate(&local)?;
+        let chart = match directory.probe(&place, self.origin)? {
             Some(EntryKind::Directory) => {
                 report.files.extend(directory.remote.is_none().then(|| FileName::new(directory.name_of(&place))));
-                (directory.source(), &place)
+                ChartPlace::Directory(directory.remote.as_ref().map(|(address, _)| address), &place)
             }
             _ if self.repository.is_empty() => {
                 let message = format!("there is no chart at `{}`", directory.name_of(&place));
-                return Err(invalid(
-                    self.origin,
-                    message,
-                    "give its `repo`, or its parent directory as `helmGlobals.chartHome`",
-                )
-                .into());
+                let hint = "give its `repo`, or its parent directory as `helmGlobals.chartHome`";
+                return Err(invalid(self.origin, message, hint).into());
             }
             _ => {
                 let (repository, name, version) = (&*self.repository, &*self.name, &*self.version);
-                let chart = RemoteChart { repository, name, version, allows_prereleases: self.allows_prereleases };
-                let files = directory.host.pull(&chart, self.origin)?;
-                (&**pulled.get_or_init(|| files), "")
+                ChartPlace::Published(PublishedChart {
+                    repository,
+                    name,
+                    version,
+                    allows_prereleases: self.allows_prereleases,
+                })
             }
         };
-        let defaults = path::join(chart_directory, "values.yaml");
-        let file = match self.values_file.is_empty() {
-            true if pulled.get().is_some() => {
-                File { name: format!("{}/{defaults}", self.name).into(), bytes: source.load(&defaults)? }
+        let file = match &chart {
+            _ if !self.values_file.is_empty() => directory.load(&self.values_file, report)?,
+            ChartPlace::Published(chart) => {
+                directory.host.published_values(chart, self.origin).map(|(name, bytes)| File { name, bytes })?
             }
-            true => directory.load(&Text::new(format!("{local}/values.yaml"), self.origin), report)?,
-            false => directory.load(&self.values_file, report)?,
+            ChartPlace::Directory(..) => {
+                directory.load(&Text::new(format!("{local}/values.yaml"), self.origin), report)?
+            }
         };
         let mut values = vec![self.merged_values(&file, report)?];
         for path in &self.further_files {
@@ -145,8 +145,7 @@ impl Chart {
         }
         values.retain(|layer| !layer.is_null());
         let release = Release {
-            source,
-            chart_directory,
+            chart,
             name: &self.release,
             name_template: &self.name_template,
             namespace: &self.namespace,

@@ -13,7 +13,7 @@ use super::objects::Objects;
 use super::problem::{Outcome, failed, invalid};
 use super::provenance::{self, ORIGIN};
 use super::report::Report;
-use super::scalars::{text, text_or_empty};
+use super::scalars::{is_selector, text, text_or_empty};
 use crate::diagnostic::{Checked, Code, Diagnostic, Origin};
 use crate::yaml::{Map, Node};
 
@@ -153,7 +153,10 @@ fn joined(lower: Option<&Node>, upper: Option<&Node>, to_text: impl Fn(&Node) ->
     for entry in [lower, upper].into_iter().flatten().filter_map(Node::as_map).flat_map(Map::entries) {
         let mut value = data::string(to_text(&entry.value), entry.value.origin);
         value.exposure = entry.value.exposure;
-        joined.insert(entry.key.with_value(text(&entry.key)), value);
+        joined.insert(
+            entry.key.with_value(text(&entry.key)),
+            if is_selector(&entry.value) { entry.value.clone() } else { value },
+        );
     }
     joined
 }

@@ -86,7 +86,7 @@ impl<'a> Merger<'a> {
                     && items::is_regular(list, &items::keys_in_use(&keys, [list, &[]]))
                     && list.iter().all(|item| self.is_stable(item, shape.item()))
             }),
-            _ => !matches!(node.style(), Style::Omitted | Style::Plain),
+            _ => node.style() != Style::Omitted && !gains_quotes(node),
         }
     }
 
@@ -113,8 +113,9 @@ impl<'a> Merger<'a> {
                 stable => Ok(stable),
             };
         };
-        let Some(mut old) = old.filter(|old| !old.is_null()) else {
-            return self.introduce(patch.clone(), shape, false);
+        let mut old = match old {
+            Some(old) if !old.is_null() || (self.keeps_quotes && patch.as_str().is_some()) => old,
+            _ => return self.introduce(patch.clone(), shape, false),
         };
         match (&old.value, &patch.value) {
             (_, Value::Null) => Ok(None),
@@ -126,6 +127,7 @@ impl<'a> Merger<'a> {
                     self.merge_children(old, Some(&without_directive(patch.clone(), position)), shape)
                 }
             },
+            _ if scalars::is_selector(&old) || scalars::is_selector(patch) => Ok(Some(patch.clone())),
             _ if is_collection(&old) || is_collection(patch) => {
                 let message = format!(
                     "the patch has a value of type {} for a field of type {}",
@@ -256,6 +258,12 @@ fn without_directive(mut patch: Node, position: Option<usize>) -> Node {
     patch
 }
 
+/// Whether it is text without quotes that looks like another type.
+fn gains_quotes(node: &Node) -> bool {
+    let is_ambiguous = |text: &str| !text.is_empty() && !scalars::is_date(text) && !crate::yaml::reads_as_string(text);
+    node.style() == Style::Plain || (node.style() == Style::Untyped && node.as_str().is_some_and(is_ambiguous))
+}
+
 fn quoted_if_plain(node: Node) -> Node {
-    if node.style() == Style::Plain { node.styled(Style::Quoted) } else { node }
+    if gains_quotes(&node) { node.styled(Style::Quoted) } else { node }
 }

@@ -309,7 +309,13 @@ impl Target {
             ));
         }
         for place in &found.places {
-            let new = self.replaced(at(&object.manifest, place), value, origin)?;
+            let mut new = self.replaced(at(&object.manifest, place), value, origin)?;
+            // Empty text is written as nothing, and so read as null, except in brackets.
+            let is_in_flow =
+                || (0..place.len()).any(|depth| at(&object.manifest, &place[..depth]).style() == Style::Flow);
+            if new.style() == Style::Untyped && new.as_str() == Some("") && is_in_flow() {
+                new = new.styled(Style::Quoted);
+            }
             report.count_copy(&new, place.len(), origin)?;
             object.overwrite(place, new);
         }
@@ -335,7 +341,11 @@ impl Target {
 
 /// A scalar keeps its type and takes the text of `value`. A map or list becomes `value`.
 fn replaced(old: &Node, value: &Node, origin: Origin) -> Node {
-    let mut new = if is_collection(old) { value.clone() } else { in_type_of(old, &text(value), origin) };
+    let mut new = if is_collection(old) || scalars::is_selector(value) {
+        value.clone()
+    } else {
+        in_type_of(old, &text(value), origin)
+    };
     new.exposure = value.exposure;
     new
 }

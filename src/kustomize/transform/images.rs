@@ -10,7 +10,7 @@ use crate::kustomize::objects::Objects;
 use crate::kustomize::place::{Place, at, below};
 use crate::kustomize::problem::{Outcome, wrong_type};
 use crate::kustomize::report::Report;
-use crate::kustomize::scalars::{is_collection, text, untyped};
+use crate::kustomize::scalars::{is_collection, is_selector, text, untyped};
 use crate::kustomize::select::Pattern;
 use crate::yaml::{Node, Value};
 
@@ -94,6 +94,7 @@ fn image_places(object: &mut Object, specs: &[FieldSpec], by: Origin) -> Outcome
     for spec in specs.iter().filter(|spec| spec.gvk.selects(&object.id.gvk)) {
         places.extend(spec.places(&mut object.manifest, None)?);
     }
+    places.retain(|place| !is_selector(at(&object.manifest, place)));
     match places.iter().map(|place| at(&object.manifest, place)).find(|found| is_collection(found)) {
         Some(other) => Err(wrong_type(other, "a string", "image", by)),
         None => Ok(places),

@@ -7,7 +7,7 @@ use crate::kustomize::object::Object;
 use crate::kustomize::objects::Objects;
 use crate::kustomize::place::{Place, at};
 use crate::kustomize::problem::{Outcome, invalid, wrong_type};
-use crate::kustomize::scalars::{is_collection, text, text_or_empty, untyped};
+use crate::kustomize::scalars::{is_collection, is_selector, text, text_or_empty, untyped};
 use crate::yaml::Node;
 
 /// The places of a spec in an object, which must hold scalars. One that is created holds empty text.
@@ -17,7 +17,11 @@ pub(super) fn scalar_places(object: &mut Object, spec: &FieldSpec, by: &Text) ->
     }
     let blank = Node::new("", by.origin).styled(crate::yaml::Style::Plain);
     let places = spec.places(&mut object.manifest, Some(&blank))?;
-    match places.iter().map(|place| at(&object.manifest, place)).find(|found| is_collection(found)) {
+    match places
+        .iter()
+        .map(|place| at(&object.manifest, place))
+        .find(|found| is_collection(found) && !is_selector(found))
+    {
         Some(other) => Err(wrong_type(other, "a scalar", &spec.path, by.origin)),
         None => Ok(places),
     }
@@ -153,6 +157,9 @@ pub(super) fn add_affix(affix: &Text, side: Side, specs: &[FieldSpec], objects: 
             }
             for place in scalar_places(object, spec, affix)? {
                 let old = at(&object.manifest, &place);
+                if is_selector(old) {
+                    continue;
+                }
                 let parts = [&*affix.value, &text(old)];
                 let mut new = untyped(
                     if side == Side::Prefix { parts.concat() } else { [parts[1], parts[0]].concat() },

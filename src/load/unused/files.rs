@@ -1,9 +1,11 @@
 //! Files and directories that look like something to deploy, and that no render reads.
 
+use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::Usage;
 use crate::diagnostic::{Code, Diagnostic, Origin, distance, suggest};
+use crate::kustomize;
 use crate::project::{Project, SNAPSHOTS};
 use crate::source::{EntryKind, Source, Walk, path};
 
@@ -59,6 +61,39 @@ pub(super) fn unused_directories(project: &Project, source: &dyn Source, usage: 
         warnings.push(warn(&path::join(SNAPSHOTS, &entry.name), &message, &suggest(&entry.name, names())));
     }
     warnings
+}
+
+/// The manifests beside or below a kustomization that none lists. A directory with one of its own is left to that.
+pub(super) fn unlisted_manifests(project: &Project, source: &dyn Source, usage: &Usage) -> Vec<Diagnostic> {
+    let is_kustomization = |file: &str| kustomize::FILE_NAMES.contains(&path::split(file).1);
+    let read: FxHashSet<&str> = usage.kustomize_files.iter().map(|file| file.as_str()).collect();
+    let skips = |entry: &str, kind| {
+        let holds = |name: &&str| matches!(source.kind(&path::join(entry, name)), Ok(Some(_)));
+        read.contains(entry)
+            || project.keeps_out(source, entry, kind)
+            || (kind == EntryKind::Directory && kustomize::FILE_NAMES.iter().any(holds))
+    };
+    // One of Flux's own often lies beside the kustomization that it points at.
+    let is_manifest = |file: &String| {
+        let text = path::has_extension(file, &["yaml", "yml"]).then(|| source.read(file).unwrap_or_default());
+        let text = String::from_utf8_lossy(text.as_deref().unwrap_or_default());
+        text.lines().any(|line| line.starts_with("apiVersion:") && !line.contains("kustomize."))
+    };
+    let root = Walk::new(source);
+    let directories: Vec<_> =
+        read.iter().filter(|file| is_kustomization(file)).map(|file| path::split(file).0).collect();
+    let listed = directories
+        .par_iter()
+        .flat_map_iter(|directory| root.resume(directory, false).files(&skips).unwrap_or_default());
+    let warn = |file: String| {
+        Diagnostic::warning(
+            Code::UnusedFile,
+            Origin::of_file(&file),
+            "no kustomization lists this file, so it is not rendered",
+        )
+        .with_hint("add it under `resources` or `patches`, or remove it")
+    };
+    listed.filter(is_manifest).map(warn).collect()
 }
 
 #[cfg(test)]

@@ -28,13 +28,15 @@ pub(crate) fn report(
     let others: Vec<_> = project.environments.iter().filter(|environment| !is_chosen(environment)).collect();
     // What a bundle uses is unknown if it was not loaded, or failed.
     let in_use = project.environments.iter().flat_map(|environment| &environment.bundles);
-    let is_complete = in_use.into_iter().all(|position| usage.bundles.contains(&project.bundles[*position].name));
+    let mut in_use = in_use.map(|position| &project.bundles[*position]);
+    let is_complete = in_use.all(|bundle| usage.bundles.contains(&(bundle.name.clone(), bundle.path.clone())));
 
     let mut warnings = params::unused(chosen, usage, is_complete);
     warnings.extend(patterns::Patterns::new(project, source, usage).warnings(&others, is_complete));
     if is_complete {
         warnings.extend(keys::unused_by_all(usage));
         warnings.extend(files::unused_directories(project, source, usage));
+        warnings.extend(files::unlisted_manifests(project, source, usage));
     }
     warnings
 }

@@ -2,18 +2,23 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 
-use crate::diagnostic::{Diagnostic, Origin};
+use crate::diagnostic::{Diagnostic, FileName, Origin};
+use crate::kustomize::Attempt;
 use crate::resource::Resource;
 use crate::source::path;
 use crate::yaml::Node;
 
 #[derive(Clone, Default)]
 pub(crate) struct Usage {
-    /// The bundles that were loaded without an error.
-    pub bundles: FxHashSet<String>,
+    /// The bundles that were loaded without an error, by name and path.
+    pub bundles: FxHashSet<(String, String)>,
+    /// The files that kustomizations read.
+    pub kustomize_files: FxHashSet<FileName>,
+    /// The patches and images of `components`, which must match in some unit.
+    pub component_attempts: FxHashMap<(Origin, String), Attempt>,
     /// The params that a release or template names.
     pub params: BTreeSet<SmolStr>,
     /// Whether a template passes on, or loops over, all params.
@@ -53,7 +58,24 @@ impl Usage {
         }
     }
 
+    pub fn add_attempts(&mut self, attempts: impl IntoIterator<Item = Attempt>) {
+        for attempt in attempts {
+            let has_matched = attempt.has_matched;
+            let known = self.component_attempts.entry((attempt.origin, attempt.subject.clone())).or_insert(attempt);
+            known.has_matched |= has_matched;
+        }
+    }
+
+    /// Only a render of all units can tell.
+    pub fn unmatched_in_components(&self) -> Vec<Diagnostic> {
+        let mut unmatched: Vec<_> = self.component_attempts.values().filter(|attempt| !attempt.has_matched).collect();
+        unmatched.sort_by_key(|attempt| (attempt.origin.column, &attempt.subject));
+        unmatched.into_iter().map(Attempt::warning).collect()
+    }
+
     pub fn merge(&mut self, other: Self) {
+        self.kustomize_files.extend(other.kustomize_files);
+        self.add_attempts(other.component_attempts.into_values());
         self.bundles.extend(other.bundles);
         self.params.extend(other.params);
         self.uses_all_params |= other.uses_all_params;

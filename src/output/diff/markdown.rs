@@ -37,9 +37,9 @@ impl Diff {
             return String::new();
         }
         let mut counts = BTreeMap::<&str, [usize; 3]>::new();
-        self.resources
-            .iter()
-            .for_each(|resource| counts.entry(&resource.unit.environment).or_default()[resource.kind as usize] += 1);
+        for (resource, (kind, _)) in self.resources.iter().filter_map(|resource| Some((resource, resource.shown()?))) {
+            counts.entry(&resource.unit.environment).or_default()[kind as usize] += 1;
+        }
         let row = |(name, [added, changed, removed]): (&&str, &[usize; 3])| {
             let name: String =
                 visible(name).chars().take(60).map(|c| if matches!(c, '`' | '|') { '?' } else { c }).collect();

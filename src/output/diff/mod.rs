@@ -42,6 +42,14 @@ struct ResourceDiff {
     fields: Vec<FieldChange>,
     /// What a reviewer must not miss.
     warnings: Vec<String>,
+    /// An object that changes its bundle is one removed and one added resource, which people see as one.
+    moved: Option<Move>,
+}
+
+enum Move {
+    To(UnitId),
+    /// With the fields that change on the way.
+    From(UnitId, Vec<FieldChange>),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, serde::Serialize)]
@@ -73,8 +81,11 @@ impl Diff {
         let mut keys: Vec<_> = old.keys().chain(new.keys().filter(|key| !old.contains_key(*key))).collect();
         keys.sort_unstable();
         let removals = Removals::new(rendering);
+        let (left, arrived) = (only_in(&old, &new), only_in(&new, &old));
         let compare = |key @ (unit, identity): &(UnitId, Identity)| {
-            let (kind, fields, warnings) = match (old.get(key), new.get(key)) {
+            let place = (unit.environment.as_str(), identity);
+            let ends = left.get(&place).copied().flatten().zip(arrived.get(&place).copied().flatten());
+            let (kind, fields, mut warnings) = match (old.get(key), new.get(key)) {
                 (Some(before), Some(after)) => {
                     let fields = Some(redactor.changes(before, after)).filter(|fields| !fields.is_empty())?;
                     let warnings = risks::of_change(identity, before, &fields);
@@ -83,7 +94,16 @@ impl Diff {
                 (None, after) => (Kind::Added, vec![redactor.addition(after?)], Vec::new()),
                 (Some(before), None) => (Kind::Removed, Vec::new(), Vec::from_iter(removals.effect(unit, before))),
             };
-            Some(ResourceDiff { unit: unit.clone(), identity: identity.clone(), kind, fields, warnings })
+            let moved = match (ends, kind) {
+                (Some((_, (to, _))), Kind::Removed) => Some(Move::To(to.clone())),
+                (Some(((from, before), (_, after))), Kind::Added) => {
+                    let fields = redactor.changes(before, after);
+                    warnings = risks::of_change(identity, before, &fields);
+                    Some(Move::From(from.clone(), fields))
+                }
+                _ => None,
+            };
+            Some(ResourceDiff { unit: unit.clone(), identity: identity.clone(), kind, fields, warnings, moved })
         };
         let resources: Vec<_> = keys.into_par_iter().filter_map(compare).collect();
         Self { files: files::unexplained(baseline, rendering, manifests, &resources), resources }
@@ -93,8 +113,9 @@ impl Diff {
         self.resources.is_empty() && self.files.is_empty()
     }
 
+    /// Without those that move.
     fn of_kind(&self, kind: Kind) -> impl Iterator<Item = &ResourceDiff> {
-        self.resources.iter().filter(move |resource| resource.kind == kind)
+        self.resources.iter().filter(move |resource| resource.kind == kind && resource.moved.is_none())
     }
 
     /// Such as `2 added, 1 changed, 0 removed`.
@@ -106,23 +127,48 @@ impl Diff {
             1 => ", and 1 other file differs".to_owned(),
             count => format!(", and {count} other files differ"),
         };
-        format!("{added} added, {changed} changed, {removed} removed{files}")
+        let moved = match self.resources.iter().filter(|it| matches!(it.moved, Some(Move::To(_)))).count() {
+            0 => String::new(),
+            count => format!(", {count} moved"),
+        };
+        format!("{added} added, {changed} changed, {removed} removed{moved}{files}")
     }
 
     /// Deletions come first, and of those the ones that take other objects with them.
     fn warnings(&self) -> impl Iterator<Item = String> {
-        let mut removed: Vec<_> = self.of_kind(Kind::Removed).collect();
+        let (mut removed, others): (Vec<_>, Vec<_>) = self.resources.iter().partition(|it| it.kind == Kind::Removed);
         removed.sort_by_key(|resource| resource.identity.kind.starts_with("PersistentVolume"));
-        removed.into_iter().chain(self.of_kind(Kind::Changed)).flat_map(|resource| {
+        removed.into_iter().chain(others).flat_map(|resource| {
             resource.warnings.iter().map(|warning| format!("{} {}", resource.title(), visible(warning)))
         })
     }
 }
 
 impl ResourceDiff {
+    /// For people. `None` for the old end of a move.
+    fn shown(&self) -> Option<(Kind, &[FieldChange])> {
+        match &self.moved {
+            None => Some((self.kind, &self.fields)),
+            Some(Move::From(_, fields)) => Some((Kind::Changed, fields)),
+            Some(Move::To(_)) => None,
+        }
+    }
+
     fn title(&self) -> String {
         visible(&format!("{}: {}", self.unit, self.identity))
     }
+}
+
+/// By environment and identity, the objects that `other` does not have in the same unit. `None` stands for several.
+fn only_in<'s>(side: &'s Side, other: &Side) -> BTreeMap<(&'s str, &'s Identity), Option<(&'s UnitId, &'s Node)>> {
+    let mut found = BTreeMap::new();
+    // A null stands for a file that could not be read.
+    for ((unit, identity), object) in side.iter().filter(|(key, object)| !other.contains_key(*key) && !object.is_null())
+    {
+        let place = (unit.environment.as_str(), identity);
+        found.entry(place).and_modify(|one| *one = None).or_insert(Some((unit, object)));
+    }
+    found
 }
 
 /// The objects of a unit's files that differ, old and new, and those of its other files that hold secrets;

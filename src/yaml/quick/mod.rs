@@ -10,6 +10,7 @@ use self::cursor::Cursor;
 use self::scalars::Scalar;
 use super::keys;
 use super::node::{Entry, Map, Node, Value};
+use super::notation::Style;
 use super::stream::{Document, ParseOptions, Stream};
 use crate::diagnostic::{FileName, Origin};
 use crate::limits::NESTING;
@@ -130,7 +131,7 @@ impl<'a> Reader<'a> {
     /// A value in brackets, or inside them. It must end on its line.
     fn flow(&mut self) -> Option<Node> {
         let origin = self.cursor.origin();
-        match self.cursor.peek() {
+        let collection = match self.cursor.peek() {
             b'[' => self.nested(origin, |reader| {
                 let start = reader.items.len();
                 reader.elements(b']', |reader| reader.flow().map(|item| reader.items.push(item)))?;
@@ -141,8 +142,9 @@ impl<'a> Reader<'a> {
                 reader.elements(b'}', Self::flow_entry)?;
                 reader.finish_map(start)
             }),
-            _ => self.cursor.scalar(true).map(Scalar::into_node),
-        }
+            _ => return self.cursor.scalar(true).map(Scalar::into_node),
+        };
+        collection.map(|node| node.styled(Style::Flow))
     }
 
     fn flow_entry(&mut self) -> Option<()> {

@@ -1,4 +1,6 @@
 //! The built-in kustomize.
 
+mod bundles;
 mod cases;
 mod differential;
+mod platform;

@@ -173,3 +173,21 @@ fn remote_bases_files_and_charts_build_as_with_kustomize() {
         fs::remove_dir_all(repo.path("app")).unwrap();
     }
 }
+
+#[test]
+fn a_remote_base_is_pinned() {
+    let repo = Repo::new();
+    let publish_base = |word: &str| {
+        repo.write("../served/charts/base/kustomization.yaml", "resources: [web.yaml]\n");
+        repo.write("../served/charts/base/web.yaml", app("name: web", &format!("{{word: {word}}}")));
+        commit_upstream(&repo, word)
+    };
+    let (first, server) = (publish_base("first"), serve(&repo, "", false));
+    let base = format!("{}/charts//base?ref=main", server.url);
+    repo.write("bundles/shop/kustomization.yaml", format!("namePrefix: live-\nresources: ['{base}']\n"));
+    run(&repo, "render", 0);
+    assert_mentions(&repo.read("parbake.lock"), &[&first]);
+    publish_base("second");
+    assert_mentions(&run(&repo, "render --stdout", 0).stdout, &["name: live-web", "word: first"]);
+    assert_mentions(&run(&repo, "kustomize build bundles/shop", 0).stdout, &["word: second"]);
+}
