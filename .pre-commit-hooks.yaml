@@ -21,6 +21,16 @@
   stages: [pre-commit, pre-merge-commit, manual]
   minimum_pre_commit_version: 3.2.0
 
+- id: parbake-validate
+  name: parbake validate
+  description: Fails unless the staged sources render and are valid. Needs no output. Uses the parbake on PATH.
+  entry: parbake check --staged --validate-only
+  language: system
+  always_run: true
+  pass_filenames: false
+  stages: [pre-commit, pre-merge-commit, manual]
+  minimum_pre_commit_version: 3.2.0
+
 - id: parbake-check-rust
   name: parbake check
   description: Fails unless the staged output is the render of the staged sources. Builds parbake with Cargo.

@@ -132,10 +132,12 @@ impl Render {
     ///
     /// If any resource is invalid or waits for a value. There is never a partial result.
     pub fn run(&self) -> Result<Rendered, Failure> {
-        let rendering = self.rendering().unwrap_or_else(Rendering::failed);
+        let mut rendering = self.rendering().unwrap_or_else(Rendering::failed);
         if rendering.worst_severity().is_some() {
             return Err(Failure { diagnostics: rendering.diagnostics });
         }
+        let left_out = rendering.leave_out_review_units();
+        rendering.warn(Vec::from_iter(left_out.map(|warning| warning.with_hint("`parbake render` writes them"))));
         let manifests = rendering.units.into_iter().flat_map(|unit| {
             unit.files
                 .into_iter()

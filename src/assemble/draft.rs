@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::{keys, kustomize, metadata};
 use crate::catalog::ObjectId;
 use crate::diagnostic::{Code, Diagnostic, Origin, Severity};
-use crate::resource::{Identity, Resource, copies, secret, steering};
+use crate::resource::{Adoption, Identity, Resource, copies, secret, steering};
 use crate::units::{FileRecord, parse_stored};
 use crate::yaml::{self, Dialect, Exposure, Node};
 
@@ -47,7 +47,8 @@ impl Findings {
 }
 
 impl Draft {
-    pub fn new(manifest: &Node, identity: Identity, findings: &mut Findings) -> Option<Self> {
+    /// An adopted object stays what its tool would apply. Any other is made fit for kustomize.
+    pub fn new(manifest: &Node, identity: Identity, adoption: Adoption, findings: &mut Findings) -> Option<Self> {
         let exposure = manifest.deepest_exposure();
         // Evaluation defers all such values; this is the last guard before Git.
         if exposure == Exposure::RuntimeOnly {
@@ -58,11 +59,14 @@ impl Draft {
         }
         let (mut manifest, mut problems) = (manifest.clone(), Vec::new());
         keys::make_text(&mut manifest, &mut problems);
-        metadata::repair(&mut manifest, &identity);
-        steering::translate_keep(&mut manifest);
-        let attribute = |problem| attributed(problem, &identity, manifest.origin, exposure);
+        let origin = manifest.origin;
+        let attribute = |problem| attributed(problem, &identity, origin, exposure);
         findings.problems.extend(problems.into_iter().map(attribute));
-        findings.conflicts.extend(kustomize::check(&manifest, &identity).into_iter().map(attribute));
+        if adoption == Adoption::No {
+            metadata::repair(&mut manifest, &identity);
+            steering::translate_keep(&mut manifest);
+            findings.conflicts.extend(kustomize::check(&manifest, &identity).into_iter().map(attribute));
+        }
 
         let mut record = FileRecord::default();
         if exposure != Exposure::Open && !identity.is_secret() {

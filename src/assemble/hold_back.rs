@@ -28,7 +28,7 @@ pub(super) fn hold_back(
 ) -> Option<Diagnostic> {
     let all = rules.catalog.units();
     let has_failed = |(index, own): (UnitIndex, &Dependencies)| {
-        all[index].is_broken() || own.has_failed_object || own.may_miss_an_object
+        all[index].is_unfinished() || own.has_failed_object || own.may_miss_an_object
     };
     let mut failed: ByUnit<bool> = dependencies.iter_enumerated().map(has_failed).collect();
     for assembled in units.iter() {
@@ -68,7 +68,7 @@ pub(super) fn hold_back(
     let mut held = Vec::new();
     for assembled in units.iter_mut().filter(|assembled| failed[assembled.index]) {
         assembled.unit.health = Health::Failed;
-        let has_own_error = all[assembled.index].is_broken()
+        let has_own_error = all[assembled.index].is_unfinished()
             || dependencies[assembled.index].has_own_error
             || assembled.problems.iter().any(Diagnostic::is_error);
         held.extend((!has_own_error).then_some(&assembled.unit.id));
@@ -110,7 +110,9 @@ impl Unwritten {
                 unwritten.keys.entry(rules.catalog.resource(*id).identity.key()).or_default().push(index);
             }
             let has_generator = || unit.objects.iter().any(|id| rules.catalog.object(*id).is_generator);
-            if unit.is_broken() || (dependencies[index].has_failed_object && has_generator()) {
+            if unit.is_unfinished() && unit.about.made_by.is_some() {
+                unwritten.words = None;
+            } else if unit.is_broken() || (dependencies[index].has_failed_object && has_generator()) {
                 let more = words_in(rules.source, &unit.about.directory);
                 unwritten.words =
                     unwritten.words.take().zip(more).map(|(words, more)| words.into_iter().chain(more).collect());

@@ -7,7 +7,7 @@ use super::hook_order::{self, EarlyRead};
 use super::metadata;
 use crate::catalog::{Catalog, ObjectId};
 use crate::diagnostic::{Code, Diagnostic, Severity};
-use crate::resource::{Resource, identity_of};
+use crate::resource::{Adoption, Resource, identity_of};
 use crate::units::{FileRecord, ResourceStatus};
 use crate::yaml::Node;
 
@@ -71,8 +71,12 @@ pub(crate) fn is_written(resource: &Resource, manifest: &Node, findings: &mut Fi
 pub(crate) fn plain_drafts(catalog: &Catalog, id: ObjectId, manifest: &Node, findings: &mut Findings) -> Vec<Draft> {
     let resource = catalog.resource(id);
     let identity = resource.identity.clone();
-    let Some(text) = &resource.sops_file else { return Draft::new(manifest, identity, findings).into_iter().collect() };
-    draft::check_sops_file(resource, findings);
+    let Some(text) = &resource.sops_file else {
+        return Draft::new(manifest, identity, resource.adoption, findings).into_iter().collect();
+    };
+    if resource.adoption == Adoption::No {
+        draft::check_sops_file(resource, findings);
+    }
     if continues_sops_file(catalog, id) {
         return Vec::new();
     }
@@ -98,7 +102,7 @@ pub(crate) fn deferred_drafts(
     findings: &mut Findings,
 ) -> Vec<Draft> {
     let draft = |object: &Node| {
-        let mut draft = Draft::new(object, identity_of(object), findings)?;
+        let mut draft = Draft::new(object, identity_of(object), Adoption::No, findings)?;
         if draft.identity != target.identity {
             draft.record.owners.push(target.identity.key());
             draft.copy_of = overlay.filter(|_| draft.identity.kind == "Overlay");

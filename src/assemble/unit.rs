@@ -5,12 +5,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::draft::{self, Draft, Findings};
 use super::product::{Product, continues_sops_file};
 use super::{hook_order, kustomize};
-use crate::catalog::{Catalog, ObjectId, UnitIndex};
+use crate::catalog::{self, Catalog, ObjectId, UnitIndex};
 use crate::diagnostic::{Diagnostic, Origin};
 use crate::resource::names::CRD_GROUP;
 use crate::resource::{Identity, copies};
 use crate::source::Source;
-use crate::units::{File, Health, Previous, Status, Unit, UnitId, file_name};
+use crate::units::{File, Health, Previous, ResourceStatus, Status, Unit, UnitId, file_name};
 
 /// What the units of one environment are assembled from, and under which rules.
 pub(crate) struct Rules<'a> {
@@ -69,7 +69,8 @@ pub(crate) fn unit<'r>(
     );
 
     let written = written(catalog, &own.objects, &drafts);
-    let conflicts = kustomize::check_namespaces(written.iter().map(|(identity, origin)| (identity, *origin)));
+    let for_kustomize = written.iter().filter(|_| own.about.made_by.is_none());
+    let conflicts = kustomize::check_namespaces(for_kustomize.map(|(identity, origin)| (identity, *origin)));
     problems.extend(Findings { problems: Vec::new(), conflicts }.into_problems(rules.kustomize_builds));
     problems.extend(hook_order::check(&early_reads, &with_status(Status::Deferred).collect::<Vec<_>>()));
     // What others depend on comes first, for those who pipe the manifests to kubectl.
@@ -80,12 +81,21 @@ pub(crate) fn unit<'r>(
     add_kept_files(&mut files, kept);
 
     let has_failed = problems.iter().any(Diagnostic::is_error) || with_status(Status::Unhealthy).next().is_some();
-    let health = match (has_failed, busy.is_empty()) {
+    let health = match (has_failed || own.is_unfinished(), busy.is_empty()) {
         (true, _) => Health::Failed,
         (false, false) => Health::Busy,
         (false, true) => Health::Healthy,
     };
-    Assembled { index, unit: Unit { id, health, files, statuses }, written, problems }
+    statuses.extend(unfinished_generator(catalog, own));
+    Assembled { index, unit: Unit { id, health, review: own.about.review.clone(), files, statuses }, written, problems }
+}
+
+/// A generator is Healthy in its parent's unit, so this is the status that says why its own has no objects.
+fn unfinished_generator(catalog: &Catalog, unit: &catalog::Unit) -> Option<ResourceStatus> {
+    let worst = unit.about.problems.iter().rev().max_by_key(|problem| problem.severity());
+    let (generator, worst) = (unit.about.made_by?, worst.filter(|_| unit.is_unfinished())?);
+    let status = if worst.is_error() { Status::Unhealthy } else { Status::Busy };
+    Some(ResourceStatus::new(catalog.resource(generator).identity.clone(), status, worst.message()))
 }
 
 /// Copies that were not one object as authored, and cannot turn out equal as files either.

@@ -35,18 +35,18 @@ pub(crate) fn settle_health(
     diagnostics
 }
 
-/// An empty unit is accepted if its bundle holds only Overlays, or if the baseline's is empty already.
+/// An empty unit is accepted if the baseline's is empty already, or if it is new and a generator's or holds only Overlays.
 fn check_emptiness(rules: &Rules, assembled: &mut Assembled) {
     let unit = &mut assembled.unit;
     if !unit.files.is_empty() || unit.health == Health::Failed || rules.allow_empty {
         return;
     }
+    let about = &rules.catalog.units()[assembled.index].about;
     let loses_resources = match rules.previous.records_of(&unit.id) {
         Some(records) => !records.is_empty(),
-        None => unit.statuses.is_empty(),
+        None => unit.statuses.is_empty() && about.made_by.is_none(),
     };
     if loses_resources && unit.health == Health::Healthy {
-        let about = &rules.catalog.units()[assembled.index].about;
         let directory = Origin::of_file(if about.directory.is_empty() { "." } else { &about.directory });
         let origin = about.made_by.map_or(directory, |generator| rules.catalog.resource(generator).origin());
         let problem = Diagnostic::error(Code::EmptyOutput, origin, format!("{} would have no resources", unit.id));

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use smol_str::SmolStr;
 
 use super::ids::{ByObject, ByUnit, ObjectId, UnitIndex};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Severity};
 use crate::overlay;
 use crate::resolve::underlay;
 use crate::resource::{Identity, Index, Kinds, Resource, copies, settle_names};
@@ -40,7 +40,9 @@ pub(crate) struct NewUnit {
     /// Whether this render writes it.
     pub is_chosen: bool,
     pub made_by: Option<ObjectId>,
-    /// From loading it. After an error, some of its objects may be missing.
+    /// Why it is for review only, and must not be applied.
+    pub review: Option<String>,
+    /// From loading it, or from its generator. After an error, some of its objects may be missing.
     pub problems: Vec<Diagnostic>,
 }
 
@@ -57,6 +59,11 @@ pub(crate) struct Unit {
 impl Unit {
     pub fn is_broken(&self) -> bool {
         self.about.problems.iter().any(Diagnostic::is_error)
+    }
+
+    /// Whether it is broken, or its generator waits for a value.
+    pub fn is_unfinished(&self) -> bool {
+        self.about.problems.iter().any(|problem| problem.severity() > Severity::Warning)
     }
 }
 

@@ -104,7 +104,7 @@ fn generate(flags: &RenderFlags, directory: &Directory, inside: &str, terminal: 
             .for_each(|environment| environment.kube_version = Some(version.trim_start_matches('v').to_owned()));
     }
     let options = Options {
-        selection: Selection { environments: vec![environment], bundles, shard: None },
+        selection: Selection { environments: vec![environment], bundles, ..Selection::default() },
         api_versions: variable("KUBE_API_VERSIONS")
             .iter()
             .flat_map(|list| list.split(','))
@@ -129,6 +129,10 @@ fn generate(flags: &RenderFlags, directory: &Directory, inside: &str, terminal: 
             terminal,
         );
         rendering.diagnostics.extend(encrypted.iter().map(|identity| undecrypted(identity, &traced)));
+    }
+    if let Some(warning) = rendering.leave_out_review_units() {
+        let hint = "Argo CD would prune what is missing; let the tool of that repository deploy it";
+        rendering.diagnostics.push(warning.with_severity(Severity::Error).with_hint(hint));
     }
     if rendering.worst_severity().is_none()
         && !options.allow_empty
@@ -177,7 +181,8 @@ fn bundles_at(project: &Project, inside: &str) -> Result<Vec<String>, Diagnostic
     let exact = project.bundles.iter().find(|bundle| bundle.path == inside && !inside.is_empty());
     let below = project.bundles.iter().filter(|bundle| exact.is_none() && path::below(inside, &bundle.path).is_some());
     let names: Vec<_> = exact.into_iter().chain(below).map(|bundle| bundle.name.clone()).collect();
-    if names.is_empty() {
+    // An adopted repository is taken as a whole.
+    if names.is_empty() && !(inside.is_empty() && project.environments.iter().any(Environment::adopts)) {
         let hint = format!(
             "set the Application's `path` to one of {}",
             listed(project.bundles.iter().map(|bundle| &bundle.path))
@@ -194,7 +199,8 @@ fn bundles_at(project: &Project, inside: &str) -> Result<Vec<String>, Diagnostic
 
 fn environments_with<'p>(project: &'p Project, bundles: &[String]) -> Vec<&'p Environment> {
     let has_one = |environment: &&Environment| {
-        environment.bundles.iter().any(|position| bundles.contains(&project.bundles[*position].name))
+        (bundles.is_empty() && environment.adopts())
+            || environment.bundles.iter().any(|position| bundles.contains(&project.bundles[*position].name))
     };
     project.environments.iter().filter(has_one).collect()
 }

@@ -14,7 +14,7 @@ use crate::output::{self, Action, Changes, Lock, STAGED_FILE, Tree};
 use crate::printable;
 use crate::project::Project;
 use crate::render::Options;
-use crate::source::{Directory, Git, Source};
+use crate::source::{Directory, Git, GitTree, Source};
 
 /// Tell whether the output is up to date, and write nothing
 #[derive(Args)]
@@ -23,6 +23,9 @@ pub(super) struct Arguments {
     /// Read both the sources and the output from the Git index
     #[arg(long)]
     staged: bool,
+    /// Only render and validate, for a repository that commits no output
+    #[arg(long, conflicts_with = "out")]
+    validate_only: bool,
     /// Compare with this directory instead of the project's `output`
     #[arg(long, value_name = "DIR", conflicts_with = "staged")]
     out: Option<PathBuf>,
@@ -33,8 +36,15 @@ pub(super) struct Arguments {
 pub(super) fn run(arguments: &Arguments, terminal: &Terminal) -> Exit {
     let flags = &arguments.flags;
     report::conclude(flags, terminal, |directory| {
-        if arguments.staged {
-            return check_staged(flags, directory, terminal);
+        match (arguments.validate_only, arguments.staged) {
+            (true, true) => {
+                let staged = staged(directory)?;
+                let conclusion = validate(flags, &staged, terminal).unwrap_or_else(Conclusion::of_diagnostics);
+                return Ok(Conclusion { source: Some(Box::new(staged)), ..conclusion });
+            }
+            (true, false) => return validate(flags, directory, terminal),
+            (false, true) => return check_staged(flags, directory, terminal),
+            (false, false) => {}
         }
         let _lock = Lock::for_reading(directory.root());
         let workspace = Workspace::open(directory, flags, arguments.out.as_deref())?;
@@ -50,6 +60,16 @@ pub(super) fn run(arguments: &Arguments, terminal: &Terminal) -> Exit {
     })
 }
 
+fn validate(flags: &RenderFlags, source: &dyn Source, terminal: &Terminal) -> Checked<Conclusion> {
+    let (project, options) = (Project::load(source, &flags.overrides())?, Options { is_last: true, ..flags.options() });
+    Ok(Conclusion::new(flags.render(&project, source, None, &options, &flags.project.fetcher(), terminal), ""))
+}
+
+fn staged(directory: &Directory) -> Result<GitTree, Diagnostic> {
+    let index_file = std::env::var_os("GIT_INDEX_FILE").map(PathBuf::from);
+    Git::open(directory.root())?.staged(index_file.as_deref())
+}
+
 fn with_ignored_files(mut conclusion: Conclusion, project: &Directory, output: &Path, name: &str) -> Conclusion {
     let warnings = output::ignored_warnings(project.root(), output, name, &conclusion.rendering);
     conclusion.rendering.warn(warnings);
@@ -57,8 +77,7 @@ fn with_ignored_files(mut conclusion: Conclusion, project: &Directory, output: &
 }
 
 pub(super) fn check_staged(flags: &RenderFlags, directory: &Directory, terminal: &Terminal) -> Checked<Conclusion> {
-    let index_file = std::env::var_os("GIT_INDEX_FILE").map(PathBuf::from);
-    let staged = Git::open(directory.root())?.staged(index_file.as_deref())?;
+    let staged = staged(directory)?;
     let conclusion = Project::load(&staged, &flags.overrides()).and_then(|project| {
         let lock = matches!(directory.kind(LOCK_FILE), Ok(Some(_))).then_some(LOCK_FILE);
         let remedy = format!(

@@ -9,9 +9,10 @@ use clap::Args;
 use super::Exit;
 use super::terminal::Terminal;
 use crate::diagnostic::{Code, Diagnostic, Origin};
-use crate::project::FILE_NAMES;
+use crate::project::{FILE_NAMES, Overrides, Project, discover};
+use crate::source::Directory;
 
-type Files = &'static [(&'static str, &'static str)];
+type Files<'a> = &'a [(&'static str, &'a str)];
 
 const PROJECT: Files = &[
     ("parbake.yaml", include_str!("starter/project.yaml")),
@@ -21,12 +22,15 @@ const PROJECT: Files = &[
 ];
 const WORKFLOW: Files = &[(".github/workflows/parbake.yaml", include_str!("starter/workflow.yaml"))];
 const PRE_COMMIT: Files = &[(".pre-commit-config.yaml", include_str!("starter/pre-commit.yaml"))];
+// For a repository that commits no output.
+const REVIEW_WORKFLOW: Files = &[(WORKFLOW[0].0, include_str!("starter/review-workflow.yaml"))];
+const REVIEW_PRE_COMMIT: Files = &[(PRE_COMMIT[0].0, include_str!("starter/review-pre-commit.yaml"))];
 
-/// Write a small project that renders at once; nothing is overwritten
+/// Write parbake.yaml for a Flux repository, or else a small project; nothing is overwritten
 #[derive(Args)]
 #[command(after_help = "Example:\n  parbake init --workflow --pre-commit platform")]
 pub(super) struct Arguments {
-    /// Add a GitHub workflow that checks the output and comments the diff
+    /// Add a GitHub workflow that comments the diff
     #[arg(long)]
     workflow: bool,
     /// Add a pre-commit configuration
@@ -39,11 +43,25 @@ pub(super) struct Arguments {
 
 pub(super) fn run(arguments: &Arguments, terminal: &Terminal) -> Exit {
     let is_project = FILE_NAMES.iter().any(|name| arguments.directory.join(name).exists());
-    let sets = [(PROJECT, !is_project), (WORKFLOW, arguments.workflow), (PRE_COMMIT, arguments.pre_commit)];
+    let source = Directory::open(&arguments.directory).ok();
+    let adopting = match source.as_ref().filter(|_| !is_project).map(|source| discover::project_for_flux(source)) {
+        Some(Err(problem)) => {
+            terminal.show(&[problem], None);
+            return Exit::Failed;
+        }
+        found => found.and_then(Result::ok).flatten(),
+    };
+    let existing = source.filter(|_| is_project).and_then(|source| Project::load(&source, &Overrides::default()).ok());
+    let is_for_review = adopting.is_some() || existing.is_some_and(|project| project.bundles.is_empty());
+    let adopting = adopting.as_deref().map(|text| [(FILE_NAMES[0], text)]);
+    let (workflow, pre_commit) =
+        if is_for_review { (REVIEW_WORKFLOW, REVIEW_PRE_COMMIT) } else { (WORKFLOW, PRE_COMMIT) };
+    let project = adopting.as_ref().map_or(PROJECT, |files| files);
+    let sets = [(project, !is_project), (workflow, arguments.workflow), (pre_commit, arguments.pre_commit)];
     let (mut written, mut problems) = (String::new(), Vec::new());
     for (name, text) in sets.into_iter().filter(|(_, is_wanted)| *is_wanted).flat_map(|(files, _)| files) {
         let path = arguments.directory.join(name);
-        match create(&path, &text.replace("VERSION", env!("CARGO_PKG_VERSION"))) {
+        match create(&path, &text.replace("@vVERSION", concat!("@v", env!("CARGO_PKG_VERSION")))) {
             Ok(()) => written += &format!("{}\n", path.display()),
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists && path.symlink_metadata().is_ok() => {
                 let warning = Diagnostic::warning(
@@ -83,7 +101,8 @@ pub(super) fn run(arguments: &Arguments, terminal: &Terminal) -> Exit {
     if problems.iter().any(Diagnostic::is_error) {
         return Exit::Failed;
     }
-    terminal.summarize(&format!("now run `parbake render {}`", arguments.directory.display()));
+    let next = if is_for_review { "diff --base HEAD" } else { "render" };
+    terminal.summarize(&format!("now run `parbake {next} {}`", arguments.directory.display()));
     Exit::Done
 }
 

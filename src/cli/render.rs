@@ -26,6 +26,9 @@ pub(super) struct Arguments {
     /// Print the manifests instead of writing them
     #[arg(long, conflicts_with = "out")]
     stdout: bool,
+    /// Also print the units that are for review only, and must not be applied
+    #[arg(long, requires = "stdout")]
+    review: bool,
     /// Write the healthy units, even if others fail or wait
     #[arg(long)]
     keep_going: bool,
@@ -60,11 +63,13 @@ fn run_once(arguments: &Arguments, terminal: &Terminal) -> Exit {
     report::conclude(&arguments.flags, terminal, |directory| {
         if arguments.stdout {
             let workspace = Workspace::open(directory, &arguments.flags, None)?;
-            return print(
-                workspace.render(None, &Options { is_last: true, ..arguments.flags.options() }, terminal),
-                directory,
-                terminal,
-            );
+            let mut rendering =
+                workspace.render(None, &Options { is_last: true, ..arguments.flags.options() }, terminal);
+            if !arguments.review && rendering.worst_severity().is_none() {
+                let left_out = rendering.leave_out_review_units();
+                rendering.warn(Vec::from_iter(left_out.map(|warning| warning.with_hint("`--review` prints them too"))));
+            }
+            return print(rendering, directory, terminal);
         }
         let written = write(arguments, directory, terminal)?;
         match arguments.check_staged && written.rendering.worst_severity().is_none() {

@@ -26,4 +26,4 @@ pub(crate) use problems::{problems, unused_overlays};
 pub(crate) use run::{run, run_and_receive};
 pub(crate) use schedule::cycles;
 pub(crate) use step::{Lookup, Source, Step, Work};
-pub(crate) use trace::{Read, Trace, Traces, traces};
+pub(crate) use trace::{Generation, Read, Trace, Traces, VariableUse, traces};

@@ -34,12 +34,33 @@ pub(crate) struct Trace {
     pub overlay: Option<ObjectId>,
     /// For an Overlay: whether it transforms whole objects, and how many of its inputs are data values.
     pub shape: Option<(bool, usize)>,
-    /// For a HelmRender: its final values, and what became of each key.
+    /// The generator that made it.
+    pub made_by: Option<ObjectId>,
+    pub generation: Generation,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// What a generator did. It is empty for any other object.
+#[derive(Default)]
+pub(crate) struct Generation {
+    /// For a release: its final values, and what became of each key.
     pub release: Option<(Node, Vec<AuditEntry>)>,
-    /// For a HelmRender: the objects that its chart looked for among the facts.
+    /// The objects that it looked for among the facts, other than by selectors.
     #[cfg_attr(not(feature = "cluster"), allow(dead_code))]
     pub lookups: Vec<Selector>,
-    pub diagnostics: Vec<Diagnostic>,
+    /// The objects that it names other than by selectors, each with what it is to it.
+    pub links: Vec<(&'static str, ObjectId)>,
+    pub variables: Vec<VariableUse>,
+    /// Those of the unit that it adds.
+    pub problems: Vec<Diagnostic>,
+}
+
+#[derive(Clone)]
+pub(crate) struct VariableUse {
+    /// The string that holds it.
+    pub at: Origin,
+    pub name: SmolStr,
+    pub set_at: Origin,
 }
 
 pub(crate) struct Read {
@@ -54,18 +75,16 @@ pub(crate) struct Read {
     pub value: Option<Node>,
 }
 
-/// `values_of` gives a generator's final values, audit and lookups.
 pub(crate) fn traces(
     evaluation: &Evaluation,
     environment: &str,
-    values_of: impl Fn(ObjectId) -> Option<(Node, Vec<AuditEntry>, Vec<Selector>)>,
+    generation_of: impl Fn(ObjectId) -> Generation,
 ) -> Traces {
     let catalog = evaluation.context.catalog;
     let trace = |id: ObjectId| {
         let (object, step, outcome) = (catalog.object(id), evaluation.step(id), evaluation.outcome(id));
         let mut resolved = object.resource.node.clone();
         let reads = step.map(|step| reads(evaluation, id, step, &mut resolved)).unwrap_or_default();
-        let (release, lookups) = values_of(id).map(|(values, audit, lookups)| ((values, audit), lookups)).unzip();
         Trace {
             resource: object.resource.clone(),
             bundle: catalog.unit_of(id).map(|unit| unit.about.name.clone()),
@@ -75,8 +94,8 @@ pub(crate) fn traces(
             rendered: outcome.and_then(|outcome| outcome.view()).cloned(),
             overlay: step.and_then(Step::link).and_then(|(_, found)| found.only()),
             shape: evaluation.overlay(id).map(|overlay| (overlay.scope == Scope::Resource, overlay.data_count())),
-            release,
-            lookups: lookups.unwrap_or_default(),
+            made_by: object.made_by,
+            generation: generation_of(id),
             diagnostics: outcome.map(|outcome| outcome.diagnostics.clone()).unwrap_or_default(),
         }
     };

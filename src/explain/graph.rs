@@ -108,7 +108,8 @@ impl Graph {
                     .filter(|_| trace.bundle.is_some() && !trace.resource.is_overlay())?;
                 Some(Key::Absent(format!("Overlay labelled {label}")))
             });
-            for (source, name) in selected.chain(overlay.map(|key| (key, "overlay".to_owned()))) {
+            let links = trace.generation.links.iter().map(|(role, other)| (Key::Object(*other), (*role).to_owned()));
+            for (source, name) in selected.chain(overlay.map(|key| (key, "overlay".to_owned()))).chain(links) {
                 let (reader, source) =
                     (vertex(&mut self.vertices, Key::Object(number)), vertex(&mut self.vertices, source));
                 self.vertices[reader].sources.entry(source).or_default().push(printable::line(&name));

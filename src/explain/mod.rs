@@ -109,7 +109,7 @@ impl<'r> Subject<'r> {
         let (trace, shown, identity) = (self.trace(), Shown { reveals, known: &known }, &self.status.identity);
         let mut tracer = Tracer::new(self.traces, shown);
         let mut values = Vec::new();
-        match (field, &trace.release) {
+        match (field, &trace.generation.release) {
             (Some(field), _) => values
                 .extend(tracer.field(self.number, field)?.map(|value| ("value", shown.node(&value, field.last_key())))),
             (None, Some((merged, _))) => values.push(("values", shown.node(merged, None))),
@@ -125,6 +125,7 @@ impl<'r> Subject<'r> {
             tracer.resource(self.number);
         }
         let diagnostics = [Some(trace), self.overlay()].into_iter().flatten().flat_map(|trace| &trace.diagnostics);
+        let diagnostics = diagnostics.chain(&trace.generation.problems);
         let bundle = trace.bundle.as_deref().unwrap_or_default();
         Ok(Explanation {
             heading: format!("{identity} in {}/{bundle} ({})", self.traces.environment, trace.resource.origin()),

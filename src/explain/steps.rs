@@ -74,6 +74,10 @@ impl<'r> Tracer<'r> {
             self.note("overlay", overlay.resource.origin(), overlay.resource.identity.to_string());
             self.below(|tracer| overlay.reads.iter().for_each(|read| tracer.read(read, &[])));
         }
+        for (role, other) in &trace.generation.links {
+            let other = &self.objects[*other].resource;
+            self.note(role, other.origin(), other.identity.to_string());
+        }
         self.helm_layers(trace, &FieldPath::default());
     }
 
@@ -81,6 +85,7 @@ impl<'r> Tracer<'r> {
     pub fn field(&mut self, number: ObjectId, path: &FieldPath) -> Result<Option<Node>, Diagnostic> {
         let trace = &self.objects[number];
         let values = trace
+            .generation
             .release
             .as_ref()
             .filter(|_| !matches!(path.key_at(0), Some("spec" | "metadata")))
@@ -108,7 +113,10 @@ impl<'r> Tracer<'r> {
         let is_selected =
             reads.iter().any(|read| read.field.as_ref().is_some_and(|field| field.0.len() <= path.0.len()));
         match (value_at(&trace.resource.node, path).filter(|_| !is_selected), &trace.resource.made_by) {
-            (Some(value), None) if trace.resource.revisions.is_some() => self.revisions(trace, path, &value),
+            (Some(value), None) if trace.resource.revisions.is_some() => {
+                self.revisions(trace, path, &value);
+                self.variables(trace, &value);
+            }
             (Some(value), Some(made_by)) => {
                 let first = trace.resource.revisions.iter().find_map(|all| value_at(&all.first()?.manifest, path));
                 self.chart_output(trace, made_by, path, first.as_ref().unwrap_or(&value));
@@ -117,6 +125,7 @@ impl<'r> Tracer<'r> {
             (Some(value), None) => {
                 self.value(if trace.bundle.is_some() { "authored" } else { "fact" }, path, &value);
                 self.data_values(trace, &value);
+                self.variables(trace, &value);
             }
             (None, _) if is_selected => {}
             (None, _) => trace
@@ -186,6 +195,20 @@ impl<'r> Tracer<'r> {
         self.note(step, value.origin, format!("{path} = {}", self.shown.inline(value, path.last_key())));
     }
 
+    /// The variables that the generator of `object` filled into this part of it.
+    fn variables(&mut self, object: &Trace, value: &Node) {
+        fn holds(node: &Node, origin: Origin) -> bool {
+            node.origin == origin || node.children().any(|child| holds(child, origin))
+        }
+        let Some(maker) = object.made_by.map(|id| &self.objects[id]) else { return };
+        let mut seen = BTreeSet::new();
+        let used = maker.generation.variables.iter().filter(|it| holds(value, it.at) && seen.insert(&it.name));
+        for variable in used {
+            let text = format!("{}, filled in by {}", variable.name, maker.resource.identity);
+            self.below(|tracer| tracer.note("variable", variable.set_at, text));
+        }
+    }
+
     /// `rest` is the part of the selected value that is being asked about.
     fn read(&mut self, read: &'r Read, rest: &[Segment]) {
         let key = read.field.as_ref().map_or(Some(read.name.as_str()), FieldPath::last_key);
@@ -252,9 +275,7 @@ impl<'r> Tracer<'r> {
 
     /// The template's line, and below it the values that it read.
     fn chart_output(&mut self, object: &Trace, made_by: &Provenance, path: &FieldPath, value: &Node) {
-        let (release, release_name) = (&made_by.release, &made_by.release.name);
-        let release =
-            self.objects.iter().find(|trace| trace.resource.identity == *release && trace.bundle == object.bundle);
+        let (release, release_name) = (object.made_by.map(|id| &self.objects[id]), &made_by.release.name);
         let overlay = release.and_then(|release| release.overlay).map(|number| &self.objects[number]);
         let overlay = overlay.filter(|overlay| overlay.shape.is_some_and(|(is_whole, _)| is_whole));
         let shown = self.shown.inline(value, path.last_key());
@@ -285,7 +306,7 @@ impl<'r> Tracer<'r> {
 
     /// The helm binary does not say which values made a field, so this lists those whose text appears in it.
     fn likely_values(&mut self, release: &'r Trace, value: &Node) {
-        let (Some((values, audit)), Some(text)) = (&release.release, value.scalar_text()) else { return };
+        let (Some((values, audit)), Some(text)) = (&release.generation.release, value.scalar_text()) else { return };
         let keys: BTreeSet<_> = audit.iter().map(|entry| entry.key.as_str()).collect();
         let shows = |key: &FieldPath| {
             key.get(values).and_then(Node::scalar_text).is_some_and(|part| {
@@ -303,7 +324,7 @@ impl<'r> Tracer<'r> {
     }
 
     fn helm_layers(&mut self, release: &'r Trace, path: &FieldPath) {
-        let Some((values, audit)) = &release.release else { return };
+        let Some((values, audit)) = &release.generation.release else { return };
         let related = audit.iter().filter(|entry| FieldPath::parse(&entry.key).is_ok_and(|key| key.may_overlap(path)));
         let mut is_default = !path.0.is_empty();
         for entry in related {
@@ -321,8 +342,10 @@ impl<'r> Tracer<'r> {
             };
             release.reads.iter().filter(is_its_selector).for_each(|read| self.below(|tracer| tracer.read(read, &[])));
         }
-        if let Some(value) = value_at(values, path).filter(|_| is_default) {
-            self.value("default", path, &value);
+        match value_at(values, path) {
+            Some(value) if is_default => self.value("default", path, &value),
+            Some(value) => self.variables(release, &value),
+            None => {}
         }
     }
 }

@@ -46,6 +46,7 @@ pub(crate) use self::network::{Failure, FailureKind, Login, Network, Request, Re
 pub(crate) use self::pin::{Revision, Update};
 pub(crate) use self::sources::Sources;
 pub(crate) use self::tree::Tree;
+pub(crate) use self::trees::Artifact;
 pub(crate) use self::url::Url;
 pub(crate) use self::versions::accepts as version_is_accepted;
 use crate::diagnostic::{Code, Diagnostic, Origin};

@@ -56,6 +56,16 @@ impl<'a> Tree<'a> {
         Ok(path::join(&self.root, inside))
     }
 
+    /// The reverse of [`Tree::path`]. `None` for a path above its top.
+    pub fn path_from_top(&self, inside: &str) -> Option<String> {
+        path::below(&self.root, inside).map(|below| path::join(&self.prefix, below))
+    }
+
+    /// Equal for trees that have the same files at the same paths.
+    pub fn key(&self) -> String {
+        format!("{}\n{}", self.place(&self.root), self.prefix)
+    }
+
     /// What diagnostics and origins call a path of [`Tree::source`]. It is distinct for each commit or digest.
     pub fn place(&self, path: &str) -> String {
         match &self.files {

@@ -36,9 +36,17 @@ impl<'a> Sources<'a> {
     }
 
     /// For an address that is *this repository* whatever the remotes are, as that of Flux's `flux-system` is.
-    #[allow(dead_code, reason = "for the Flux generators")]
     pub fn own_tree(&self, address: &Address, revision: &Revision, origin: Origin) -> Checked<Tree<'a>> {
         self.git_tree(address, revision, true, origin)
+    }
+
+    /// The files being rendered, as *this repository*.
+    pub fn own_files(&self, origin: Origin) -> Checked<Tree<'a>> {
+        let clone = self.fetcher.clone.open().map_err(|mut problem| {
+            problem.0.origin = origin;
+            problem
+        })?;
+        Ok(Tree { prefix: clone.map(|clone| clone.prefix.clone()).unwrap_or_default(), ..Tree::of_project(self.files) })
     }
 
     /// The files of an artifact's first layer of this type.

@@ -109,12 +109,31 @@ pub fn render(input: &[u8]) {
     for (name, text) in [("parbake.yaml", project), ("facts/all.yaml", ""), ("chart/Chart.yaml", "{name: chart}")] {
         files.0.entry(name.to_owned()).or_insert_with(|| text.to_owned());
     }
+    render_project(&files);
+}
+
+/// The same for a Flux repository: the files of an application, then `.sourceignore` and the cluster's own.
+pub fn flux(input: &[u8]) {
+    let mut files =
+        files_of(input, &["apps/all.yaml", ".sourceignore", "cluster/all.yaml", "chart/templates/all.yaml"]);
+    let project =
+        "{apiVersion: parbake.dev/v1alpha1, kind: Project, environments: [{name: live, flux: cluster, helm: 4}]}";
+    let owner = "{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: apps, namespace: flux-system}, \
+                 spec: {path: apps, sourceRef: {kind: GitRepository, name: flux-system}, postBuild: {substitute: {A: é/b.c, N: '-1'}}}}";
+    let chart = "{apiVersion: v2, name: chart, version: 1.0.0}";
+    for (name, text) in [("parbake.yaml", project), ("cluster/owner.yaml", owner), ("chart/Chart.yaml", chart)] {
+        files.0.insert(name.to_owned(), text.to_owned());
+    }
+    render_project(&files);
+}
+
+fn render_project(files: &Memory) {
     let options = Options { limits: small_limits(), ..Options::default() };
-    let rendering = match Project::load(&files, &Overrides::default()) {
+    let rendering = match Project::load(files, &Overrides::default()) {
         Ok(project) => on_render_thread(|| {
             Job {
                 project: &project,
-                source: &files,
+                source: files,
                 baseline: None,
                 options: &options,
                 host: &system::host(None),
@@ -123,9 +142,9 @@ pub fn render(input: &[u8]) {
             }
             .run()
         }),
-        Err(problems) => return show(&problems, &files),
+        Err(problems) => return show(&problems, files),
     };
-    show(&rendering.diagnostics, &files);
+    show(&rendering.diagnostics, files);
     for file in rendering.usable_units().flat_map(|unit| &unit.files) {
         let objects = yaml::parse_file(&file.name, file.text.as_bytes());
         assert!(

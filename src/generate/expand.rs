@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use super::crds::Crds;
-use super::generator::{Expansion, Generators, Record, Request};
+use super::generator::{Destination, Expansion, Generators, Record, Request};
 use super::policies::{Obstacle, Policies};
 use crate::activity;
 use crate::catalog::{Catalog, ObjectId};
-use crate::diagnostic::{Code, Diagnostic, listed};
+use crate::diagnostic::{Code, Diagnostic};
 use crate::evaluate::{Evaluation, Outcome, Pending, State};
 use crate::resource::Resource;
 
@@ -16,15 +16,26 @@ const DEEPEST: usize = 20;
 
 pub(crate) struct Expanded {
     pub id: ObjectId,
+    /// It counts only if the objects take the generator's place. Otherwise that stays as it was evaluated.
     pub outcome: Outcome,
     pub objects: Vec<Resource>,
-    pub unit: Option<String>,
+    pub destination: Destination,
+    /// Those of a new unit, or else more of the generator's own unit.
+    pub problems: Vec<Diagnostic>,
     pub record: Option<Record>,
 }
 
 impl Expanded {
     pub fn without_objects(id: ObjectId, outcome: Outcome) -> Self {
-        Self { id, outcome, objects: Vec::new(), unit: None, record: None }
+        Self { id, outcome, objects: Vec::new(), destination: Destination::InPlace, problems: Vec::new(), record: None }
+    }
+
+    /// For those of its objects that have none.
+    pub(super) fn namespace<'a>(&'a self, catalog: &'a Catalog) -> Option<&'a str> {
+        match &self.destination {
+            Destination::Unit { namespace, .. } => namespace.as_deref(),
+            _ => catalog.namespace_of(self.id),
+        }
     }
 }
 
@@ -37,7 +48,7 @@ pub(crate) fn prefetch(generators: Generators, evaluation: &Evaluation, ids: &[O
             State::Deferred(pending) if pending.overlay.is_none() => Some(&pending.view),
             _ => None,
         });
-        generator.prefetch(&manifests.collect::<Vec<_>>());
+        generator.prefetch(evaluation.context.catalog, &manifests.collect::<Vec<_>>());
     }
 }
 
@@ -52,7 +63,10 @@ pub(crate) fn expand(
     // A generator has limits of its own, such as helm's.
     let work =
         || activity::in_step(origin, Duration::MAX, || expand_evaluated(generators, evaluation, policies, crds, id));
-    let expanded = evaluation.context.budget.attempt(work, |expanded| &expanded.outcome.diagnostics);
+    let expanded = evaluation.context.budget.attempt(work, |expanded| match expanded.destination {
+        Destination::InPlace => &expanded.outcome.diagnostics,
+        _ => &expanded.problems,
+    });
     expanded.unwrap_or_else(|exhaustion| Expanded::without_objects(id, Outcome::failed(exhaustion.into(), "")))
 }
 
@@ -82,32 +96,26 @@ fn expand_evaluated(
         (State::Deferred(pending), None) => (&pending.view, Some(&**pending)),
     };
     let request = Request { evaluation, id, manifest, pending, policies: &policies.in_order(), crds };
-    let Expansion { objects, unit, warnings, record } = generator.expand(&request);
-    diagnostics.extend(warnings);
+    let Expansion { objects, destination, mut warnings, record } = generator.expand(&request);
+    let is_in_place = matches!(destination, Destination::InPlace);
+    let checked = objects.and_then(|objects| {
+        let nested = objects.iter().filter(|object| generators.of(object).is_some());
+        let problems: Vec<_> = nested.filter_map(|nested| check_nesting(catalog, id, nested, is_in_place)).collect();
+        if problems.is_empty() { Ok(objects) } else { Err(problems) }
+    });
+    let has_failed = checked.is_err();
+    let objects = checked.map_err(|problems| warnings.extend(problems)).unwrap_or_default();
     if pending.is_some() {
         message = if record.is_overlaid { "Overlay applied successfully" } else { "" };
     }
-    let checked = objects.and_then(|objects| {
-        let nested = objects.iter().filter(|object| generators.of(object).is_some());
-        let problems: Vec<_> = nested.filter_map(|nested| check_nesting(catalog, id, nested)).collect();
-        let clash = unit.as_ref().and_then(|name| check_unit_name(catalog, id, name));
-        if problems.is_empty() && clash.is_none() {
-            Ok(objects)
-        } else {
-            Err(problems.into_iter().chain(clash).collect())
-        }
-    });
-    let record = Some(record);
-    match checked {
-        Ok(objects) => {
-            let state = if unit.is_some() { State::Ready(manifest.clone()) } else { State::Consumed(manifest.clone()) };
-            Expanded { id, outcome: Outcome::new(state, message, diagnostics), objects, unit, record }
-        }
-        Err(problems) => {
-            diagnostics.extend(problems);
-            Expanded { record, ..Expanded::without_objects(id, Outcome::failed(diagnostics, "")) }
-        }
+    if is_in_place {
+        diagnostics.append(&mut warnings);
     }
+    let outcome = match has_failed {
+        true => Outcome::failed(diagnostics, ""),
+        false => Outcome::new(State::Consumed(manifest.clone()), message, diagnostics),
+    };
+    Expanded { id, outcome, objects, destination, problems: warnings, record: Some(record) }
 }
 
 /// What a generator reads is evaluated again for the output, where it sees more and may no longer fail.
@@ -117,8 +125,8 @@ fn errors_of_inputs(evaluation: &Evaluation, id: ObjectId) -> Vec<Diagnostic> {
     diagnostics.filter(|problem| problem.is_error()).cloned().collect()
 }
 
-/// An error if `nested`, which `parent` yields, is one of the generators above it, or lies too deep.
-fn check_nesting(catalog: &Catalog, parent: ObjectId, nested: &Resource) -> Option<Diagnostic> {
+/// An error if `nested`, which `parent` yields, lies too deep, or would take the place of a generator above it.
+fn check_nesting(catalog: &Catalog, parent: ObjectId, nested: &Resource, is_in_place: bool) -> Option<Diagnostic> {
     let mut chain: Vec<_> = catalog.chain(parent).map(|id| catalog.resource(id)).collect();
     chain.reverse();
     let is_itself = |above: &&Resource| {
@@ -129,21 +137,11 @@ fn check_nesting(catalog: &Catalog, parent: ObjectId, nested: &Resource) -> Opti
             && above.identity.namespace.as_deref() == namespace
     };
     let cause = match () {
-        () if chain.iter().any(is_itself) => "a generator yields itself".to_owned(),
+        () if is_in_place && chain.iter().any(is_itself) => "a generator yields itself".to_owned(),
         () if chain.len() >= DEEPEST => format!("generators nest more than {DEEPEST} deep"),
         () => return None,
     };
     let names: Vec<_> = chain.iter().chain([&nested]).map(|resource| resource.identity.to_string()).collect();
     let problem = Diagnostic::error(Code::GeneratorLoop, chain[0].origin(), format!("{cause}: {}", names.join(" -> ")));
     Some(problem.with_note(nested.origin(), "the last is made here").with_hint("stop one of them from making the next"))
-}
-
-fn check_unit_name(catalog: &Catalog, id: ObjectId, name: &str) -> Option<Diagnostic> {
-    let others = catalog.units().iter().filter(|unit| unit.about.name.eq_ignore_ascii_case(name));
-    let directories: Vec<_> = others.map(|unit| &unit.about.directory).collect();
-    (!directories.is_empty()).then(|| {
-        let message = format!("its unit `{name}` would share a directory with that of {}", listed(directories));
-        Diagnostic::error(Code::DuplicateResource, catalog.resource(id).origin(), message)
-            .with_hint("rename one of them")
-    })
 }

@@ -2,23 +2,40 @@
 
 use std::collections::BTreeSet;
 
+use smol_str::SmolStr;
+
 use super::crds::Crds;
 use crate::catalog::{Catalog, ObjectId};
-use crate::diagnostic::{Checked, Diagnostic};
-use crate::evaluate::{Evaluation, Pending};
+use crate::diagnostic::{Checked, Diagnostic, Origin};
+use crate::evaluate::{Evaluation, Pending, VariableUse};
 use crate::helm::Policy;
-use crate::resource::{AuditEntry, Resource, Selector};
+use crate::resource::{AuditEntry, Identity, Resource, Selector};
 use crate::yaml::Node;
 
 pub(crate) trait Generator: Sync {
+    /// An object of its own that is in no bundle, and is not written: the start of an adopted repository.
+    fn root(&self) -> Option<Resource> {
+        None
+    }
+
     /// Whether this is one of its objects.
     fn expands(&self, resource: &Resource) -> bool;
 
     /// Is called once for each of its objects, on any thread. The same request must give the same result.
     fn expand(&self, request: &Request) -> Expansion;
 
+    /// Whether an object names another, other than by a selector, that a later round may still bring.
+    fn awaits(&self, _catalog: &Catalog, _id: ObjectId) -> bool {
+        false
+    }
+
+    /// When all that are left await something: those of its own that can do without, and should go on now.
+    fn go_first(&self, _catalog: &Catalog, _waiting: &[ObjectId]) -> Vec<ObjectId> {
+        Vec::new()
+    }
+
     /// Gets the manifests that are about to be expanded, to download what they need side by side.
-    fn prefetch(&self, _manifests: &[&Node]) {}
+    fn prefetch(&self, _catalog: &Catalog, _manifests: &[&Node]) {}
 
     /// Roughly what an object would yield if its missing values came, to find out which generators wait for which.
     /// The request has them as runtime-only.
@@ -31,7 +48,17 @@ pub(crate) trait Generator: Sync {
         false
     }
 
-    /// Whether it ever sets [`Expansion::unit`].
+    /// The generators that must be applied before an object.
+    fn follows(&self, _catalog: &Catalog, _id: ObjectId) -> Vec<ObjectId> {
+        Vec::new()
+    }
+
+    /// The problems that show only once all of its objects are expanded.
+    fn check(&self, _catalog: &Catalog) -> Vec<Diagnostic> {
+        Vec::new()
+    }
+
+    /// Whether it ever gives [`Destination::Unit`].
     fn adds_units(&self) -> bool {
         false
     }
@@ -67,12 +94,27 @@ impl<'a> Request<'a> {
 }
 
 pub(crate) struct Expansion {
-    /// They may hold generators. Those with no namespace get the generator's, unless they are cluster-scoped.
+    /// They may hold generators.
     pub objects: Checked<Vec<Resource>>,
-    /// The name of a new unit for them; the generator is then written in its own. Without one they take its place.
-    pub unit: Option<String>,
+    pub destination: Destination,
     pub warnings: Vec<Diagnostic>,
     pub record: Record,
+}
+
+/// Where a generator's objects and problems go.
+pub(crate) enum Destination {
+    /// They take its place. Those with no namespace get the generator's, unless they are cluster-scoped.
+    InPlace,
+    /// A new unit. The generator is written in its own, whatever becomes of this one.
+    Unit {
+        name: String,
+        /// For those that have none and need one.
+        namespace: Option<SmolStr>,
+        /// Why the unit is for review only.
+        review: Option<String>,
+    },
+    /// It has no objects, and is written as it is.
+    Nowhere,
 }
 
 /// What a generator leaves behind, other than objects.
@@ -91,4 +133,10 @@ pub(crate) struct Record {
     pub missed_apis: BTreeSet<String>,
     /// The objects that it looked for among the facts, other than by selectors.
     pub lookups: Vec<Selector>,
+    /// The objects that it read, other than by selectors.
+    pub inputs: Vec<ObjectId>,
+    /// Those that it names, and that no unit had when it was expanded.
+    pub absent: Vec<(Identity, Origin)>,
+    /// Each variable that it filled in, if the render keeps traces.
+    pub variables: Vec<VariableUse>,
 }

@@ -3,7 +3,7 @@
 //! Their output does not exist, so each is asked for a preview of it.
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::expand::Expanded;
 use super::generator::{Generators, Request};
@@ -42,7 +42,9 @@ impl Waits {
 
     /// Fails each generator that is in a loop, and tells the others whom they wait for.
     pub fn explain(&self, catalog: &Catalog, round: &mut [Expanded]) {
-        let errors: FxHashMap<_, _> = self.loops().iter().flat_map(|chain| self.errors(catalog, chain)).collect();
+        let edges = self.0.iter().map(|(id, waits)| (*id, waits.iter().map(|wait| wait.producer).collect())).collect();
+        let errors: FxHashMap<_, _> =
+            cycles_among(&edges).iter().flat_map(|chain| self.errors(catalog, chain)).collect();
         for expanded in round.iter_mut().filter(|expanded| matches!(expanded.outcome.state, State::Busy)) {
             if let Some(error) = errors.get(&expanded.id) {
                 expanded.outcome = Outcome::failed(error.clone().into(), "");
@@ -57,24 +59,6 @@ impl Waits {
                 *waiting = waiting.clone().with_note(producer.origin(), &note);
             }
         }
-    }
-
-    fn loops(&self) -> Vec<Vec<ObjectId>> {
-        // After dropping, again and again, those that wait for none of the rest, every wait leads into a loop.
-        let mut left: rustc_hash::FxHashSet<ObjectId> = self.0.keys().copied().collect();
-        let next = |id: ObjectId, left: &rustc_hash::FxHashSet<ObjectId>| {
-            self.0.get(&id)?.iter().map(|wait| wait.producer).find(|producer| left.contains(producer))
-        };
-        loop {
-            let free: Vec<_> = left.iter().copied().filter(|id| next(*id, &left).is_none()).collect();
-            if free.is_empty() {
-                break;
-            }
-            free.iter().for_each(|id| _ = left.remove(id));
-        }
-        let mut starts: Vec<_> = left.iter().copied().collect();
-        starts.sort_unstable();
-        evaluate::cycles(starts.into_iter(), |id| next(id, &left))
     }
 
     /// The same error for each member, so that it is shown once.
@@ -94,6 +78,23 @@ impl Waits {
         }
         chain.iter().map(|id| (*id, error.clone())).collect()
     }
+}
+
+/// The loops of a graph in which each object leads to those that it waits for.
+pub(super) fn cycles_among(edges: &FxHashMap<ObjectId, Vec<ObjectId>>) -> Vec<Vec<ObjectId>> {
+    // After dropping, again and again, those that wait for none of the rest, every wait leads into a loop.
+    let mut left: FxHashSet<ObjectId> = edges.keys().copied().collect();
+    let next = |id: ObjectId, left: &FxHashSet<ObjectId>| edges.get(&id)?.iter().copied().find(|to| left.contains(to));
+    loop {
+        let free: Vec<_> = left.iter().copied().filter(|id| next(*id, &left).is_none()).collect();
+        if free.is_empty() {
+            break;
+        }
+        free.iter().for_each(|id| _ = left.remove(id));
+    }
+    let mut starts: Vec<_> = left.iter().copied().collect();
+    starts.sort_unstable();
+    evaluate::cycles(starts.into_iter(), |id| next(id, &left))
 }
 
 /// What generators would yield if the values that they wait for came, and the evaluation that stood in for those.

@@ -3,8 +3,11 @@
 //! A generator is evaluated like any object, and then expanded. What all kinds share is here: policies, namespaces,
 //! CRDs, nesting, and loops between generators that read each other's output.
 
+mod adopted;
+mod charts;
 mod crds;
 mod expand;
+mod flux;
 mod generator;
 mod helm_render;
 mod kustomize_host;
@@ -12,12 +15,14 @@ mod loops;
 mod namespaces;
 mod policies;
 
+pub(crate) use charts::{ChartContext, HelmSettings, HelmTools};
 pub(crate) use crds::{Crds, unseen_crds};
 pub(crate) use expand::{Expanded, expand, prefetch};
+pub(crate) use flux::{Flux, FluxSources};
+pub(crate) use generator::{Destination, Generator, Generators, Record};
 #[cfg(test)]
 pub(crate) use generator::{Expansion, Request};
-pub(crate) use generator::{Generator, Generators, Record};
-pub(crate) use helm_render::{HelmRender, HelmSettings, HelmTools};
+pub(crate) use helm_render::HelmRender;
 pub(crate) use kustomize_host::{ChartCall, KustomizeHost, reproducibly};
 pub(crate) use loops::{Waits, previews};
 pub(crate) use namespaces::{has_unknown_scope, set_namespaces};

@@ -19,7 +19,7 @@ fn lacks_namespace(object: &Resource) -> bool {
 /// Whether an object would get a namespace only because no CRD in view says that its kind has none.
 pub(crate) fn has_unknown_scope(catalog: &Catalog, round: &[Expanded]) -> bool {
     let kinds = kinds(catalog, round);
-    let placed = round.iter().filter(|expanded| catalog.namespace_of(expanded.id).is_some());
+    let placed = round.iter().filter(|expanded| expanded.namespace(catalog).is_some());
     let mut unplaced = placed.flat_map(|expanded| &expanded.objects).filter(|object| lacks_namespace(object));
     unplaced.any(|object| kinds.get(&object.identity.group, &object.identity.kind).is_none())
 }
@@ -28,10 +28,10 @@ pub(crate) fn has_unknown_scope(catalog: &Catalog, round: &[Expanded]) -> bool {
 pub(crate) fn set_namespaces(catalog: &Catalog, round: &mut [Expanded], later: &[Expanded]) {
     let kinds = kinds(catalog, round.iter().chain(later));
     for expanded in round {
-        let Some(namespace) = catalog.namespace_of(expanded.id) else { continue };
+        let Some(namespace) = expanded.namespace(catalog).map(str::to_owned) else { continue };
         for object in expanded.objects.iter_mut().filter(|object| lacks_namespace(object)) {
             if kinds.get(&object.identity.group, &object.identity.kind).is_none_or(|kind| kind.namespaced) {
-                object.place_in(Node::new(namespace, Origin::NONE));
+                object.place_in(Node::new(&*namespace, Origin::NONE));
             }
         }
     }

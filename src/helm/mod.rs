@@ -20,5 +20,7 @@ mod values;
 pub(crate) use chart::{Chart, Charts, parse_values};
 pub(crate) use package::{Package, Place};
 pub(crate) use policy::Policy;
-pub(crate) use run::{Difference, Engine, Helm, Invocation, Rendered, differences, mark_secrets, values_object};
-pub(crate) use values::{Composed, Expressions, Layers, RuntimeSource, ValuesFile, compose};
+pub(crate) use run::{Difference, Engine, Helm, Invocation, Rendered, differences, values_object};
+pub(crate) use values::{
+    Composed, Expressions, Layers, RuntimeSource, ValuesFile, check_locks, compose, compose_unchanged,
+};

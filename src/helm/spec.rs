@@ -57,6 +57,9 @@ pub(crate) enum Hooks {
     Install,
     All,
     None,
+    /// What Flux and Argo CD run.
+    #[serde(skip)]
+    AllButTests,
 }
 
 /// What becomes of a chart that renders differently each time.

@@ -81,13 +81,11 @@ impl Engine<'_> {
     }
 
     /// The directory's kustomization, if it has one, for a caller that edits it before [`Self::build_from`].
-    #[cfg_attr(not(test), allow(dead_code, reason = "for the Flux and Argo CD generators"))]
     pub fn read(&self, directory: &str) -> Checked<Option<Node>> {
         layer::read(&self.directory(directory)?, Origin::NONE, &mut Report::default())
     }
 
     /// Builds `kustomization` as if it were the directory's file, and listed `objects` as its first resources.
-    #[cfg_attr(not(test), allow(dead_code, reason = "for the Flux and Argo CD generators"))]
     pub fn build_from(&self, directory: &str, kustomization: &Node, objects: Vec<Node>) -> Checked<Output> {
         let mut gathered = Gathered::default();
         for (position, mut manifest) in objects.into_iter().enumerate() {

@@ -10,17 +10,18 @@ use crate::diagnostic::Checked;
 use crate::kustomize::{Built, Engine};
 use crate::project::{BundleDirectory, Environment, PathTemplate};
 use crate::resource::names::OWN_GROUP;
-use crate::resource::{Provenance, Resource, Token, identity_of, mark_tokens};
+use crate::resource::{Adoption, Provenance, Resource, Token, identity_of, mark_tokens};
 use crate::yaml::Node;
 
 pub(crate) struct Components<'a> {
     engine: &'a Engine<'a>,
     environment: &'a Environment,
-    bundle: &'a BundleDirectory,
+    /// A unit of an adopted repository has none.
+    bundle: Option<&'a BundleDirectory>,
 }
 
 impl<'a> Components<'a> {
-    pub fn of(engine: &'a Engine<'a>, environment: &'a Environment, bundle: &'a BundleDirectory) -> Self {
+    pub fn of(engine: &'a Engine<'a>, environment: &'a Environment, bundle: Option<&'a BundleDirectory>) -> Self {
         Self { engine, environment, bundle }
     }
 
@@ -34,7 +35,11 @@ impl<'a> Components<'a> {
     }
 
     fn paths(&self) -> Checked<Vec<Node>> {
-        let own = self.bundle.components.iter().map(|path| PathTemplate::new(path, &self.environment.name, &["env"]));
+        let own = self
+            .bundle
+            .iter()
+            .flat_map(|bundle| &bundle.components)
+            .map(|path| PathTemplate::new(path, &self.environment.name, &["env"]));
         let mut paths = Vec::new();
         for template in own.chain(self.environment.components.iter().cloned().map(Ok)) {
             let PathTemplate { path, origin, may_be_absent, .. } = template?;
@@ -64,8 +69,11 @@ impl<'a> Components<'a> {
                     is_kept[position] = true;
                     update(&mut contents.resources[position], object, &tokens);
                 }
-                None if adds => kustomization::add(self.engine.source, object, &self.bundle.name, contents),
-                None => {}
+                None => {
+                    if let Some(bundle) = self.bundle.filter(|_| adds) {
+                        kustomization::add(self.engine.source, object, &bundle.name, contents);
+                    }
+                }
             }
         }
         let mut is_kept = is_kept.into_iter();
@@ -81,6 +89,7 @@ fn update(resource: &mut Resource, Built { manifest, revisions, .. }: Built, tok
         identity.name = earlier.name;
     }
     resource.api_version = manifest.str_at(&["apiVersion"]).unwrap_or_default().into();
+    resource.is_changed_by_component |= resource.adoption != Adoption::No && resource.node != manifest;
     (resource.identity, resource.node) = (identity, manifest);
     resource.mark_secrets();
     if let Some(made_by) = resource.made_by.as_ref().filter(|_| !tokens.is_empty()) {

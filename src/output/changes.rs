@@ -100,7 +100,7 @@ fn compare<'r>(tree: Tree, owned: Option<&Records>, unit: &'r Unit) -> Checked<U
     let records: Records = unit.files.iter().map(|file| (file.name.clone(), file.record.clone())).collect();
     let mut wanted: Vec<(&str, Cow<str>)> =
         unit.files.iter().map(|file| (file.name.as_str(), file.text.as_str().into())).collect();
-    wanted.push((KUSTOMIZATION, kustomization(&records).into()));
+    wanted.push((KUSTOMIZATION, kustomization(&records, unit.review.is_some()).into()));
     wanted.push((INDEX_FILE, index::format(&records).into()));
 
     let is_owned =
@@ -198,8 +198,12 @@ fn case_only_renames(tree: Tree, rendering: &Rendering) -> Vec<Diagnostic> {
     renamed.collect()
 }
 
-pub(super) fn kustomization(records: &Records) -> String {
+/// That of a unit for review only cannot be built, so that the unit is neither applied nor taken for empty.
+pub(super) fn kustomization(records: &Records, is_for_review: bool) -> String {
     let mut text = "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\nresources:".to_owned();
+    if is_for_review {
+        return text + "\n- this-unit-is-for-review-only-and-must-not-be-applied\n";
+    }
     text.push_str(if records.is_empty() { " []\n" } else { "\n" });
     records.keys().for_each(|name| text.extend(["- ", name, "\n"]));
     text

@@ -18,6 +18,8 @@ pub(crate) struct Environment {
     pub name: String,
     /// Positions in the project's bundles.
     pub bundles: Vec<usize>,
+    /// The directory at which it adopts a Flux repository.
+    pub flux: Option<Located<String>>,
     pub resources: Vec<PathTemplate>,
     pub values: Vec<PathTemplate>,
     pub components: Vec<PathTemplate>,
@@ -37,6 +39,11 @@ pub(crate) struct Environment {
 }
 
 impl Environment {
+    /// Whether it takes a Flux repository as it is, and so has units that only a render finds.
+    pub fn adopts(&self) -> bool {
+        self.flux.is_some()
+    }
+
     /// The paths that describe the cluster or serve all bundles, and so are no part of one.
     pub fn fact_paths(&self) -> impl Iterator<Item = &PathTemplate> {
         self.resources.iter().chain(&self.inventory).chain(&self.schemas).chain(&self.components).chain(&self.libraries)
@@ -93,7 +100,9 @@ pub(super) fn choose_bundles(
         environments.iter_mut().flat_map(|environment| environment.choose_bundles(all, problems)).collect();
     for environment in environments.iter() {
         problems.extend(super::bundles::clashes(environment.bundles.iter().map(|position| &all[*position])));
-        problems.extend(environment.warnings.unknown_bundles(all.iter().map(|bundle| bundle.name.as_str())));
+        if !environment.adopts() {
+            problems.extend(environment.warnings.unknown_bundles(all.iter().map(|bundle| bundle.name.as_str())));
+        }
     }
     // Several environments may have the same fault.
     let mut seen = rustc_hash::FxHashSet::default();
@@ -159,9 +168,13 @@ fn settle(
     let schemas = own.schemas.as_ref().or(defaults.schemas.as_ref()).or(file.schemas.as_ref()).into_iter().flatten();
     let components = own.components.as_ref().or(defaults.components.as_ref()).into_iter().flatten();
     let libraries = own.libraries.as_ref().or(defaults.libraries.as_ref()).into_iter().flatten();
+    let flux = own.flux.as_ref().or(defaults.flux.as_ref()).and_then(|path| template(path, &["env"][..]));
+    // Without `bundles` the project is one bundle, which would hold the adopted files a second time.
+    let no_bundles = (flux.is_some() && file.bundles.is_none()).then(Vec::new);
     Environment {
         name: name.to_owned(),
         bundles: Vec::new(),
+        flux: flux.map(|root| Located { value: root.path, origin: root.origin }),
         resources: resources.filter_map(|path| template(path, &["env"][..])).collect(),
         values: values.filter_map(|path| template(path, &["env", "bundle"])).collect(),
         components: components.filter_map(|path| template(path, &["env"])).collect(),
@@ -176,7 +189,7 @@ fn settle(
         defer_to: own.defer_to.or(defaults.defer_to).or(file.defer_to).unwrap_or_default(),
         validate: own.validate.or(defaults.validate).or(file.validate).unwrap_or_default(),
         schemas: schemas.filter_map(|path| template(path, &["env"])).collect(),
-        bundle_patterns: own.bundles.clone().or_else(|| defaults.bundles.clone()),
+        bundle_patterns: own.bundles.clone().or_else(|| defaults.bundles.clone()).or(no_bundles),
     }
 }
 

@@ -102,6 +102,8 @@ pub(crate) struct EnvironmentFile {
     pub name: Option<Located<Text>>,
     /// The project's bundles that are rendered here, by path, glob or name. The default is all.
     pub bundles: Option<Paths>,
+    /// The path that `flux bootstrap` was given. The environment is then all that Flux would apply from it.
+    pub flux: Option<Located<String>>,
     /// Files and directories of resources that selectors may read, and that are never rendered.
     pub resources: Option<Paths>,
     /// Files of plain data values, lowest first. A path with `{env}` or `{bundle}` may be absent.

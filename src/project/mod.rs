@@ -1,6 +1,8 @@
 //! What `parbake.yaml` says: the bundles, the environments, and where the output goes.
 
 mod bundles;
+#[cfg(feature = "cli")]
+pub(crate) mod discover;
 mod environment;
 mod file;
 mod path_template;
@@ -81,9 +83,12 @@ impl Project {
         project.environments = environment::settle_all(&file, &overrides.params, &mut problems);
         let facts = project.environments.iter().flat_map(Environment::fact_paths);
         project.reserved.extend(facts.map(|template| template.path.clone()));
+        let roots = project.environments.iter().filter_map(|environment| environment.flux.as_ref());
+        project.reserved.extend(roots.map(|root| root.value.clone()));
 
         let root = [yaml::Node::new(".", origin)];
-        let patterns = file.bundles.as_deref().unwrap_or(&root);
+        let has_default_bundle = !project.environments.iter().all(Environment::adopts);
+        let patterns = file.bundles.as_deref().unwrap_or(if has_default_bundle { &root } else { &[] });
         (project.bundles, project.passed_over) =
             bundles::find(&project, &Walk::new(source), patterns, overrides.allow_empty, &mut problems);
         for bundle in &project.bundles {
@@ -99,6 +104,21 @@ impl Project {
         }
         project.warnings = problems;
         Ok(project)
+    }
+
+    /// For a revision from before the project file: Flux deployed it all the same, but none of the bundles.
+    pub fn adopted_part_in(mut self, earlier: &dyn Source) -> Self {
+        let is_there = |path: &str| !matches!(earlier.kind(path), Ok(None));
+        self.environments.retain(|environment| environment.flux.as_ref().is_some_and(|root| is_there(root)));
+        self.bundles.clear();
+        for environment in &mut self.environments {
+            environment.bundles.clear();
+            environment.resources.retain(|facts| is_there(&facts.path));
+            environment.validate = Strictness::Off;
+            environment.schemas.clear();
+            environment.components.retain(|component| is_there(&component.path));
+        }
+        self
     }
 
     fn reserve_bundles_and_values(&mut self) {

@@ -28,7 +28,7 @@ impl Warnings {
         Self { allowed, denies: file.deny }
     }
 
-    pub(super) fn unknown_bundles<'b>(&self, names: impl Iterator<Item = &'b str> + Clone) -> Vec<Diagnostic> {
+    pub fn unknown_bundles<'b>(&self, names: impl Iterator<Item = &'b str> + Clone) -> Vec<Diagnostic> {
         let named = self.allowed.iter().filter_map(|entry| entry.bundle.as_ref());
         let unknown = named.filter(|bundle| !names.clone().any(|name| name == bundle.0));
         let warn = |bundle: &yaml::Located<yaml::Text>| {

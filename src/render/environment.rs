@@ -27,8 +27,9 @@ pub(super) fn render(
     let previous = Previous::new(shared.job.baseline, &choice.environment.name);
     let mut catalog = Catalog::new(facts.resources, facts.problems);
     let mut scope = LoadScope::new(choice);
-    let mut rounds = Rounds::new(shared, choice.environment, &previous, generators);
+    let mut rounds = Rounds::new(shared, choice, &previous, generators);
     let mut usage = Usage::default();
+    add_roots(generators, &mut catalog);
 
     // The loop ends: the scope widens at most three times, and every other turn expands a generator or adds the output
     // of some, which can nest only so deep.
@@ -64,11 +65,20 @@ pub(super) fn render(
     };
 
     rounds.check_matches(&mut catalog);
+    rounds.check_late_inputs(&mut catalog);
     let result = output::finish(shared, choice, &scope, &rounds, &catalog, plan, usage);
     if shared.may_leak {
         std::mem::forget(catalog);
     }
     result
+}
+
+/// Each gets a unit with no name, which is not written.
+fn add_roots(generators: Generators, catalog: &mut Catalog) {
+    for root in generators.0.iter().filter_map(|generator| generator.root()) {
+        let unit = catalog.add_unit(NewUnit { rank: usize::MAX, ..NewUnit::default() });
+        catalog.add_objects(vec![(unit, None, vec![root])], |_| true);
+    }
 }
 
 /// Adds the project's bundles at these positions as units.
@@ -88,7 +98,7 @@ fn load_bundles(
     let mut all = shared.bundles.contents(environment, positions, engine);
     namespaces::set(shared, environment, engine, catalog, positions, &mut all);
     all.par_iter_mut().zip(positions).for_each(|(contents, rank)| {
-        Components::of(engine, environment, &shared.job.project.bundles[*rank]).apply_to_bundle(contents);
+        Components::of(engine, environment, shared.job.project.bundles.get(*rank)).apply_to_bundle(contents);
     });
     for (&rank, contents) in positions.iter().zip(all) {
         let bundle = &shared.job.project.bundles[rank];
@@ -97,8 +107,8 @@ fn load_bundles(
             directory: bundle.path.clone(),
             rank,
             is_chosen: choice.has(rank),
-            made_by: None,
             problems: contents.problems,
+            ..NewUnit::default()
         });
         usage.merge(contents.usage);
         additions.push((unit, None, contents.resources));

@@ -19,12 +19,10 @@ pub(super) fn gather(
     sources: &Sources,
     mut results: Vec<EnvironmentResult>,
     exhaustion: Option<Diagnostic>,
-    may_add_units: bool,
 ) -> Rendering {
     results.iter_mut().for_each(|result| result.diagnostics.retain(|problem| Some(problem) != exhaustion.as_ref()));
-    // In part of an environment, a unit that was not seen may be one that a generator adds.
-    let uncertain: FxHashSet<_> =
-        results.iter().filter(|result| may_add_units && !result.is_whole).map(|result| result.name.clone()).collect();
+    let generated: FxHashMap<_, _> =
+        results.iter_mut().map(|result| (result.name.clone(), result.generated_units.take())).collect();
     let mut rendering = Rendering::failed(merge_diagnostics(job.project, &results));
     rendering.pins = sources.pins();
     let mut usage = Usage::default();
@@ -45,11 +43,29 @@ pub(super) fn gather(
         late.extend(usage.unmatched_in_components());
     }
     late.extend(unknown_releases(job, &rendering));
+    let generated_names = generated.values().map(Option::as_ref).collect::<Option<Vec<_>>>().map(|all| {
+        let mut names: Vec<_> = all.into_iter().flatten().map(String::as_str).collect();
+        names.sort_unstable();
+        names
+    });
+    if let Some(names) = generated_names.as_ref().filter(|_| chosen.len() == job.project.environments.len()) {
+        let all = job.project.bundles.iter().map(|bundle| bundle.name.as_str()).chain(names.iter().copied());
+        let adopting = chosen.iter().filter(|environment| environment.adopts());
+        for warning in adopting.flat_map(|environment| environment.warnings.unknown_bundles(all.clone())) {
+            // Environments share the list in `defaults`.
+            if !late.contains(&warning) {
+                late.push(warning);
+            }
+        }
+    }
     if warnings::settle_in_project(job, &chosen, &mut late) {
         rendering.units.iter_mut().for_each(|unit| unit.health = Health::Failed);
     }
     rendering.diagnostics.splice(..0, late);
     rendering.diagnostics.sort_by_key(|diagnostic| (diagnostic.origin().file_name(), diagnostic.origin().line));
+    if let Some(names) = &generated_names {
+        rendering.diagnostics.extend(job.options.selection.unknown_bundles(job.project, names));
+    }
     withhold_values_files(job.project, &usage, &mut rendering.diagnostics);
     if let Some(problem) = exhaustion {
         // Which units were done by then differs from run to run.
@@ -63,7 +79,11 @@ pub(super) fn gather(
         return rendering;
     }
     rendering.stale = stale_units(job, &rendering);
-    rendering.stale.retain(|unit| !uncertain.contains(&unit.environment));
+    let is_gone = |unit: &UnitId| match generated.get(&unit.environment) {
+        Some(names) => names.as_ref().is_some_and(|names| !names.contains(&unit.bundle)),
+        None => true,
+    };
+    rendering.stale.retain(is_gone);
     if let Some(problem) = emptied_project(job, &rendering).or_else(|| vanished_bundle(job, &rendering)) {
         fail_all(&mut rendering, problem);
     }
@@ -149,7 +169,8 @@ fn emptied_project(job: Job, rendering: &Rendering) -> Option<Diagnostic> {
     let stored = job.baseline.map(|baseline| baseline.units());
     let was_emptied_before =
         stored.is_some_and(|units| !units.is_empty() && units.values().all(|records| records.is_empty()));
-    let has_no_units = job.project.environments.iter().all(|environment| environment.bundles.is_empty());
+    let has_no_units =
+        job.project.environments.iter().all(|environment| environment.bundles.is_empty() && !environment.adopts());
     let renders_nothing =
         job.options.selection.is_whole_project() && rendering.units.iter().all(|unit| unit.files.is_empty());
     ((has_no_units || renders_nothing) && !was_emptied_before && !job.options.allow_empty).then(|| {

@@ -33,7 +33,8 @@ fn raise(need: &mut bool, is_needed: impl FnOnce() -> bool) -> bool {
 
 impl<'a> LoadScope<'a> {
     pub fn new(choice: &'a Choice<'a>) -> Self {
-        let all = choice.is_whole();
+        // Which units an adopted repository has is only known once all are expanded.
+        let all = choice.is_whole() || choice.environment.adopts();
         Self {
             choice,
             has_loaded_chosen: false,

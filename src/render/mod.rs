@@ -3,6 +3,7 @@
 //! Is handed the project's files and the baseline, and returns text: it writes nothing. Results are gathered in input
 //! order, so the number of threads never changes a byte. Start reading at `environment`.
 
+mod adopted;
 mod deferral;
 mod environment;
 mod gather;
@@ -10,6 +11,7 @@ mod job;
 mod kustomizations;
 mod load_scope;
 mod namespaces;
+mod new_units;
 mod output;
 mod product;
 mod project;

@@ -1,6 +1,7 @@
 //! The last pass over an environment: evaluates its objects, and makes units of them.
 
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 use super::deferral::Deferrer;
 use super::job::Shared;
@@ -12,21 +13,21 @@ use super::warnings;
 use crate::assemble::{self, Assembled, Dependencies, ReleaseRecord, Rules};
 use crate::catalog::{self, ByUnit, Catalog, ObjectId, UnitIndex, View};
 use crate::diagnostic::Diagnostic;
-use crate::evaluate::{self, Evaluation, Plan, State, Traces};
+use crate::evaluate::{self, Evaluation, Generation, Plan, State, Traces};
 use crate::generate::unseen_crds;
 use crate::load::unused::Usage;
+use crate::resource::Adoption;
 use crate::units::{Unit, UnitId};
 use crate::validate::{Checker, SchemaSources};
 
 pub(super) struct EnvironmentResult {
     pub name: String,
     pub units: Vec<Unit>,
-    /// The charts of the units that are fit to write.
     pub diagnostics: Vec<Diagnostic>,
     pub traces: Option<Traces>,
     pub usage: Usage,
-    /// Whether `units` are all that it has, generated ones included.
-    pub is_whole: bool,
+    /// The names of all units that generators add, chosen or not. `None` if there may be more.
+    pub generated_units: Option<FxHashSet<String>>,
     /// Whether an error points at a generator's template as a whole. A traced render finds the line.
     pub lacks_lines: bool,
 }
@@ -89,16 +90,14 @@ pub(super) fn finish(
     if choice.is_whole() && !context.has_gaps {
         diagnostics.extend(evaluate::unused_overlays(&evaluation));
     }
-    let dependencies = dependencies(&evaluation);
+    diagnostics.extend(rounds.generators.0.iter().flat_map(|generator| generator.check(catalog)));
+    let dependencies = dependencies(&evaluation, rounds);
     diagnostics.extend(assemble::settle_health(&rules, &mut units, &dependencies, job.options.keep_going));
     warnings::settle_in_environment(job, environment, catalog, &mut diagnostics, &mut units);
 
-    let traces = keeps_traces.then(|| {
-        let values_of = |id| {
-            rounds.records.get(&id).map(|record| (record.values.clone(), record.audit.clone(), record.lookups.clone()))
-        };
-        evaluate::traces(&evaluation, &environment.name, values_of)
-    });
+    let traces =
+        keeps_traces.then(|| evaluate::traces(&evaluation, &environment.name, |id| generation(rounds, catalog, id)));
+    let generated_units = generated_units(scope, rounds, catalog);
     let is_template = |file| catalog.objects().iter().any(|it| it.made_by.is_some() && it.resource.origin() == file);
     let vague = diagnostics.iter().filter(|problem| problem.is_error() && problem.origin().line == 0);
     let lacks_lines = vague.take(100).any(|problem| is_template(problem.origin()));
@@ -112,8 +111,37 @@ pub(super) fn finish(
         diagnostics,
         traces,
         usage,
-        is_whole: choice.is_whole(),
+        generated_units,
         lacks_lines,
+    }
+}
+
+fn generated_units(scope: &LoadScope, rounds: &Rounds, catalog: &Catalog) -> Option<FxHashSet<String>> {
+    let adds_units = rounds.generators.0.iter().any(|generator| generator.adds_units());
+    let are_all = scope.expands_all() && !catalog.units().iter().any(catalog::Unit::is_unfinished);
+    let generated = catalog.units().iter().filter(|unit| unit.about.made_by.is_some());
+    (are_all || !adds_units).then(|| generated.map(|unit| unit.about.name.clone()).collect())
+}
+
+fn generation(rounds: &Rounds, catalog: &Catalog, id: ObjectId) -> Generation {
+    let (Some(record), resource) = (rounds.records.get(&id), catalog.resource(id)) else {
+        return Generation::default();
+    };
+    // A root is in no unit that is written.
+    let parent = catalog
+        .object(id)
+        .made_by
+        .filter(|parent| catalog.unit_of(*parent).is_some_and(|it| !it.about.name.is_empty()));
+    let follows = rounds.generators.of(resource).map(|generator| generator.follows(catalog, id)).unwrap_or_default();
+    let links = [("parent", Vec::from_iter(parent)), ("input", record.inputs.clone()), ("dependsOn", follows)];
+    let own_unit = catalog.units().iter().find(|unit| unit.about.made_by == Some(id));
+    Generation {
+        release: (resource.is_release() || record.chart.is_some())
+            .then(|| (record.values.clone(), record.audit.clone())),
+        lookups: record.lookups.clone(),
+        links: links.into_iter().flat_map(|(role, ids)| ids.into_iter().map(move |id| (role, id))).collect(),
+        variables: record.variables.clone(),
+        problems: own_unit.map(|unit| unit.about.problems.clone()).unwrap_or_default(),
     }
 }
 
@@ -125,7 +153,7 @@ fn loading_problems(scope: &LoadScope, catalog: &Catalog) -> Vec<Diagnostic> {
     problems.cloned().collect()
 }
 
-fn dependencies(evaluation: &Evaluation) -> ByUnit<Dependencies> {
+fn dependencies(evaluation: &Evaluation, rounds: &Rounds) -> ByUnit<Dependencies> {
     let (catalog, has_gaps) = (evaluation.context.catalog, evaluation.context.has_gaps);
     let mut all: ByUnit<_> = catalog.units().iter().map(|_| Dependencies::default()).collect();
     let policies = catalog.objects().iter().filter(|object| object.resource.is_policy());
@@ -140,10 +168,20 @@ fn dependencies(evaluation: &Evaluation) -> ByUnit<Dependencies> {
             unit.reads.extend(found.matches.iter().filter_map(|read| catalog.object(*read).unit));
         }
         // A generator is bound by every policy, wherever one may be.
-        if catalog.object(id).is_generator {
+        if catalog.object(id).is_generator && catalog.resource(id).adoption == Adoption::No {
             unit.may_miss_an_object |= has_gaps;
             unit.reads.extend(&with_policies);
         }
+    }
+    let (previous, is_any_unfinished) =
+        (evaluation.context.previous, catalog.units().iter().any(catalog::Unit::is_unfinished));
+    for (index, unit) in catalog.units().iter_enumerated() {
+        let Some(record) = unit.about.made_by.and_then(|generator| rounds.records.get(&generator)) else { continue };
+        // What the baseline has may be in an unfinished unit now.
+        let is_lost = |(identity, _): &(_, _)| !previous.copies(identity).is_empty();
+        let may_lose_api = !record.missed_apis.is_empty() && previous.has_baseline() && unit.about.review.is_none();
+        all[index].may_miss_an_object |= is_any_unfinished && (may_lose_api || record.absent.iter().any(is_lost));
+        all[index].reads.extend(record.chart.iter().flat_map(|_| &with_policies));
     }
     all
 }

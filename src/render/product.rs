@@ -1,5 +1,6 @@
 //! Takes one evaluated object through deferral and validation to the drafts of its files.
 
+use super::adopted;
 use super::deferral::Deferrer;
 use crate::assemble::{self, Findings, Product};
 use crate::catalog::ObjectId;
@@ -37,7 +38,10 @@ pub(super) fn product(
     };
     let plain = if let State::Ready(manifest) = &outcome.state { Some(manifest) } else { None };
     let written = outcome.view().filter(|_| !matches!(outcome.state, State::Consumed(_)));
-    let validated = written.map(|manifest| checker.check(resource, manifest, &mut findings.problems));
+    let (known, mut faults) = (written.map(|manifest| adopted::as_known(resource, manifest)), Vec::new());
+    let validated = known.map(|manifest| checker.check(resource, &manifest, &mut faults));
+    findings.problems.extend(faults.into_iter().map(|fault| adopted::weigh(resource, fault)));
+    findings.problems.extend(adopted::not_deployed(resource, outcome));
     let problems = findings.into_problems(kustomize_builds);
     let (status, message) = match problems.iter().find(|problem| problem.is_error()).map(Diagnostic::message) {
         Some(error) => (Status::Unhealthy, error.to_owned()),

@@ -9,7 +9,7 @@ use super::kustomizations::Kustomizations;
 use super::rendering::Rendering;
 use super::selection::Choice;
 use crate::fetch::Sources;
-use crate::generate::{Generator, Generators, HelmRender, HelmSettings, HelmTools};
+use crate::generate::{ChartContext, Flux, FluxSources, Generator, Generators, HelmRender, HelmSettings, HelmTools};
 use crate::helm::Helm;
 use crate::load::{self, BundleCache};
 use crate::overrun::OverrunBudget;
@@ -54,6 +54,7 @@ impl Job<'_> {
         };
         let helm = HelmTools::new(Helm::new(self.host.clone(), options.limits.helm_time));
         let kustomizations = Kustomizations::new(self, &sources, &helm);
+        let flux_sources = FluxSources::new(&sources, &helm);
 
         // Facts often come as one large file, which keeps one thread busy while the others read bundles.
         // Those of all environments at once would take much memory.
@@ -69,8 +70,11 @@ impl Job<'_> {
         );
 
         let render_once = |choice: &Choice, facts: Option<load::Contents>, traces| {
-            let releases = HelmRender::new(&helm, self.helm_settings(&sources, traces), choice.environment);
-            let generators = [&[&releases as &dyn Generator], more].concat();
+            let charts = ChartContext::new(&helm, self.helm_settings(&sources, traces), choice.environment);
+            let flux = choice.environment.flux.as_ref().map(|root| Flux::new(&flux_sources, &charts, root));
+            let releases = HelmRender(&charts);
+            let mut generators = [&[&releases as &dyn Generator], more].concat();
+            generators.extend(flux.as_ref().map(|flux| flux as &dyn Generator));
             let facts = facts.unwrap_or_else(|| load::facts(inputs, choice.environment));
             kustomizations.with_engine(choice.environment, |engine| {
                 environment::render(&shared, choice, Generators(&generators), engine, facts)
@@ -83,9 +87,9 @@ impl Job<'_> {
         };
         let results = chosen.par_iter().zip(facts).map(render).collect();
         if options.is_last {
-            std::mem::forget(shared);
+            std::mem::forget((shared, flux_sources));
         }
-        gather(self, &sources, results, budget.exhaustion(), more.iter().any(|generator| generator.adds_units()))
+        gather(self, &sources, results, budget.exhaustion())
     }
 
     fn helm_settings<'s>(&'s self, sources: &'s Sources<'s>, traces: bool) -> HelmSettings<'s> {

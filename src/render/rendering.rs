@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::selection::Selection;
-use crate::diagnostic::{Checked, Diagnostic, Severity};
+use crate::diagnostic::{Checked, Code, Diagnostic, Origin, Severity, listed};
 use crate::evaluate::Traces;
 use crate::fetch::Pins;
 use crate::source::{Memory, Source};
@@ -55,6 +55,19 @@ impl Rendering {
             }
         }
         (files, units)
+    }
+
+    /// Takes out the files of the units that are for review only. Returns a warning that names them.
+    pub fn leave_out_review_units(&mut self) -> Option<Diagnostic> {
+        let mut units: Vec<_> = self.units.iter_mut().filter(|unit| unit.review.is_some()).collect();
+        units.iter_mut().for_each(|unit| unit.files.clear());
+        let (first, names) = (units.first()?, listed(units.iter().map(|unit| &unit.id)));
+        let warning = Diagnostic::warning(
+            Code::ReviewOnly,
+            Origin::NONE,
+            format!("left out, as they are for review only: {names}"),
+        );
+        Some(warning.with_note(Origin::NONE, format!("{}: {}", first.id, first.review.as_deref()?)))
     }
 
     /// The units whose files are fit to write.

@@ -6,18 +6,19 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::job::Shared;
 use super::load_scope::LoadScope;
-use crate::catalog::{Catalog, NewUnit, ObjectId, View};
-use crate::diagnostic::Diagnostic;
+use super::new_units::UnitNames;
+use super::selection::Choice;
+use crate::catalog::{Catalog, ObjectId, View};
+use crate::diagnostic::{Code, Diagnostic};
 use crate::evaluate::{self, Context, Evaluation, Outcome, Plan, Purpose, Settled, Source, State, Step};
-use crate::generate::{self, Crds, Expanded, Generators, Policies, Record, Waits};
+use crate::generate::{self, Crds, Destination, Expanded, Generators, Policies, Record, Waits};
 use crate::kustomize::Engine;
 use crate::load::unused::Usage;
 use crate::load::{Components, Contents};
-use crate::project::Environment;
 use crate::resolve;
 use crate::resource::Selector;
 use crate::units::Previous;
@@ -27,9 +28,9 @@ type Settlement = (ObjectId, (Arc<Step>, Arc<Outcome>));
 
 pub(super) struct Rounds<'a> {
     shared: &'a Shared<'a>,
-    environment: &'a Environment,
+    choice: &'a Choice<'a>,
     previous: &'a Previous<'a>,
-    generators: Generators<'a>,
+    pub generators: Generators<'a>,
     settled: Settled,
     /// Read before the first generator is expanded.
     policies: Option<Policies>,
@@ -48,14 +49,14 @@ pub(super) struct Rounds<'a> {
 impl<'a> Rounds<'a> {
     pub fn new(
         shared: &'a Shared<'a>,
-        environment: &'a Environment,
+        choice: &'a Choice<'a>,
         previous: &'a Previous<'a>,
         generators: Generators<'a>,
     ) -> Self {
         let (settled, policies, output, held, held_settlements, crds, records, generated_matches) = Default::default();
         Self {
             shared,
-            environment,
+            choice,
             previous,
             generators,
             settled,
@@ -75,7 +76,7 @@ impl<'a> Rounds<'a> {
             catalog,
             settled: &self.settled,
             previous: self.previous,
-            unresolved: self.environment.unresolved,
+            unresolved: self.choice.environment.unresolved,
             has_gaps: catalog.has_gaps() || self.has_failure,
             templates: &self.shared.templates,
             limits: self.shared.template_limits,
@@ -107,7 +108,18 @@ impl<'a> Rounds<'a> {
         }
         let context = self.context(catalog);
         let waiting = Plan::new(&context, Purpose::Generators, open.clone()).waiting(&context);
-        open.into_iter().partition(|id| !waiting.contains(id))
+        let awaits =
+            |id: &ObjectId| self.generators.of(catalog.resource(*id)).is_some_and(|it| it.awaits(catalog, *id));
+        let (mut ready, mut rest): (Vec<_>, Vec<_>) = open.iter().partition(|id| !waiting.contains(id) && !awaits(id));
+        if ready.is_empty() && !self.has_output() {
+            for generator in self.generators.0 {
+                let own = rest.iter().filter(|id| !waiting.contains(id) && generator.expands(catalog.resource(**id)));
+                ready.extend(generator.go_first(catalog, &own.copied().collect::<Vec<_>>()));
+            }
+            let first: FxHashSet<_> = ready.iter().collect();
+            rest.retain(|id| !first.contains(id));
+        }
+        (ready, rest)
     }
 
     fn evaluate<'c>(&'c self, catalog: &'c Catalog, ids: &[ObjectId]) -> Evaluation<'c> {
@@ -119,7 +131,7 @@ impl<'a> Rounds<'a> {
         let evaluation = self.evaluate(catalog, &ids);
         let (policies, outcomes) = Policies::read(&evaluation, &ids);
         let settled: Vec<_> =
-            outcomes.into_iter().flat_map(|(id, outcome)| to_settle(&evaluation, id, outcome)).collect();
+            outcomes.into_iter().flat_map(|(id, outcome)| to_settle(&evaluation, id, Arc::new(outcome))).collect();
         self.settle(settled);
         self.policies = Some(policies);
     }
@@ -152,7 +164,9 @@ impl<'a> Rounds<'a> {
 
         let settle = |expanded: &mut Expanded| {
             let outcome = std::mem::replace(&mut expanded.outcome, Outcome::new(State::Busy, "", Vec::new()));
-            to_settle(&evaluation, expanded.id, outcome)
+            let evaluated =
+                evaluation.outcome(expanded.id).filter(|_| !matches!(expanded.destination, Destination::InPlace));
+            to_settle(&evaluation, expanded.id, evaluated.cloned().unwrap_or_else(|| Arc::new(outcome)))
         };
         let settlements: Vec<_> = round.iter_mut().map(settle).collect();
         let steps = evaluation.plan.steps().filter(|(id, _)| !self.settled.contains_key(id));
@@ -221,31 +235,20 @@ impl<'a> Rounds<'a> {
             let mut contents = Contents { resources: std::mem::take(&mut expanded.objects), ..Contents::default() };
             if let Some(unit) = catalog.unit_of(expanded.id).filter(|_| !contents.resources.is_empty()) {
                 let bundle = self.shared.job.project.bundles.get(unit.about.rank);
-                bundle
-                    .iter()
-                    .for_each(|bundle| Components::of(engine, self.environment, bundle).apply_to_output(&mut contents));
+                Components::of(engine, self.choice.environment, bundle).apply_to_output(&mut contents);
             }
             contents
         };
-        let (mut additions, all): (_, Vec<_>) = (Vec::new(), round.par_iter_mut().map(with_components).collect());
-        for (Expanded { id, unit, record, .. }, Contents { resources: objects, problems, usage: used }) in
-            round.into_iter().zip(all)
-        {
-            usage.merge(used);
+        let all: Vec<_> = round.par_iter_mut().map(with_components).collect();
+        let (mut additions, mut names) = (Vec::new(), UnitNames::new(catalog));
+        for (Expanded { id, destination, problems, record, .. }, contents) in round.into_iter().zip(all) {
+            usage.merge(contents.usage);
             self.records.extend(record.map(|record| (id, record)));
-            let Some(parent) = catalog.object(id).unit else { continue };
-            problems.into_iter().for_each(|problem| catalog.add_problem(parent, problem));
-            let about = &catalog.units()[parent].about;
-            usage.add_releases(&objects, unit.as_ref().unwrap_or(&about.name));
-            let new_unit = unit.map(|name| NewUnit {
-                name,
-                directory: about.directory.clone(),
-                rank: about.rank,
-                is_chosen: about.is_chosen,
-                made_by: Some(id),
-                problems: Vec::new(),
-            });
-            additions.push((new_unit.map_or(parent, |unit| catalog.add_unit(unit)), Some(id), objects));
+            if let Some(unit) = names.unit_for(catalog, self.choice, id, destination) {
+                problems.into_iter().chain(contents.problems).for_each(|problem| catalog.add_problem(unit, problem));
+                usage.add_releases(&contents.resources, &catalog.units()[unit].about.name);
+                additions.push((unit, Some(id), contents.resources));
+            }
         }
         catalog.add_objects(additions, |resource| self.generators.of(resource).is_some());
         true
@@ -265,10 +268,36 @@ impl<'a> Rounds<'a> {
         }
     }
 
+    /// A generator that went without an object must say so if a later round made it.
+    pub fn check_late_inputs(&self, catalog: &mut Catalog) {
+        let generated =
+            catalog.units().iter_enumerated().filter_map(|(index, unit)| Some((index, unit.about.made_by?)));
+        let mut warnings = Vec::new();
+        for (index, generator) in generated {
+            for (identity, origin) in self.records.get(&generator).into_iter().flat_map(|record| &record.absent) {
+                let namesakes = catalog.named(&identity.kind, &identity.name, identity.namespace.as_deref());
+                let is_late = |id: &&ObjectId| {
+                    catalog.object(**id).unit.is_some() && catalog.resource(**id).identity == *identity
+                };
+                // A chart's Secret is not read in any case.
+                let is_readable = |id: &&ObjectId| !identity.is_secret() || catalog.resource(**id).made_by.is_none();
+                let Some(late) = namesakes.iter().filter(is_late).find(is_readable) else { continue };
+                let message = format!("this was rendered without {identity}, which could only be made later");
+                let warning = Diagnostic::warning(Code::LateInput, *origin, message)
+                    .with_note(catalog.resource(*late).origin(), "it is made here")
+                    .with_hint("move it to a Kustomization that does not wait for this one");
+                warnings.push((index, warning));
+            }
+        }
+        warnings.into_iter().for_each(|(unit, warning)| catalog.add_problem(unit, warning));
+    }
+
     /// Only known once every generator has got as far as its chart.
     pub fn unused_policies(&self, catalog: &Catalog) -> Vec<Diagnostic> {
         let generators = catalog.objects().indices().filter(|id| catalog.object(*id).is_generator);
-        let charts: Option<BTreeSet<_>> = generators.map(|id| self.records.get(&id)?.chart.as_deref()).collect();
+        let is_release = |id: &ObjectId| catalog.resource(*id).identity.kind.starts_with("Helm");
+        let charts = generators.filter(is_release).map(|id| self.records.get(&id)?.chart.as_deref());
+        let charts: Option<BTreeSet<_>> = charts.collect();
         match (&self.policies, charts) {
             (Some(policies), Some(charts)) if !charts.is_empty() => policies.unused(&charts),
             _ => Vec::new(),
@@ -277,12 +306,12 @@ impl<'a> Rounds<'a> {
 }
 
 /// An object with its final outcome, and its Overlay: that must keep the values with which it was applied.
-fn to_settle(evaluation: &Evaluation, id: ObjectId, outcome: Outcome) -> Vec<Settlement> {
+fn to_settle(evaluation: &Evaluation, id: ObjectId, outcome: Arc<Outcome>) -> Vec<Settlement> {
     let Some(step) = evaluation.plan.step(id) else { return Vec::new() };
     let overlay = step.link().and_then(|(_, found)| found.only());
     let overlay =
         overlay.and_then(|id| Some((id, (evaluation.plan.step(id)?.clone(), evaluation.outcome(id)?.clone()))));
-    overlay.into_iter().chain([(id, (step.clone(), Arc::new(outcome)))]).collect()
+    overlay.into_iter().chain([(id, (step.clone(), outcome))]).collect()
 }
 
 fn generated_matches(asker: ObjectId, step: &Step) -> Vec<(ObjectId, Selector, ObjectId)> {

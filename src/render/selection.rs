@@ -1,10 +1,10 @@
 //! Which units a run covers: `--env`, `--bundle` and `--shard`.
 
-use std::collections::BTreeSet;
 use std::str::FromStr;
 
 use crate::diagnostic::{Checked, Code, Diagnostic, Origin, suggest};
 use crate::project::{BundleDirectory, Environment, Project};
+use crate::resource::short_digest;
 use crate::source::path;
 use crate::units::UnitId;
 
@@ -15,6 +15,8 @@ pub(crate) struct Selection {
     /// Names or paths.
     pub bundles: Vec<String>,
     pub shard: Option<Shard>,
+    /// Whether `bundles` may name one that is not there, as it may in an earlier revision.
+    pub may_name_absent: bool,
 }
 
 /// One of several runs that share the units between them.
@@ -40,11 +42,21 @@ impl FromStr for Shard {
 pub(super) struct Choice<'p> {
     pub environment: &'p Environment,
     pub bundles: Vec<usize>,
+    selection: &'p Selection,
 }
 
 impl Choice<'_> {
     pub fn is_whole(&self) -> bool {
-        self.bundles.len() == self.environment.bundles.len()
+        let has_all_generated = self.selection.bundles.is_empty() && self.selection.shard.is_none();
+        self.bundles.len() == self.environment.bundles.len() && (has_all_generated || !self.environment.adopts())
+    }
+
+    /// For a unit of an adopted repository. Its shard follows from its name, so that no other unit can move it.
+    pub fn has_adopted(&self, name: &str) -> bool {
+        let Selection { bundles, shard, .. } = self.selection;
+        let number = || usize::from_str_radix(&short_digest(&format!("{}/{name}", self.environment.name)), 16);
+        (bundles.is_empty() || bundles.iter().any(|wanted| wanted == name))
+            && shard.is_none_or(|shard| number().unwrap_or_default() % shard.count + 1 == shard.number)
     }
 
     pub fn has(&self, position: usize) -> bool {
@@ -59,23 +71,17 @@ impl Selection {
 
     /// The same names in another version of the project, with all shards. `None` if it has none of them.
     pub fn within(&self, project: &Project) -> Option<Self> {
-        let environments = project.environments.iter().filter(|environment| self.has_environment(&environment.name));
-        let units = environments.flat_map(|environment| {
-            environment.bundles.iter().map(move |position| (environment, &project.bundles[*position]))
-        });
-        let names = units
-            .filter(|(_, bundle)| self.has_bundle(bundle))
-            .map(|(environment, bundle)| (environment.name.clone(), bundle.name.clone()));
-        let (environments, bundles): (BTreeSet<_>, BTreeSet<_>) = names.unzip();
-        let bundles = bundles.into_iter().filter(|_| !self.bundles.is_empty()).collect();
-        (!environments.is_empty()).then(|| Self {
-            environments: environments.into_iter().collect(),
-            bundles,
-            shard: None,
-        })
+        let has_units = |environment: &&Environment| {
+            environment.adopts()
+                || environment.bundles.iter().any(|position| self.has_bundle(&project.bundles[*position]))
+        };
+        let names = project.environments.iter().filter(has_units).map(|environment| environment.name.clone());
+        let environments: Vec<_> = names.filter(|name| self.has_environment(name)).collect();
+        let bundles = self.bundles.clone();
+        (!environments.is_empty()).then_some(Self { environments, bundles, shard: None, may_name_absent: true })
     }
 
-    pub(super) fn choose<'p>(&self, project: &'p Project) -> Checked<Vec<Choice<'p>>> {
+    pub(super) fn choose<'p>(&'p self, project: &'p Project) -> Checked<Vec<Choice<'p>>> {
         self.check_names(project)?;
         let environments = project.environments.iter().filter(|environment| self.has_environment(&environment.name));
         let mut units_seen = 0;
@@ -86,10 +92,11 @@ impl Selection {
                 units_seen += 1;
                 self.shard.is_none_or(|shard| (units_seen - 1) % shard.count + 1 == shard.number)
             });
-            Choice { environment, bundles: in_shard.collect() }
+            Choice { environment, bundles: in_shard.collect(), selection: self }
         };
-        let chosen = environments.map(choose_in).filter(|choice| !choice.bundles.is_empty()).collect();
-        if units_seen == 0 && !self.bundles.is_empty() && !self.environments.is_empty() {
+        let has_units = |choice: &Choice| !choice.bundles.is_empty() || choice.environment.adopts();
+        let chosen: Vec<_> = environments.map(choose_in).filter(has_units).collect();
+        if units_seen == 0 && chosen.is_empty() && !self.bundles.is_empty() && !self.environments.is_empty() {
             let message = format!("{} has no bundle {}", self.environments.join(", "), self.bundles.join(", "));
             return Err(Diagnostic::error(Code::UnknownName, Origin::NONE, message)
                 .with_hint("see the environment's `bundles` in parbake.yaml")
@@ -101,6 +108,7 @@ impl Selection {
     /// Whether this run deletes the output of a unit that the project no longer has. Among shards, the first does.
     pub(super) fn prunes(&self, unit: &UnitId, project: &Project) -> bool {
         let named = self.bundles.is_empty()
+            || self.bundles.contains(&unit.bundle)
             || project.bundles.iter().any(|bundle| bundle.name == unit.bundle && self.has_bundle(bundle));
         named && self.has_environment(&unit.environment) && self.shard.is_none_or(|shard| shard.number == 1)
     }
@@ -114,20 +122,31 @@ impl Selection {
     }
 
     fn check_names(&self, project: &Project) -> Checked<()> {
-        let unknown = |what: &str, name: &str, known: Vec<&str>| {
-            Diagnostic::error(Code::UnknownName, Origin::NONE, format!("the project has no {what} `{name}`"))
-                .with_hint(suggest(name, known))
-        };
         let mut problems = Vec::new();
         let environments: Vec<_> = project.environments.iter().map(|environment| environment.name.as_str()).collect();
         for name in self.environments.iter().filter(|name| !environments.contains(&name.as_str())) {
             problems.push(unknown("environment", name, environments.clone()));
         }
-        for name in self.bundles.iter().filter(|name| !project.bundles.iter().any(|bundle| names(name, bundle))) {
-            problems.push(unknown("bundle", name, project.bundles.iter().map(|bundle| bundle.name.as_str()).collect()));
+        let adopts = |environment: &Environment| environment.adopts() && self.has_environment(&environment.name);
+        if !project.environments.iter().any(adopts) {
+            problems.extend(self.unknown_bundles(project, &[]));
         }
         if problems.is_empty() { Ok(()) } else { Err(problems) }
     }
+
+    /// An error for each name that is neither a bundle's nor among the `generated` units.
+    pub(super) fn unknown_bundles(&self, project: &Project, generated: &[&str]) -> Vec<Diagnostic> {
+        let is_known =
+            |name: &str| generated.contains(&name) || project.bundles.iter().any(|bundle| names(name, bundle));
+        let known = || project.bundles.iter().map(|bundle| bundle.name.as_str()).chain(generated.iter().copied());
+        let absent = self.bundles.iter().filter(|name| !self.may_name_absent && !is_known(name));
+        absent.map(|name| unknown("bundle", name, known().collect())).collect()
+    }
+}
+
+fn unknown(what: &str, name: &str, known: Vec<&str>) -> Diagnostic {
+    Diagnostic::error(Code::UnknownName, Origin::NONE, format!("the project has no {what} `{name}`"))
+        .with_hint(suggest(name, known))
 }
 
 fn names(wanted: &str, bundle: &BundleDirectory) -> bool {

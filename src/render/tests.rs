@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{Job, Options, Rendering, Selection};
 use crate::fetch::Fetcher;
-use crate::generate::{Expansion, Generator, Record, Request};
+use crate::generate::{Destination, Expansion, Generator, Record, Request};
 use crate::project::{Overrides, Project};
 use crate::resource::{Resource, read_resources};
 use crate::source::Memory;
@@ -29,7 +29,13 @@ impl Generator for Maker {
         };
         let documents: Vec<Node> = yaml::parse_file("made.yaml", text.as_bytes()).unwrap();
         let objects = Ok(read_resources(documents, Some(name), &mut Vec::new()));
-        Expansion { objects, unit: field("unit").map(str::to_owned), warnings: Vec::new(), record: Record::default() }
+        let unit = |name: &str| Destination::Unit { name: name.into(), namespace: None, review: None };
+        Expansion {
+            objects,
+            destination: field("unit").map_or(Destination::InPlace, unit),
+            warnings: Vec::new(),
+            record: Record::default(),
+        }
     }
 
     fn adds_units(&self) -> bool {

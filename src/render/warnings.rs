@@ -31,7 +31,7 @@ pub(super) fn settle_in_environment(
 ) {
     let concerns = |problem: &Diagnostic, unit: &Unit| {
         let is_its_file = |id| problem.file().is_some() && catalog.resource(id).origin().file == problem.origin().file;
-        lies_in(problem, &unit.about.directory)
+        (unit.about.rank != usize::MAX && lies_in(problem, &unit.about.directory))
             || unit.about.problems.contains(problem)
             || unit.objects.iter().copied().any(is_its_file)
     };

@@ -1,5 +1,6 @@
 //! Kubernetes objects: their identity and kinds, paths into them, selectors, and the index that answers those.
 
+mod adoption;
 mod audit;
 pub(crate) mod copies;
 pub(crate) mod document;
@@ -26,6 +27,7 @@ use std::sync::Arc;
 
 use smol_str::SmolStr;
 
+pub(crate) use adoption::{Adoption, mark_open_variables};
 pub(crate) use audit::{Action as AuditAction, AuditEntry};
 pub(crate) use document::read_spec;
 pub(crate) use embedded::{Placement, data_values_named, parse_embedded};
@@ -56,6 +58,9 @@ pub(crate) struct Resource {
     /// The SOPS file that it came from, which may only be written as it is.
     pub sops_file: Option<Arc<str>>,
     pub made_by: Option<Arc<Provenance>>,
+    pub adoption: Adoption,
+    /// Only noted for an adopted object, whose tool would not make that change.
+    pub is_changed_by_component: bool,
     /// In a traced render, the object as kustomize read it and after each step that changed it.
     pub revisions: Option<Arc<[Revision]>>,
     pub template_run: Option<Arc<TemplateRun>>,

@@ -131,6 +131,8 @@ fn into_resource(mut node: Node, bundle: Option<&str>, warnings: &mut Vec<Diagno
         made_by: None,
         revisions: None,
         template_run: None,
+        adoption: Default::default(),
+        is_changed_by_component: false,
     };
     if resource.identity.name.is_empty() {
         naming::give_name(&mut resource, bundle, warnings);

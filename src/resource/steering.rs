@@ -7,7 +7,7 @@ pub(crate) const RESOURCE_POLICY: &str = "helm.sh/resource-policy";
 const SYNC_WAVE: &str = "argocd.argoproj.io/sync-wave";
 pub(crate) const SYNC_OPTIONS: &str = "argocd.argoproj.io/sync-options";
 pub(crate) const FLUX_PRUNE: &str = "kustomize.toolkit.fluxcd.io/prune";
-const FLUX_SUBSTITUTE: &str = "kustomize.toolkit.fluxcd.io/substitute";
+pub(crate) const FLUX_SUBSTITUTE: &str = "kustomize.toolkit.fluxcd.io/substitute";
 
 const ANNOTATIONS: [&str; 7] = [
     SYNC_WAVE,

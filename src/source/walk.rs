@@ -114,7 +114,7 @@ impl<'s> Walk<'s> {
         self.is_inside_ignored || self.rules.iter().rev().find_map(|rules| rules.ignores(&full, kind)) == Some(true)
     }
 
-    fn is_ignored(&self, entry: &Entry) -> Result<bool, Diagnostic> {
+    pub fn is_ignored(&self, entry: &Entry) -> Result<bool, Diagnostic> {
         if !self.matches_ignore_rule(&entry.name, entry.kind) {
             return Ok(false);
         }

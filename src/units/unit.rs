@@ -23,6 +23,8 @@ impl fmt::Display for UnitId {
 pub(crate) struct Unit {
     pub id: UnitId,
     pub health: Health,
+    /// Why it is for review only, and must not be applied.
+    pub review: Option<String>,
     /// In the order to apply them in.
     pub files: Vec<File>,
     pub statuses: Vec<ResourceStatus>,
@@ -60,6 +62,13 @@ pub(crate) struct ResourceStatus {
     pub validated: Option<bool>,
     /// For a HelmRender, what became of each key.
     pub audit: Vec<AuditEntry>,
+}
+
+impl ResourceStatus {
+    /// For a resource that came to no manifest.
+    pub fn new(identity: Identity, status: Status, message: &str) -> Self {
+        Self { identity, status, message: message.to_owned(), validated: None, audit: Vec::new() }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, schemars::JsonSchema)]

@@ -139,6 +139,21 @@ fn check_annotates_stale_files_and_error_lines() {
 }
 
 #[test]
+fn diff_comments_on_a_flux_repository_that_commits_no_output() {
+    let Some(mut hub) = Hub::new() else { return };
+    fs::remove_dir_all(hub.repo.path("rendered")).unwrap();
+    hub.repo.chart("site", "", &core("ConfigMap", "name: made", "data: {doubled: '{{ mul 2 .Values.size }}'}"));
+    let release =
+        |size| [crate::flux::helm_release(&format!("values: {{size: {size}}}")).replace("./charts", "project/charts")];
+    hub.repo.project("environments: [{name: live, flux: bundles/shop, helm: 4}]");
+    hub.repo.shop(&release(1));
+    hub.repo.commit();
+    hub.propose(&release(21));
+    hub.job(json!({"mode": "diff"}), 0);
+    assert_mentions(&hub.comment(0), &["helmrelease_shop_web", "doubled", "42"]);
+}
+
+#[test]
 fn diff_keeps_one_comment_about_the_pull_request_alone() {
     let Some(mut hub) = Hub::new() else { return };
     let diff = json!({"mode": "diff"});

@@ -12,6 +12,7 @@ mod diff;
 mod examples;
 mod explain;
 mod first_steps;
+mod flux;
 mod generators;
 mod git;
 mod helm;

@@ -146,8 +146,7 @@ impl<'a> Base<'a> {
         let base = self.git.revision(&self.commit)?;
         let has_project_file =
             |source: &dyn Source| FILE_NAMES.iter().any(|name| !matches!(source.kind(name), Ok(None)));
-        if matches!(base.kind(""), Ok(None)) || (has_project_file(self.workspace.directory) && !has_project_file(&base))
-        {
+        if matches!(base.kind(""), Ok(None)) {
             return Ok(Rendering::default());
         }
         let failure = |problems: Vec<Diagnostic>| -> Vec<Diagnostic> {
@@ -164,7 +163,12 @@ impl<'a> Base<'a> {
                 .chain([advice.with_hint("choose an earlier `--base`, or leave it out to compare with the output")])
                 .collect()
         };
-        let project = Project::load(&base, &Overrides { allow_empty: true, ..flags.overrides() }).map_err(failure)?;
+        let overrides = Overrides { allow_empty: true, ..flags.overrides() };
+        let project = match has_project_file(self.workspace.directory) && !has_project_file(&base) {
+            true => Project::load(self.workspace.directory, &overrides).map(|project| project.adopted_part_in(&base)),
+            false => Project::load(&base, &overrides),
+        };
+        let project = project.map_err(failure)?;
         let Some(selection) = flags.options().selection.within(&project) else { return Ok(Rendering::default()) };
         let output = base.output(&project.output);
         let stored = Tree { source: &output, name: &project.output }.baseline().map_err(failure)?;

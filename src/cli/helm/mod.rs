@@ -1,6 +1,5 @@
 //! `parbake helm template`: helm's flags, output and exit codes, on the built-in engine.
 
-mod assignment;
 mod flags;
 pub(super) mod machine;
 pub(super) mod output;

@@ -1,12 +1,12 @@
 //! The values that the flags give. They apply by kind, whatever their order on the command line.
 
-use super::assignment::{self, Syntax};
 use super::flags::Template;
 use super::machine::read_argument;
 use super::usage;
 use crate::diagnostic::Diagnostic;
-use crate::gotemplate::value::Map;
+use crate::gotemplate::value::{Map, Value};
 use crate::gotemplate::{Budget, json};
+use crate::helm::engine::assignment::{self, Syntax};
 use crate::helm::engine::{Dialect, merge_values, parse_values};
 
 pub(super) fn collect(flags: &Template, dialect: Dialect, budget: &Budget) -> Result<Map, Diagnostic> {
@@ -14,22 +14,24 @@ pub(super) fn collect(flags: &Template, dialect: Dialect, budget: &Budget) -> Re
     for file in flags.values.iter().filter(|file| !file.is_empty()) {
         merge_values(&values, &parse_values(file, &read_argument(file)?, dialect)?);
     }
+    let read = |file: &str| read_argument(file).map(Value::from).map_err(|problem| problem.0.message);
     let kinds = [
         ("--set-json", Syntax::Json, &flags.set_json),
         ("--set", Syntax::Typed, &flags.set),
         ("--set-string", Syntax::Text, &flags.set_string),
-        ("--set-file", Syntax::File, &flags.set_file),
+        ("--set-file", Syntax::File(&read), &flags.set_file),
         ("--set-literal", Syntax::Literal, &flags.set_literal),
     ];
     for (flag, syntax, given) in kinds {
         for text in given {
-            let applied = if syntax == Syntax::Json && dialect == Dialect::Helm4 && text.trim_start().starts_with('{') {
-                json::decode(text.as_bytes(), budget)
-                    .map(|object| merge_values(&values, &object.map()))
-                    .map_err(|error| error.0.message)
-            } else {
-                assignment::apply(text, syntax, &values, budget)
-            };
+            let applied =
+                if matches!(syntax, Syntax::Json) && dialect == Dialect::Helm4 && text.trim_start().starts_with('{') {
+                    json::decode(text.as_bytes(), budget)
+                        .map(|object| merge_values(&values, &object.map()))
+                        .map_err(|error| error.0.message)
+                } else {
+                    assignment::apply(text, syntax, &values, budget)
+                };
             applied.map_err(|cause| {
                 usage(
                     format!("cannot read {flag}: {cause}"),

@@ -72,7 +72,7 @@ impl Needs {
             if resource.identity.group != OWN_GROUP {
                 stages[2].types.insert((resource.api_version.clone(), resource.identity.kind.clone()));
             }
-            for lookup in &asker.lookups {
+            for lookup in &asker.generation.lookups {
                 let query = Query { namespace: lookup.namespace.clone(), ..search(lookup, resource).0 };
                 let whole = Fields { origin: lookup.origin, selected: vec![FieldPath::default()], anchors: Vec::new() };
                 stages[0].add(query, &whole);

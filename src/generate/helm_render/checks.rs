@@ -2,18 +2,22 @@
 
 use super::release::Release;
 use super::runner::Runner;
-use super::schemas;
 use super::variant::Variant;
 use crate::diagnostic::{Code, Diagnostic, Severity, listed};
+use crate::generate::charts::check_schemas;
 use crate::helm::spec::Unstable;
+use crate::resource::mark_tokens;
 use crate::resource::names::{OWN_GROUP, VCF_GROUP};
+use crate::yaml::Node;
 
 /// Errors and warnings.
 pub(super) fn before_rendering(runner: &Runner) -> Vec<Diagnostic> {
     let Runner { release, variant, .. } = *runner;
     let runs_chart = variant.runs_chart();
     let mut problems = extension(release, variant);
-    problems.extend(release.request.evaluation.within_limit(release.request.id, || schemas::check(runner)));
+    let mark = |values: &mut Node| _ = mark_tokens(values, &release.resource.identity, &variant.tokens);
+    let check_values = || check_schemas(runner.invocation(), &variant.values, &mark, false);
+    problems.extend(release.request.evaluation.within_limit(release.request.id, check_values));
     problems.extend(runs_chart.then(|| engine(release, variant)).flatten());
     problems.extend(output_overlay(release, variant));
     problems.extend(unused_metadata(release).filter(|_| runs_chart));
@@ -37,7 +41,7 @@ fn extension(release: &Release, variant: &Variant) -> Vec<Diagnostic> {
 
 /// The helm binary asks nobody for chance or objects.
 fn engine(release: &Release, variant: &Variant) -> Option<Diagnostic> {
-    let (engine, warning) = release.engine();
+    let (engine, warning) = release.charts.engine();
     let field = match &variant.spec {
         _ if !engine.is_binary => return warning,
         spec if spec.lookup => "lookup: true",

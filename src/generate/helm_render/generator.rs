@@ -1,21 +1,20 @@
 //! Expands a HelmRender.
 
 use std::collections::BTreeSet;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use super::answers::Asked;
-use super::capabilities::{Cluster, Further};
-use super::release::{HelmSettings, HelmTools, Release};
+use super::release::Release;
 use super::runner::Runner;
 use super::variant::{Builder, Variant};
 use super::{checks, generated, lookups, tokens, trials, unstable};
 use crate::catalog::{Catalog, ObjectId};
 use crate::diagnostic::{Checked, Diagnostic};
-use crate::generate::crds::{ANY_API, Crds, kinds_defined_by};
-use crate::generate::generator::{Expansion, Generator, Record, Request};
+use crate::generate::charts::ChartContext;
+use crate::generate::crds::{ANY_API, Crds};
+use crate::generate::generator::{Destination, Expansion, Generator, Record, Request};
 use crate::helm::engine::Capabilities;
 use crate::helm::spec::Unstable;
-use crate::project::Environment;
 use crate::resource::names::OVERLAY_APPLIED;
 use crate::resource::{Provenance, Resource, annotation, mark_tokens};
 use crate::yaml::{self, Exposure, Node};
@@ -24,30 +23,12 @@ use crate::yaml::{self, Exposure, Node};
 const LONGER: usize = 7;
 
 /// The generator for the releases of one environment.
-pub(crate) struct HelmRender<'a> {
-    tools: &'a HelmTools,
-    settings: HelmSettings<'a>,
-    environment: &'a Environment,
-    cluster: OnceLock<Cluster>,
-    further: OnceLock<Further>,
-}
+pub(crate) struct HelmRender<'a>(pub &'a ChartContext<'a>);
 
-impl<'a> HelmRender<'a> {
-    pub fn new(tools: &'a HelmTools, settings: HelmSettings<'a>, environment: &'a Environment) -> Self {
-        Self { tools, settings, environment, cluster: OnceLock::new(), further: OnceLock::new() }
-    }
-
+impl HelmRender<'_> {
     fn release<'r>(&'r self, request: &'r Request<'r>) -> Release<'r> {
-        let Self { tools, settings, environment, .. } = self;
-        Release { request, resource: request.resource(), tools, settings, environment }
-    }
-
-    fn cluster(&self, catalog: &Catalog) -> &Cluster {
-        self.cluster.get_or_init(|| Cluster::new(catalog, self.environment, self.settings.api_versions))
-    }
-
-    fn further(&self, catalog: &Catalog, crds: &Crds) -> &Further {
-        self.further.get_or_init(|| self.cluster(catalog).further(crds))
+        let ChartContext { tools, settings, environment, .. } = self.0;
+        Release { request, resource: request.resource(), charts: self.0, tools, settings, environment }
     }
 }
 
@@ -57,32 +38,29 @@ impl Generator for HelmRender<'_> {
     }
 
     fn expand(&self, request: &Request) -> Expansion {
-        let (release, catalog) = (self.release(request), request.evaluation.context.catalog);
-        let fixed = &self.cluster(catalog).fixed;
-        let Some(crds) = request.crds else { return expand_with(&release, fixed) };
-        let own = match crds.shipped_by(request.id) {
-            Some(own) => own.to_vec(),
-            None => kinds_defined_by(&self.preview(request)),
-        };
-        expand_with(&release, &self.further(catalog, crds).added_to(fixed, &own))
+        let release = self.release(request);
+        self.0.with_capabilities(request, || self.preview(request), |capabilities| expand_with(&release, capabilities))
     }
 
-    fn prefetch(&self, manifests: &[&Node]) {
+    fn prefetch(&self, _: &Catalog, manifests: &[&Node]) {
         // A value that must stay hidden is only a stand-in here.
-        let charts = manifests.iter().filter_map(|manifest| manifest.at(&["spec", "chart"]));
+        let is_local = |spec: &Node| spec.at(&["chart", "repository"]).is_none();
+        let specs = manifests.iter().filter_map(|manifest| manifest.get("spec"));
+        let specs = specs.filter(|spec| !(is_local(spec) && spec.str_at(&["output"]) == Some("values")));
+        let charts = specs.filter_map(|spec| spec.get("chart"));
         let charts = charts.filter(|chart| chart.deepest_exposure() == Exposure::Open);
-        self.tools.charts.prefetch(charts.filter_map(|chart| yaml::from_node(chart).ok()), self.settings.sources);
+        self.0.tools.charts.prefetch(charts.filter_map(|chart| yaml::from_node(chart).ok()), self.0.settings.sources);
     }
 
     /// One run of the chart, with none of the checks.
     fn preview(&self, request: &Request) -> Vec<Resource> {
-        let (release, cluster) = (self.release(request), self.cluster(request.evaluation.context.catalog));
-        let render = |variant| runner(&release, &variant, &cluster.fixed).render(&mut Asked::default());
+        let (release, fixed) = (self.release(request), self.0.fixed_capabilities(request.evaluation.context.catalog));
+        let render = |variant| runner(&release, &variant, fixed).render(&mut Asked::default());
         Builder::new(&release, 0).build().and_then(render).map(|rendered| rendered.objects).unwrap_or_default()
     }
 
     fn finds_in(&self, crds: &Crds, catalog: &Catalog, id: ObjectId, missed: &BTreeSet<String>) -> bool {
-        self.further(catalog, crds).answers(missed, crds.shipped_by(id).unwrap_or_default())
+        self.0.finds_in(crds, catalog, id, missed)
     }
 }
 
@@ -96,7 +74,7 @@ fn expand_with(release: &Release, capabilities: &Capabilities) -> Expansion {
     log_audit(release, &record);
     let objects = objects.map_err(|problems| problems.into_iter().map(|problem| located(release, problem)).collect());
     warnings.iter_mut().for_each(|warning| warning.0.origin = warning.origin().or(release.resource.origin()));
-    Expansion { objects, unit: None, warnings, record }
+    Expansion { objects, destination: Destination::InPlace, warnings, record }
 }
 
 fn runner<'r>(release: &'r Release<'r>, variant: &'r Variant<'r>, capabilities: &'r Capabilities) -> Runner<'r> {

@@ -4,8 +4,7 @@
 //! |---|---|
 //! | `release` | what the other modules know of one release |
 //! | `variant` | its values, with tokens for what is runtime-only |
-//! | `capabilities` | the cluster as its chart sees it |
-//! | `checks`, `schemas` | what must hold before the chart runs |
+//! | `checks` | what must hold before the chart runs |
 //! | `runner`, `answers` | runs the chart, and answers its calls for chance, the clock and `lookup` |
 //! | `trials` | which fields those calls decide |
 //! | `generated`, `lookups`, `unstable`, `refusal` | what becomes of them |
@@ -13,7 +12,6 @@
 //! | `generator` | puts these in order |
 
 mod answers;
-mod capabilities;
 mod checks;
 mod generated;
 mod generator;
@@ -21,11 +19,9 @@ mod lookups;
 mod refusal;
 mod release;
 mod runner;
-mod schemas;
 mod tokens;
 mod trials;
 mod unstable;
 mod variant;
 
 pub(crate) use generator::HelmRender;
-pub(crate) use release::{HelmSettings, HelmTools};

@@ -5,13 +5,12 @@ use std::collections::BTreeMap;
 use super::answers::{Answers, Asked, Trial};
 use super::release::Release;
 use super::variant::Variant;
-use crate::diagnostic::{Checked, Code, Diagnostic, Origin};
+use crate::diagnostic::{Checked, Diagnostic, Origin};
 use crate::gotemplate::{Effect, Location};
 use crate::helm::engine::Capabilities;
 use crate::helm::{self, Invocation, Rendered};
-use crate::resource::secret::{self, STAND_INS};
 use crate::resource::{Token, read_resources};
-use crate::yaml::{Exposure, Node};
+use crate::yaml::Node;
 
 pub(super) struct Runner<'a> {
     pub release: &'a Release<'a>,
@@ -26,11 +25,12 @@ impl<'a> Runner<'a> {
         let Self { release, variant, capabilities, .. } = *self;
         Invocation {
             helm: &release.tools.helm,
-            engine: release.engine().0,
+            engine: release.charts.engine().0,
             chart: &variant.chart,
             release: &release.resource.identity,
             capabilities,
             hooks: variant.spec.hooks.unwrap_or_default(),
+            includes_crds: true,
             integers: &variant.values.integers,
             traces: release.settings.traces,
             limits: release.settings.limits,
@@ -47,14 +47,8 @@ impl<'a> Runner<'a> {
         let (invocation, values) = (self.invocation(), &variant.values.supplied);
         let result;
         (result, *asked) = self.run(invocation, values, Trial::Ordinary);
-        let mut rendered = result.map_err(|problems| self.fit_to_show(problems))?;
-        let exposure = values.deepest_exposure().min(Exposure::Secret);
-        if exposure != Exposure::Open {
-            let untraced = Invocation { traces: false, ..invocation };
-            let masked = STAND_INS.into_iter().find_map(|stand_in| self.run_masked(untraced, stand_in).ok());
-            helm::mark_secrets(&mut rendered.objects, masked.as_ref().map(|masked| &masked.objects[..]), exposure);
-        }
-        self.overlaid(rendered)
+        let again = |invocation: Invocation, values: &Node| self.run(invocation, values, Trial::Ordinary).0;
+        self.overlaid(invocation.hide_secrets(values, result, &again)?)
     }
 
     /// A run of the built-in engine that only serves to be compared, so its messages are dropped.
@@ -72,38 +66,6 @@ impl<'a> Runner<'a> {
     fn run(&self, invocation: Invocation, values: &Node, trial: Trial) -> (Checked<Rendered>, Asked) {
         let mut answers = Answers::new(self.release, self.variant, trial, &self.generated);
         (invocation.run(values, &mut answers), answers.asked)
-    }
-
-    fn run_masked(&self, invocation: Invocation, stand_in: &str) -> Checked<Rendered> {
-        let mut masked = self.variant.values.supplied.clone();
-        secret::mask(&mut masked, stand_in);
-        self.run(invocation, &masked, Trial::Ordinary).0
-    }
-
-    /// A chart can put a secret into its error in any form, so the words are those of a run that had none.
-    /// That run is traced, which gives a fault in the output its template line.
-    fn fit_to_show(&self, problems: Vec<Diagnostic>) -> Vec<Diagnostic> {
-        let has_secrets = self.variant.values.supplied.deepest_exposure() != Exposure::Open;
-        let lacks_line = !self.invocation().engine.is_binary && problems.iter().any(|it| it.origin().line == 0);
-        if !(has_secrets || lacks_line) || problems.iter().any(|problem| problem.is(Code::HelmTimeout)) {
-            return problems;
-        }
-        // If any stand-in gets through, the chart objects to the secret itself, and what it says of others misleads.
-        let stand_ins = &STAND_INS[..if has_secrets { STAND_INS.len() } else { 1 }];
-        let traced = Invocation { traces: true, ..self.invocation() };
-        let failures: Option<Vec<_>> = stand_ins.iter().map(|text| self.run_masked(traced, text).err()).collect();
-        match failures.and_then(|failures| failures.into_iter().next()) {
-            Some(problems) => problems,
-            None if !has_secrets => problems,
-            None => {
-                let (first, message) =
-                    (problems.first(), "the chart fails on a secret value, so its message is hidden");
-                let code = first.map_or(Code::HelmFailed, |problem| problem.0.code);
-                Diagnostic::error(code, first.map_or(Origin::NONE, Diagnostic::origin), message)
-                    .with_hint("check what the chart expects of passwords, and of the values that come from Secrets")
-                    .into()
-            }
-        }
     }
 
     fn overlaid(&self, mut rendered: Rendered) -> Checked<Rendered> {

@@ -73,7 +73,8 @@ impl<'a> Builder<'a> {
         let manifest =
             request.pending.map_or_else(|| Ok(request.manifest.clone()), |pending| self.complete(pending))?;
         let spec: HelmRenderSpec = read_spec(&manifest)?;
-        let chart = release.tools.charts.get(&spec.chart, release.settings.sources)?;
+        let will_run = spec.output.unwrap_or_default() == OutputKind::Manifests;
+        let chart = release.tools.charts.get(&spec.chart, will_run, release.settings.sources)?;
         self.chart_name = Some(chart.name.clone());
         let policies: Vec<_> = request.policies.iter().copied().filter(|policy| policy.binds(&chart.name)).collect();
         let files = self.read_values_files(&spec)?;

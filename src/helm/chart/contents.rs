@@ -11,8 +11,8 @@ use crate::yaml::{self, Duplicates, Entry, Map, Node, ParseOptions, Value};
 #[derive(Clone)]
 pub(super) struct Contents {
     pub name: String,
-    version: Option<SmolStr>,
-    values: Node,
+    pub version: Option<SmolStr>,
+    pub values: Node,
     subcharts: Vec<Subchart>,
     /// Declared in Chart.yaml, but not in `charts/`.
     pub missing: Vec<String>,

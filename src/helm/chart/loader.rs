@@ -13,7 +13,7 @@ use crate::helm::spec::ChartSource;
 use crate::memo::Memo;
 use crate::project::inside_project;
 use crate::source::{EntryKind, path};
-use crate::yaml::Located;
+use crate::yaml::{self, Dialect, Located, Node};
 
 /// How long a chain of dependencies that are not vendored may be.
 const MOST_LINKS: usize = 16;
@@ -35,7 +35,11 @@ enum Wanted {
 enum Key {
     /// What origins call it.
     Place(String),
+    /// The same, without the dependencies that it lacks.
+    Incomplete(String),
     Published(ChartReference),
+    /// The address of another chart here, with a version and the text of values.
+    Changed(usize, Option<String>, Option<String>),
 }
 
 /// The charts of one render, each read once.
@@ -77,9 +81,13 @@ impl Wanted {
 }
 
 impl Charts {
-    pub fn get(&self, authored: &Located<ChartSource>, sources: &Sources) -> Checked<Arc<Chart>> {
+    /// A chart of the project gets the dependencies that it lacks only if it `will_run`.
+    pub fn get(&self, authored: &Located<ChartSource>, will_run: bool, sources: &Sources) -> Checked<Arc<Chart>> {
         let origin = authored.origin;
         match Wanted::new(authored)? {
+            Wanted::InProject(path) if !will_run => self.load(Key::Incomplete(path.clone()), origin, || {
+                Loader { completes: false, ..Loader::new(sources) }.in_tree(&Tree::of_project(sources.files), &path)
+            }),
             Wanted::InProject(path) => self.in_tree(&Tree::of_project(sources.files), &path, sources, origin),
             Wanted::Published(reference) => self.published(&reference, sources, origin),
             Wanted::InTree { address, revision, path } => {
@@ -97,6 +105,20 @@ impl Charts {
     /// The directory or .tgz at a path of the tree's source.
     pub fn in_tree(&self, tree: &Tree, path: &str, sources: &Sources, origin: Origin) -> Checked<Arc<Chart>> {
         self.load(Key::Place(tree.place(path)), origin, || Loader::new(sources).in_tree(tree, path))
+    }
+
+    /// A .tgz that is at hand. `place` is what origins call it, and names no other.
+    pub fn archive(&self, place: &str, content: &[u8], origin: Origin) -> Checked<Arc<Chart>> {
+        self.load(Key::Place(place.to_owned()), origin, || {
+            Ok(Loaded { package: Package::archive(place, content)?, is_own: false })
+        })
+    }
+
+    /// One of these charts with another version, or with other values in place of its values.yaml.
+    pub fn changed(&self, chart: &Arc<Chart>, version: Option<&str>, values: Option<&Node>) -> Checked<Arc<Chart>> {
+        let text = values.map(|values| yaml::to_string(values, Dialect::Manifest));
+        let key = Key::Changed(Arc::as_ptr(chart).addr(), version.map(str::to_owned), text);
+        self.loaded.get(key, || Ok(Arc::new(chart.changed(version, values)?)))
     }
 
     fn load(&self, key: Key, origin: Origin, read: impl FnOnce() -> Checked<Loaded>) -> Checked<Arc<Chart>> {
@@ -157,6 +179,7 @@ struct Loader<'a> {
     sources: &'a Sources<'a>,
     /// The places of the charts that depend on the one being read.
     chain: Vec<String>,
+    completes: bool,
 }
 
 fn files_of(package: &Package) -> impl Fn(&str) -> Result<Option<(String, Vec<u8>)>, Diagnostic> {
@@ -165,7 +188,7 @@ fn files_of(package: &Package) -> impl Fn(&str) -> Result<Option<(String, Vec<u8
 
 impl<'a> Loader<'a> {
     fn new(sources: &'a Sources<'a>) -> Self {
-        Self { sources, chain: Vec::new() }
+        Self { sources, chain: Vec::new(), completes: true }
     }
 
     fn published(&self, reference: &ChartReference) -> Checked<Loaded> {
@@ -186,7 +209,9 @@ impl<'a> Loader<'a> {
             Some(EntryKind::Directory) => {
                 let mut package = Package::directory(source, path, Place::InProject).map_err(renamed)?;
                 rename(&mut package, tree);
-                self.complete(&mut package, tree, path)?;
+                if self.completes {
+                    self.complete(&mut package, tree, path)?;
+                }
                 package
             }
             None => {

@@ -20,10 +20,11 @@ use crate::host::{CacheKey, cache_key};
 use crate::memo::Memo;
 use crate::resource::Segment;
 use crate::source::path;
-use crate::yaml::Node;
+use crate::yaml::{self, Node};
 
 pub(crate) struct Chart {
     pub name: String,
+    pub version: String,
     pub package: Package,
     defaults: Node,
     scopes: Vec<Vec<Segment>>,
@@ -41,10 +42,39 @@ impl Chart {
     fn new(package: Package) -> Result<Self, Diagnostic> {
         let mut stale = Vec::new();
         let contents = Contents::read(&package, &mut stale)?;
+        Ok(Self::of(package, contents, stale))
+    }
+
+    fn of(package: Package, contents: Contents, stale: Vec<Diagnostic>) -> Self {
         let (defaults, scopes) = (contents.defaults(), contents.scopes());
-        let Contents { name, missing, .. } = contents;
+        let Contents { name, version, missing, .. } = contents;
+        let version = version.unwrap_or_default().into();
         let (parsed, crds, may_list_apis, archive) = Default::default();
-        Ok(Self { name, package, defaults, scopes, missing, stale, parsed, crds, may_list_apis, archive })
+        Self { name, version, package, defaults, scopes, missing, stale, parsed, crds, may_list_apis, archive }
+    }
+
+    /// A copy with another version, or with other values in place of its values.yaml.
+    fn changed(&self, version: Option<&str>, values: Option<&Node>) -> Result<Self, Diagnostic> {
+        let mut package = self.package.clone();
+        let mut replace = |name: &str, document: &Node| {
+            package.files.retain(|(file, _)| file != name);
+            package.files.push((name.to_owned(), yaml::to_string(document, yaml::Dialect::Manifest).as_str().into()));
+        };
+        if let Some((version, (file, content))) = version.zip(self.file("Chart.yaml")) {
+            let mut metadata = parse_values(&file, &content, false)?;
+            metadata.set_at(&["version"], version.into());
+            replace("Chart.yaml", &metadata);
+        }
+        values.into_iter().for_each(|values| replace("values.yaml", values));
+        let mut contents = Contents::read(&package, &mut Vec::new())?;
+        // These have the origins that the text has lost.
+        values.into_iter().for_each(|values| contents.values = values.clone());
+        Ok(Self::of(package, contents, self.stale.clone()))
+    }
+
+    /// What origins call one of its own files, and its content.
+    pub fn file(&self, name: &str) -> Option<(String, Vec<u8>)> {
+        self.package.file(name).map(|(file, content)| (file, content.to_vec()))
     }
 
     /// As the built-in engine reads it.

@@ -6,11 +6,13 @@
 //! |---|---|
 //! | `chart` | parses a chart, which releases and threads then share |
 //! | `values` | picks the subcharts, coalesces their values and checks them against schemas |
+//! | `assignment` | the syntax of `--set` |
 //! | `context`, `capabilities`, `files` | what a template sees |
 //! | `functions`, `formats` | what Helm adds to Sprig |
 //! | `documents` | splits and orders the output |
 //! | `problem` | a template's error as a diagnostic |
 
+pub(crate) mod assignment;
 mod capabilities;
 mod chart;
 mod context;

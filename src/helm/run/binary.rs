@@ -40,8 +40,8 @@ pub(super) fn run(invocation: &Invocation, values: &Node, built_in: Option<Rende
     if is_cacheable && !was_cached && !is_unexplained {
         helm.host.keep(&key, &output);
     }
-    let effects = built_in.map(|run| run.effects).unwrap_or_default();
-    Ok(Rendered { objects, effects, is_unexplained, warnings, ..Rendered::default() })
+    let (crds, effects) = built_in.map(|run| (run.crds, run.effects)).unwrap_or_default();
+    Ok(Rendered { objects, crds, effects, is_unexplained, warnings, ..Rendered::default() })
 }
 
 /// All but the chart's path, which comes last. Nothing that a user wrote can be taken for a flag.
@@ -49,7 +49,7 @@ fn arguments(invocation: &Invocation, values: &Node) -> Result<Vec<String>, Diag
     let mut arguments = vec![
         format!("--namespace={}", invocation.namespace()),
         format!("--kube-version={}", invocation.capabilities.kube_version),
-        "--include-crds".to_owned(),
+        format!("--include-crds={}", invocation.includes_crds),
         "--values=-".to_owned(),
     ];
     // A cluster with many CRDs would exceed the system's limit on one argument.

@@ -26,10 +26,11 @@ pub(super) fn run(invocation: &Invocation, values: &Node, host: &mut dyn Host) -
     let output = activity::in_template(Origin::of_file(&chart.package.place), limits.template_time, render)?;
 
     let mut rendered = Rendered { effects: output.effects, warnings: output.warnings, ..Rendered::default() };
-    for file in &output.crds {
+    for file in output.crds.iter().filter(|_| invocation.includes_crds) {
         let documents = chart.crds.get(file.place.clone(), || parse_crds(file))?;
         rendered.objects.extend(objects::read(invocation, documents, &mut rendered.warnings));
     }
+    rendered.crds = rendered.objects.iter().map(|object| object.identity.clone()).collect();
     for document in output.documents {
         add_document(invocation, document, &mut rendered);
     }

@@ -73,7 +73,7 @@ fn compare(first: &Node, second: &Node, path: &mut Vec<Segment>, found: &mut Vec
 
 /// Marks what a chart made from secret values: all that differs from `masked`, its render without them.
 /// Where there is no such render to compare with, all of an object but its identity counts.
-pub(crate) fn mark_secrets(objects: &mut [Resource], masked: Option<&[Resource]>, exposure: Exposure) {
+pub(super) fn mark_secrets(objects: &mut [Resource], masked: Option<&[Resource]>, exposure: Exposure) {
     let found = differences(objects, masked.unwrap_or_default());
     for object in objects {
         for difference in found.iter().filter(|difference| difference.object == object.identity) {

@@ -5,11 +5,12 @@ mod built_in;
 mod compare;
 mod objects;
 mod process;
+mod secrets;
 mod values_object;
 
-pub(crate) use compare::{Difference, differences, mark_secrets};
+pub(crate) use compare::{Difference, differences};
 pub(crate) use process::Helm;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 pub(crate) use values_object::values_object;
 
 use super::Chart;
@@ -38,6 +39,8 @@ pub(crate) struct Invocation<'a> {
     pub release: &'a Identity,
     pub capabilities: &'a Capabilities,
     pub hooks: Hooks,
+    /// Whether the files of `crds/` are among the objects.
+    pub includes_crds: bool,
     /// The values that are integers, and not floats.
     pub integers: &'a [FieldPath],
     /// Whether to find the template line and the values behind each field, which takes several times as long.
@@ -48,6 +51,8 @@ pub(crate) struct Invocation<'a> {
 #[derive(Default)]
 pub(crate) struct Rendered {
     pub objects: Vec<Resource>,
+    /// Those of the objects that come from `crds/`.
+    pub crds: FxHashSet<Identity>,
     /// The calls that asked the host.
     pub effects: Vec<Effect>,
     /// Whether the helm binary's output differs from the built-in engine's, so that `effects` may be incomplete.
@@ -75,7 +80,7 @@ impl Invocation<'_> {
     }
 
     fn to_values(self, values: &Node) -> Result<Map, Diagnostic> {
-        let integers: rustc_hash::FxHashSet<_> =
+        let integers: FxHashSet<_> =
             self.integers.iter().filter_map(|path| path.get(values)).map(std::ptr::from_ref).collect();
         engine::to_values(values, &|node| integers.contains(&std::ptr::from_ref(node)))
     }

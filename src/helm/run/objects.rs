@@ -31,6 +31,9 @@ fn is_kept(wanted: Hooks, object: &Resource, warnings: &mut Vec<Diagnostic>) -> 
     let runs_on = |endings: [&str; 2]| {
         events.split(',').any(|event| endings.iter().any(|ending| event.trim().to_lowercase().ends_with(ending)))
     };
+    if wanted == Hooks::AllButTests {
+        return !events.split(',').all(|event| event.trim().to_lowercase().starts_with("test"));
+    }
     if wanted != Hooks::Install || runs_on(["install", "upgrade"]) {
         return wanted != Hooks::None;
     }

@@ -66,10 +66,10 @@ impl<'a> Locks<'a> {
 
 impl Violation<'_> {
     /// Names the fields, and never a value.
-    pub fn report(&self, path: &[Segment], origin: Origin) -> Diagnostic {
+    pub fn report(&self, path: &[Segment], origin: Origin, is_refused: bool) -> Diagnostic {
         let (severity, outcome) = match self.policy.on_blocked {
-            OnBlocked::Warn => (Severity::Warning, "is ignored"),
-            OnBlocked::Fail => (Severity::Error, "is refused"),
+            OnBlocked::Warn if !is_refused => (Severity::Warning, "is ignored"),
+            _ => (Severity::Error, "is refused"),
         };
         let (path, fields) = (FieldPath(path.to_vec()), listed(self.fields.iter().map(|field| format!("`{field}`"))));
         let message = format!("`{path}` {outcome}: the policy `{}` locks {fields}", self.policy.name);

@@ -77,12 +77,7 @@ pub(crate) fn compose(
 ) -> Checked<Composed> {
     let mut stack = Stack::new(chart, policies);
     let own = |layer| Writer { layer, policy: None };
-    for policy in policies {
-        policy
-            .values
-            .iter()
-            .for_each(|values| stack.add_layer(values, Writer { layer: "policy", policy: Some(policy) }));
-    }
+    add_policy_values(&mut stack, policies);
     for file in layers.files {
         stack.add_layer(&file.values, own("valuesFiles"));
         if file.is_own {
@@ -102,17 +97,54 @@ pub(crate) fn compose(
     }
     let typos = policies.iter().flat_map(|policy| unknown::misspelt_patterns(chart, policy));
     stack.problems.extend(typos);
-    *audit = stack.audit;
+    *audit = std::mem::take(&mut stack.audit);
     if stack.problems.iter().any(Diagnostic::is_error) {
         return Err(stack.problems);
     }
-    Ok(Composed {
-        supplied: stack.supplied,
-        merged: stack.merged,
-        own: stack.own,
-        integers: stack.integers,
-        warnings: stack.problems,
-    })
+    Ok(stack.into())
+}
+
+impl From<Stack<'_>> for Composed {
+    fn from(stack: Stack) -> Self {
+        let Stack { supplied, merged, own, integers, problems, .. } = stack;
+        Self { supplied, merged, own, integers, warnings: problems }
+    }
+}
+
+/// For a release that another tool deploys, and that no policy can change. Each layer has the name of its field.
+pub(crate) fn compose_unchanged(
+    chart: &Chart,
+    layers: &[(&'static str, Node)],
+    audit: &mut Vec<AuditEntry>,
+) -> Composed {
+    let mut stack = Stack::new(chart, &[]);
+    layers.iter().for_each(|(layer, values)| stack.add_layer(values, Writer { layer, policy: None }));
+    // Such layers are made to replace each other.
+    stack.problems.retain(|problem| !problem.is(Code::UnusedKey));
+    *audit = std::mem::take(&mut stack.audit);
+    stack.into()
+}
+
+/// An error for each write of such a release to a locked key, since the tool would deploy it.
+pub(crate) fn check_locks(chart: &Chart, policies: &[&Policy], layers: &[(&'static str, Node)]) -> Checked<()> {
+    if policies.is_empty() {
+        return Ok(());
+    }
+    let mut stack = Stack::new(chart, policies);
+    stack.refuses_blocked = true;
+    add_policy_values(&mut stack, policies);
+    layers.iter().for_each(|(layer, values)| stack.add_layer(values, Writer { layer, policy: None }));
+    stack.problems.retain(|problem| problem.is(Code::BlockedOverride));
+    if stack.problems.is_empty() { Ok(()) } else { Err(stack.problems) }
+}
+
+fn add_policy_values(stack: &mut Stack, policies: &[&Policy]) {
+    for policy in policies {
+        policy
+            .values
+            .iter()
+            .for_each(|values| stack.add_layer(values, Writer { layer: "policy", policy: Some(policy) }));
+    }
 }
 
 fn add_runtime(stack: &mut Stack, policies: &[&Policy], layers: Layers) {

@@ -28,6 +28,8 @@ pub(super) struct Stack<'a> {
     pub own: Node,
     /// Of those, what was written for this release alone, so that replacing it is a mistake.
     specific: Node,
+    /// Whether a blocked write is an error, whatever its policy says.
+    pub refuses_blocked: bool,
     pub integers: Vec<FieldPath>,
     pub audit: Vec<AuditEntry>,
     pub problems: Vec<Diagnostic>,
@@ -44,6 +46,7 @@ impl<'a> Stack<'a> {
             merged,
             own: empty.clone(),
             specific: empty,
+            refuses_blocked: false,
             integers: Vec::new(),
             audit: Vec::new(),
             problems: Vec::new(),
@@ -174,7 +177,8 @@ impl<'a> Stack<'a> {
             let violations = locks.violations(path, &self.merged, &root, &after);
             if let Some(first) = violations.first() {
                 self.record(path, Action::Blocked, Writer { policy: Some(first.policy), ..writer }, origin);
-                return self.problems.extend(violations.iter().map(|violation| violation.report(path, origin)));
+                let reports = violations.iter().map(|violation| violation.report(path, origin, self.refuses_blocked));
+                return self.problems.extend(reports);
             }
         }
         if let Some(map) = entries {

@@ -67,7 +67,7 @@ pub(super) fn unexplained(
         match baseline.read(&unit.id, KUSTOMIZATION) {
             None => note(&unit.id, KUSTOMIZATION, Kind::Added),
             Some(stored) => {
-                let lists = |records| is_same_text(stored.as_bytes(), &kustomization(records));
+                let lists = |records| is_same_text(stored.as_bytes(), &kustomization(records, unit.review.is_some()));
                 if !(lists(&new) || (is_changed && lists(old))) {
                     note(&unit.id, KUSTOMIZATION, Kind::Changed);
                 }

@@ -30,6 +30,14 @@ fn they_render_as_after_helm_dependency_build() {
 }
 
 #[test]
+fn values_alone_need_none_of_them() {
+    let repo = Repo::new();
+    depend_on(&repo, "{name: queue, version: 1.x, repository: 'https://charts.example'}");
+    repo.shop(&[release("output: values").replace("charts/site", "charts/web")]);
+    assert_mentions(&run(&repo, "render --offline", 0).stderr, &["warning", "lacks its dependencies"]);
+}
+
+#[test]
 fn chart_lock_decides_the_version_and_must_fit() {
     let Some(repo) = new_repo() else { return };
     publish(&repo, "queue", "1.2.0", "first");

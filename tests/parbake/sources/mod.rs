@@ -2,6 +2,7 @@
 
 mod dependencies;
 mod failures;
+mod flux;
 mod git;
 mod logins;
 mod pins;

@@ -8,7 +8,7 @@ use super::server::{Program, reply};
 use super::*;
 
 /// It wants `CANARY` from the user `robot`. `tls` goes into the `http` section of its settings.
-fn start_registry(repo: &Repo, tls: &str) -> Option<Program> {
+pub(super) fn start_registry(repo: &Repo, tls: &str) -> Option<Program> {
     tool("docker-registry")?;
     repo.write("../htpasswd", format!("robot:{}\n", bcrypt::hash_with_salt(CANARY, 4, [7; 16]).unwrap()));
     Some(Program::start(|host| {
@@ -21,18 +21,18 @@ fn start_registry(repo: &Repo, tls: &str) -> Option<Program> {
     }))
 }
 
-fn push_chart(repo: &Repo, host: &str, version: &str, flags: &str) -> String {
+pub(super) fn push_chart(repo: &Repo, host: &str, version: &str, flags: &str) -> String {
     publish(repo, "queue", version, "first");
     let arguments = format!("push ../site/queue-{version}.tgz oci://{host}/charts {flags}");
     let Run { stdout, stderr } = Run::of(&mut isolated(repo, "helm", &arguments), 0);
     (stdout + &stderr).split_whitespace().find(|word| word.starts_with("sha256:")).unwrap().to_owned()
 }
 
-fn store_for_docker(repo: &Repo, host: &str, entry: Value) {
+pub(super) fn store_for_docker(repo: &Repo, host: &str, entry: Value) {
     repo.write("../.docker/config.json", json!({"auths": {host: entry}}).to_string());
 }
 
-fn password(text: &str) -> Value {
+pub(super) fn password(text: &str) -> Value {
     json!({"auth": base64(&format!("robot:{text}"))})
 }
 

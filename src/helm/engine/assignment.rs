@@ -1,17 +1,20 @@
 //! The syntax of `--set` and its kin: `a.b[0].c=1,d={x,y}`.
 
 use crate::gotemplate::value::{Map, Value};
-use crate::gotemplate::{Budget, json};
+use crate::gotemplate::{Budget, Limits, json};
+use crate::yaml::Node;
 
 const MAX_INDEX: usize = 65_536;
 const MAX_STEPS: usize = 100;
 
 /// How the text after `=` is read.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Syntax {
+#[derive(Clone, Copy)]
+#[cfg_attr(not(feature = "cli"), allow(dead_code))]
+pub(crate) enum Syntax<'a> {
     Typed,
     Text,
-    File,
+    /// It names a file, which this reads.
+    File(&'a dyn Fn(&str) -> Result<Value, String>),
     Json,
     /// All the rest is the value, and a backslash is itself.
     Literal,
@@ -22,13 +25,34 @@ enum Step {
     Index(usize),
 }
 
-pub(super) fn apply(text: &str, syntax: Syntax, values: &Map, budget: &Budget) -> Result<(), String> {
+pub(crate) fn apply(text: &str, syntax: Syntax, values: &Map, budget: &Budget) -> Result<(), String> {
     let mut reader = Reader { rest: text, syntax, budget };
     while !reader.rest.is_empty() {
         let Some(path) = reader.path()? else { break };
         assign(Some(values.clone().into()), &path, reader.value()?)?;
     }
     Ok(())
+}
+
+/// What `text` makes of no values, if it is valid. It has no origins.
+pub(crate) fn assigned(text: &str, syntax: Syntax) -> Option<Node> {
+    fn to_node(value: &Value) -> Node {
+        match value {
+            Value::Bool(truth) => (*truth).into(),
+            Value::Int(number, _) => (*number).into(),
+            Value::Str(text) => (*text.lossy()).into(),
+            Value::List(_) => Node::list(value.items().unwrap_or_default().iter().map(to_node)),
+            Value::Map(map) => {
+                let mut node = Node::map([]);
+                map.snapshot().iter().for_each(|(key, value)| node.set_at(&[&key.lossy()], to_node(value)));
+                node
+            }
+            _ => Node::default(),
+        }
+    }
+    let values = Map::new();
+    apply(text, syntax, &values, &Budget::new(Limits::default())).ok()?;
+    Some(to_node(&values.into()))
 }
 
 /// `old` with `value` at `path`.
@@ -58,7 +82,7 @@ fn assign(old: Option<Value>, path: &[Step], value: Value) -> Result<Value, Stri
 
 struct Reader<'a> {
     rest: &'a str,
-    syntax: Syntax,
+    syntax: Syntax<'a>,
     budget: &'a Budget,
 }
 
@@ -68,7 +92,7 @@ impl Reader<'_> {
         let (mut text, mut characters) = (String::new(), self.rest.chars());
         let stop = loop {
             match characters.next() {
-                Some('\\') if self.syntax != Syntax::Literal => text.extend(characters.next()),
+                Some('\\') if !matches!(self.syntax, Syntax::Literal) => text.extend(characters.next()),
                 Some(next) if !stops.contains(next) => text.push(next),
                 stop => break stop,
             }
@@ -85,7 +109,7 @@ impl Reader<'_> {
     fn path(&mut self) -> Result<Option<Vec<Step>>, String> {
         let mut path = Vec::new();
         while path.len() < MAX_STEPS {
-            let (key, mut stop) = self.until(if self.syntax == Syntax::Literal { "=[." } else { "=[.," });
+            let (key, mut stop) = self.until(if matches!(self.syntax, Syntax::Literal) { "=[." } else { "=[.," });
             if stop == Some(',') || (stop.is_none() && !key.is_empty()) {
                 return Err(format!("the key `{key}` has no value"));
             }
@@ -148,7 +172,7 @@ impl Reader<'_> {
 
     fn scalar(&self, text: String) -> Result<Value, String> {
         Ok(match (self.syntax, &*text.to_ascii_lowercase()) {
-            (Syntax::File, _) => super::machine::read_argument(&text).map_err(|problem| problem.0.message)?.into(),
+            (Syntax::File(read), _) => read(&text)?,
             (Syntax::Typed, "true") => true.into(),
             (Syntax::Typed, "false") => false.into(),
             (Syntax::Typed, "null") => Value::Nil,

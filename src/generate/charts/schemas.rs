@@ -1,33 +1,41 @@
 //! Checks a release's values against the schemas of its charts. The engine decides; this places and words the errors.
 
-use super::runner::Runner;
 use crate::diagnostic::{Diagnostic, Origin};
 use crate::helm::engine::Refusal;
-use crate::resource::{mark_tokens, secret};
+use crate::helm::{Composed, Invocation};
+use crate::resource::secret;
 use crate::validate::ValuesSchema;
 use crate::yaml::{self, Exposure, Node};
 
-/// Errors and warnings.
-pub(super) fn check(runner: &Runner) -> Vec<Diagnostic> {
+/// Errors and warnings. `mark` makes runtime-only what is not known yet, which is text unless `may_be_any_type`.
+pub(in crate::generate) fn check_schemas(
+    invocation: Invocation,
+    values: &Composed,
+    mark: &dyn Fn(&mut Node),
+    may_be_any_type: bool,
+) -> Vec<Diagnostic> {
     let mut problems = Vec::new();
-    if runner.variant.chart.has_schema() {
-        match runner.invocation().check_values(&runner.variant.values.supplied, &mut problems) {
-            Ok(refusals) => problems.extend(refusals.into_iter().flat_map(|refusal| errors(runner, refusal))),
+    if invocation.chart.has_schema() {
+        let errors = |refusal| errors(&values.merged, refusal, mark, may_be_any_type);
+        match invocation.check_values(&values.supplied, &mut problems) {
+            Ok(refusals) => problems.extend(refusals.into_iter().flat_map(errors)),
             Err(problem) => problems.push(problem),
         }
     }
     problems
 }
 
-fn errors(runner: &Runner, refusal: Refusal) -> Vec<Diagnostic> {
+fn errors(merged: &Node, refusal: Refusal, mark: &dyn Fn(&mut Node), may_be_any_type: bool) -> Vec<Diagnostic> {
     let mut values = yaml::from_json(&refusal.values);
-    copy_marks(&mut values, at(&runner.variant.values.merged, &refusal.prefix));
-    mark_tokens(&mut values, &runner.release.resource.identity, &runner.variant.tokens);
+    copy_marks(&mut values, at(merged, &refusal.prefix));
+    mark(&mut values);
     let mut errors = Vec::new();
     for mut fault in refusal.faults {
         let place = at(&values, &fault.path);
         // The real value is not known yet, so only its type can be judged.
-        if fault.is_of_shape || place.is_none_or(|place| place.deepest_exposure() != Exposure::RuntimeOnly) {
+        if (fault.is_of_shape && !may_be_any_type)
+            || place.is_none_or(|place| place.deepest_exposure() != Exposure::RuntimeOnly)
+        {
             fault.problem.0.origin = place.map_or(Origin::NONE, |place| place.origin).or(fault.problem.origin());
             errors.push(fault.problem);
         }
