@@ -16,6 +16,7 @@ mod api;
 mod assemble;
 mod catalog;
 #[cfg(feature = "cli")]
+mod cel;
 mod cli;
 #[cfg(feature = "cluster")]
 mod cluster;

@@ -15,6 +15,7 @@ fn assembled(rules: &Rules) -> Vec<Assembled> {
             status: Status::Healthy,
             message: String::new(),
             validated: None,
+            forbidden_changes: Vec::new(),
             audit: Vec::new(),
         };
         Product::new(rules.catalog, id, status, Some(&resource.node), drafts, Vec::new())

@@ -21,6 +21,7 @@ macro_rules! codes {
 }
 
 codes! {
+    AdmissionPolicy = "admission-policy",
     AlreadyThere = "already-there",
     AmbiguousOverlay = "ambiguous-overlay",
     AmbiguousSelector = "ambiguous-selector",
@@ -29,6 +30,7 @@ codes! {
     BaseFailed = "base-failed",
     BlockedOverride = "blocked-override",
     BroadAccess = "broad-access",
+    BrokenRule = "broken-rule",
     CannotDefer = "cannot-defer",
     CannotListen = "cannot-listen",
     CannotWatch = "cannot-watch",
@@ -52,6 +54,7 @@ codes! {
     DirtySource = "dirty-source",
     DivergedBranch = "diverged-branch",
     DroppedHook = "dropped-hook",
+    DuplicateItem = "duplicate-item",
     DuplicateKey = "duplicate-key",
     DuplicateResource = "duplicate-resource",
     EarlyHook = "early-hook",
@@ -61,6 +64,7 @@ codes! {
     FeatureMissing = "feature-missing",
     FetchDenied = "fetch-denied",
     FetchFailed = "fetch-failed",
+    ForbiddenChange = "forbidden-change",
     ForeignFile = "foreign-file",
     GeneratorLoop = "generator-loop",
     GitFailed = "git-failed",
@@ -174,6 +178,7 @@ codes! {
     TokenTransformed = "token-transformed",
     TokenUnused = "token-unused",
     TransformFailed = "transform-failed",
+    UncheckedRule = "unchecked-rule",
     UndecryptedSops = "undecrypted-sops",
     UndefinedName = "undefined-name",
     UnknownAnnotation = "unknown-annotation",

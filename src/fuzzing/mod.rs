@@ -2,6 +2,7 @@
 
 mod charts;
 mod downloads;
+mod expressions;
 #[cfg(test)]
 mod findings;
 mod kustomizations;
@@ -11,6 +12,7 @@ use std::time::Duration;
 
 pub use self::charts::{chart, chart_function};
 pub use self::downloads::{archive, chart_index};
+pub use self::expressions::cel;
 pub use self::kustomizations::kustomization;
 use crate::cli::excerpt::Excerpts;
 use crate::diagnostic::{Diagnostic, Origin};

@@ -1,5 +1,6 @@
 //! Go's dialects of small formats, which ytt, Helm and their templates share.
 
+pub(crate) mod duration;
 pub(crate) mod path;
 pub(crate) mod percent;
 pub(crate) mod regexp;

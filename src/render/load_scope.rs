@@ -8,7 +8,7 @@ use crate::catalog::{Catalog, ObjectId, Unit};
 use crate::evaluate::{Context, Plan, Step};
 use crate::generate::{Expanded, has_unknown_scope};
 use crate::project::{Strictness, Unresolved};
-use crate::resource::names::OWN_GROUP;
+use crate::resource::names::{ADMISSION_GROUP, ADMISSION_POLICY, OWN_GROUP};
 use crate::resource::{BuiltIn, Kinds, Resource};
 use crate::yaml::Exposure;
 
@@ -18,7 +18,7 @@ pub(super) struct LoadScope<'a> {
     has_loaded_others: bool,
     /// Any bundle may hold a policy, so all are loaded.
     needs_policies: bool,
-    /// Any bundle or generator may bring the CRD of a kind to validate, so all are loaded and expanded.
+    /// Any bundle or generator may bring a CRD or an admission policy to validate with, so all are loaded and expanded.
     needs_schemas: bool,
     /// The output depends on the objects of other units, so all are loaded and expanded, and their failures count.
     needs_objects: bool,
@@ -105,8 +105,21 @@ impl<'a> LoadScope<'a> {
         }
         let is_validated = self.choice.environment.validate != Strictness::Off && !self.expands_all();
         let chosen = plan.steps().map(|(id, _)| id).filter(|id| context.catalog.is_chosen(*id));
-        raise(&mut self.needs_schemas, || is_validated && lacks_a_crd(context.catalog, chosen))
+        raise(&mut self.needs_schemas, || {
+            is_validated && (lacks_a_crd(context.catalog, chosen) || has_admission_policies(context))
+        })
     }
+}
+
+/// Whether one is in sight or in the baseline. Its binding, params and Namespaces may be in any bundle.
+fn has_admission_policies(context: &Context) -> bool {
+    let is_policy = |resource: &Resource| {
+        let identity = &resource.identity;
+        (identity.group == ADMISSION_GROUP && identity.kind.starts_with(ADMISSION_POLICY))
+            || (identity.is(OWN_GROUP, "ClusterFacts") && resource.node.at(&["spec", "admission"]).is_some())
+    };
+    context.catalog.objects().iter().any(|object| is_policy(&object.resource))
+        || context.previous.file_names().any(|name| name.starts_with("validatingadmissionpolicy"))
 }
 
 /// A Deferred object's Role takes plurals and scopes from CRDs anywhere, and its names must clash with none.

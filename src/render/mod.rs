@@ -4,6 +4,7 @@
 //! order, so the number of threads never changes a byte. Start reading at `environment`.
 
 mod adopted;
+mod before;
 mod deferral;
 mod environment;
 mod gather;

@@ -51,9 +51,15 @@ pub(super) fn finish(
         kustomize_builds: job.baseline.is_some() && !job.options.is_as_deployed,
     };
     let everything = Box::new(|| catalog.resources(View::All).collect());
-    let facts = catalog.facts().collect();
-    let checker =
-        Checker::new(SchemaSources { environment, source: job.source, schemas: &shared.schemas, facts, everything });
+    let (facts, kinds) = (catalog.facts().collect(), Box::new(|| catalog.kinds()));
+    let checker = Checker::new(SchemaSources {
+        environment,
+        source: job.source,
+        schemas: &shared.schemas,
+        facts,
+        everything,
+        kinds,
+    });
 
     let keeps_traces = job.options.keeps_traces;
     let (evaluation, mut products) =

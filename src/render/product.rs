@@ -1,6 +1,7 @@
 //! Takes one evaluated object through deferral and validation to the drafts of its files.
 
 use super::adopted;
+use super::before::before;
 use super::deferral::Deferrer;
 use crate::assemble::{self, Findings, Product};
 use crate::catalog::ObjectId;
@@ -8,7 +9,7 @@ use crate::diagnostic::Diagnostic;
 use crate::evaluate::{Outcome, State};
 use crate::resource::AuditEntry;
 use crate::units::{ResourceStatus, Status};
-use crate::validate::Checker;
+use crate::validate::{Checker, Subject};
 
 /// `kustomize_builds` says whether what kustomize cannot build is an error.
 pub(super) fn product(
@@ -39,7 +40,14 @@ pub(super) fn product(
     let plain = if let State::Ready(manifest) = &outcome.state { Some(manifest) } else { None };
     let written = outcome.view().filter(|_| !matches!(outcome.state, State::Consumed(_)));
     let (known, mut faults) = (written.map(|manifest| adopted::as_known(resource, manifest)), Vec::new());
-    let validated = known.map(|manifest| checker.check(resource, &manifest, &mut faults));
+    let text = drafts.first().filter(|_| plain.is_some()).map(|draft| draft.text.as_str());
+    let before = || before(deferrer.evaluation.context.previous, &resource.identity, text);
+    let (is_deferred, is_as_deployed) = (matches!(outcome.state, State::Deferred(_)), deferrer.is_as_deployed);
+    let subject =
+        known.as_deref().map(|manifest| Subject { resource, manifest, is_deferred, is_as_deployed, before: &before });
+    let verdict = subject.map(|subject| checker.check(&subject, &mut faults));
+    let validated = verdict.as_ref().map(|verdict| verdict.has_schema);
+    let forbidden_changes = verdict.unwrap_or_default().forbidden_changes;
     findings.problems.extend(faults.into_iter().map(|fault| adopted::weigh(resource, fault)));
     findings.problems.extend(adopted::not_deployed(resource, outcome));
     let problems = findings.into_problems(kustomize_builds);
@@ -47,6 +55,7 @@ pub(super) fn product(
         Some(error) => (Status::Unhealthy, error.to_owned()),
         None => (outcome.status(), outcome.message.clone()),
     };
-    let status = ResourceStatus { identity: resource.identity.clone(), status, message, validated, audit };
+    let status =
+        ResourceStatus { identity: resource.identity.clone(), status, message, validated, forbidden_changes, audit };
     Product::new(catalog, id, status, plain, drafts, problems)
 }

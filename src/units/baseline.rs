@@ -97,8 +97,27 @@ impl<'a> Previous<'a> {
         self.by_owner.get(identity.key().as_str()).map_or(&[], Vec::as_slice)
     }
 
+    /// Whether the usual file of an object has just this text, which is found without parsing it.
+    /// One that cannot be read counts too: whatever replaces or compares it reports that.
+    pub fn has_text(&self, identity: &Identity, text: &str) -> bool {
+        let Some(baseline) = self.baseline.filter(|_| !self.by_name.is_empty()) else { return false };
+        let mut files = self.by_name.get(file_name::preferred(identity).as_str()).into_iter().flatten();
+        files.any(|stored| {
+            let content = baseline.tree.read(&format!("{}/{}", stored.unit, stored.name));
+            content.ok().is_none_or(|content| content == text.as_bytes())
+        })
+    }
+
+    /// The names of the environment's files.
+    pub fn file_names(&self) -> impl Iterator<Item = &str> {
+        self.by_name.keys().copied()
+    }
+
     /// Each stored copy of an object; a file with a merge conflict gives one for each side.
     pub fn copies(&self, identity: &Identity) -> Vec<(Stored<'a>, Node)> {
+        if self.by_name.is_empty() {
+            return Vec::new();
+        }
         let names = [file_name::preferred(identity), file_name::distinct(identity)];
         let files = names.iter().filter_map(|name| self.by_name.get(name.as_str())).flatten();
         let objects = files

@@ -60,6 +60,8 @@ pub(crate) struct ResourceStatus {
     pub message: String,
     /// Whether a schema was there to check it against; `None` if it came to no manifest.
     pub validated: Option<bool>,
+    /// Its changes from the baseline that the API server forbids, each as it reads after the resource's name.
+    pub forbidden_changes: Vec<String>,
     /// For a HelmRender, what became of each key.
     pub audit: Vec<AuditEntry>,
 }
@@ -67,7 +69,14 @@ pub(crate) struct ResourceStatus {
 impl ResourceStatus {
     /// For a resource that came to no manifest.
     pub fn new(identity: Identity, status: Status, message: &str) -> Self {
-        Self { identity, status, message: message.to_owned(), validated: None, audit: Vec::new() }
+        Self {
+            identity,
+            status,
+            message: message.to_owned(),
+            validated: None,
+            audit: Vec::new(),
+            forbidden_changes: Vec::new(),
+        }
     }
 }
 

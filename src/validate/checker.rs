@@ -1,20 +1,28 @@
 //! Checks the manifests of one environment.
 
+use std::cell::LazyCell;
 use std::cmp::min_by_key;
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, PoisonError, RwLock};
+use std::sync::{Mutex, PoisonError};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
 use super::decode::Decoder;
-use super::finder::{Finder, Found, Schema};
+use super::finder::{Finder, Schema};
+use super::kinds::{KindRules, Server};
 use super::metadata::{self, NameRule};
 use super::place::Place;
+use super::policies::Admission;
 use super::sources::SchemaSources;
+use super::stored::{Style, View};
+use super::subject::{Before, Subject};
+use super::{crd_rules, immutable};
 use crate::diagnostic::{Code, Diagnostic, Origin, Severity};
 use crate::project::Strictness;
-use crate::resource::{ClusterFacts, Resource};
+use crate::resource::forms::Form;
+use crate::resource::steering::SYNC_OPTIONS;
+use crate::resource::{ClusterFacts, Resource, annotation, hooks};
 use crate::source::EntryKind;
 use crate::yaml::{Exposure, Node};
 
@@ -29,9 +37,19 @@ pub(crate) struct Checker<'a> {
     strictness: Strictness,
     /// What is wrong with the setting. It fails every resource.
     faults: Vec<Diagnostic>,
-    found: RwLock<FxHashMap<Type, Arc<Found>>>,
+    admission: Admission,
     /// The first resource of each kind that has no schema.
     unchecked: Mutex<BTreeMap<Type, Origin>>,
+    /// Warnings about rules that were not run. Each is given once, however many resources it concerns.
+    unchecked_rules: Mutex<FxHashSet<Diagnostic>>,
+}
+
+#[derive(Default)]
+pub(crate) struct Verdict {
+    /// Whether there was a schema to check against.
+    pub has_schema: bool,
+    /// The changes from the baseline that the server forbids, each as it reads after the resource's name.
+    pub forbidden_changes: Vec<String>,
 }
 
 impl<'a> Checker<'a> {
@@ -56,22 +74,23 @@ impl<'a> Checker<'a> {
             .map_err(|problems| faults.extend(problems))
             .unwrap_or_default();
         let strictness = sources.environment.validate;
-        Self {
-            finder: Finder::new(sources, facts),
-            strictness,
-            faults,
-            found: RwLock::default(),
-            unchecked: Mutex::default(),
-        }
+        let finder = Finder::new(sources, facts);
+        let mut admission = if strictness == Strictness::Off { Admission::default() } else { Admission::new(&finder) };
+        let unchecked_rules = Mutex::new(admission.warnings.drain(..).collect());
+        Self { finder, strictness, faults, admission, unchecked: Mutex::default(), unchecked_rules }
     }
 
-    /// Whether there was a schema to check against. Runtime-only parts of `manifest` are not known yet.
-    pub fn check(&self, resource: &Resource, manifest: &Node, problems: &mut Vec<Diagnostic>) -> bool {
+    pub fn check(&self, subject: &Subject, problems: &mut Vec<Diagnostic>) -> Verdict {
+        let Subject { resource, manifest, .. } = *subject;
         problems.extend_from_slice(&self.faults);
+        let before = LazyCell::new(subject.before);
         if self.strictness == Strictness::Off || manifest.str_at(&["metadata", "annotations", OPT_OUT]) == Some("off") {
-            return false;
+            // A diff still calls these out.
+            let changes = self.immutable_changes(subject, &|| &*before);
+            let forbidden_changes = changes.iter().map(|change| change.message().to_owned()).collect();
+            return Verdict { has_schema: false, forbidden_changes };
         }
-        let found = self.find(resource);
+        let found = self.finder.find(&resource.api_version, &resource.identity.kind);
         let schema = found.as_ref().as_ref().ok().and_then(Option::as_ref);
         let mut own = Vec::new();
         match &*found {
@@ -80,18 +99,91 @@ impl<'a> Checker<'a> {
             Err(problem) => own.push(problem.clone()),
         }
         if manifest.exposure != Exposure::RuntimeOnly {
-            let findings = |schema| check_manifest(resource, manifest, schema);
+            let decrypted = resource.sops_file.as_ref().map(|_| {
+                let mut manifest = manifest.clone();
+                manifest.make_map().remove("sops");
+                manifest
+            });
+            let subject = &Subject { manifest: decrypted.as_ref().unwrap_or(manifest), ..*subject };
+            let findings = |schema| self.findings(subject, schema, &|| &*before);
             let first = findings(schema);
             let rivals = schema.filter(|_| !first.is_empty()).into_iter().flat_map(|schema| &schema.rivals);
+            let weight = |all: &Vec<Diagnostic>| (all.iter().any(Diagnostic::is_error), all.len());
             own.extend(
-                rivals.map(|rival| findings(Some(rival))).fold(first, |best, next| min_by_key(best, next, Vec::len)),
+                rivals.map(|rival| findings(Some(rival))).fold(first, |best, next| min_by_key(best, next, weight)),
             );
         }
-        problems.extend(own.into_iter().map(|problem| attribute(problem, resource, schema)));
-        schema.is_some()
+        let mut verdict = Verdict { has_schema: schema.is_some(), ..Verdict::default() };
+        for problem in own {
+            if problem.is(Code::UncheckedRule) {
+                self.unchecked_rules.lock().unwrap_or_else(PoisonError::into_inner).insert(problem);
+                continue;
+            }
+            verdict.forbidden_changes.extend(problem.is(Code::ForbiddenChange).then(|| problem.message().to_owned()));
+            problems.push(attribute(problem, resource, schema));
+        }
+        verdict
     }
 
-    /// One warning for each kind that had no schema.
+    fn findings<'b>(
+        &self,
+        subject: &Subject,
+        schema: Option<&Schema>,
+        before: &dyn Fn() -> &'b Before,
+    ) -> Vec<Diagnostic> {
+        let Subject { resource, manifest, .. } = *subject;
+        let mut found = check_shape(resource, manifest, schema);
+        // The rules about meaning would only say the same in other words.
+        if found.iter().any(|problem| problem.is(Code::WrongType)) {
+            return found;
+        }
+        let is_complete = !found.iter().any(|problem| problem.is_error() && problem.is(Code::MissingField));
+        let custom = schema.filter(|_| is_complete).map(|schema| (schema.library(), schema.root.as_str()));
+        if !subject.is_as_deployed {
+            let is_asked_for =
+                || annotation(manifest, SYNC_OPTIONS).is_some_and(|all| all.contains("ServerSideApply=true"));
+            let server =
+                Server { release: self.finder.release, applies_server_side: subject.is_deferred || is_asked_for() };
+            let in_code = KindRules::of(&resource.api_version, &resource.identity.kind).check(manifest, server);
+            add_new(&mut found, in_code);
+            found
+                .extend(custom.into_iter().flat_map(|(library, root)| crd_rules::check(library, root, manifest, None)));
+        }
+        if is_complete && !subject.is_as_deployed && !self.admission.is_empty() {
+            let old = || match before() {
+                _ if is_recreated(manifest) => None,
+                Before::Nothing => None,
+                Before::Same => Some(manifest.clone()),
+                Before::Other(old) => Some(old.clone()),
+            };
+            found.extend(self.admission.check(&self.finder, resource, manifest, &old));
+        }
+        found.extend(self.immutable_changes(subject, before));
+        if let Some((library, root)) =
+            custom.filter(|(library, root)| crd_rules::exist(library, root) && !is_recreated(manifest))
+            && let Before::Other(old) = before()
+        {
+            found.extend(crd_rules::check(library, root, manifest, Some(old)));
+        }
+        found
+    }
+
+    fn immutable_changes<'b>(&self, subject: &Subject, before: &dyn Fn() -> &'b Before) -> Vec<Diagnostic> {
+        let Subject { resource, manifest, .. } = *subject;
+        let Some(Before::Other(old)) = immutable::fields_of(&resource.identity).map(|_| before()) else {
+            return Vec::new();
+        };
+        if is_recreated(manifest) {
+            return Vec::new();
+        }
+        let found = self.finder.find(&resource.api_version, &resource.identity.kind);
+        let schema = found.as_ref().as_ref().ok().and_then(Option::as_ref);
+        let schema = schema.map(|schema| (schema.library(), schema.root.as_str()));
+        let view = View { schema, style: Style::Plain, hides: Exposure::RuntimeOnly, has_limit_range: false };
+        immutable::check(&resource.identity, view, manifest, old)
+    }
+
+    /// One warning for each kind that had no schema, and for each rule that was not run.
     pub fn finish(&self) -> Vec<Diagnostic> {
         let unchecked = self.unchecked.lock().unwrap_or_else(PoisonError::into_inner);
         let warning = |((api_version, kind), origin): (&Type, &Origin)| {
@@ -102,16 +194,10 @@ impl<'a> Checker<'a> {
             )
             .with_hint(SUPPLY_ONE)
         };
-        unchecked.iter().map(warning).chain(self.faults.iter().cloned()).collect()
-    }
-
-    fn find(&self, resource: &Resource) -> Arc<Found> {
-        let key = type_of(resource);
-        if let Some(found) = self.found.read().unwrap_or_else(PoisonError::into_inner).get(&key) {
-            return found.clone();
-        }
-        let mut all = self.found.write().unwrap_or_else(PoisonError::into_inner);
-        all.entry(key).or_insert_with_key(|(api_version, kind)| Arc::new(self.finder.find(api_version, kind))).clone()
+        let mut rules =
+            Vec::from_iter(self.unchecked_rules.lock().unwrap_or_else(PoisonError::into_inner).iter().cloned());
+        rules.sort_by_cached_key(|warning| (warning.to_string(), warning.origin().column));
+        unchecked.iter().map(warning).chain(rules).chain(self.faults.iter().cloned()).collect()
     }
 
     fn note_unchecked(&self, resource: &Resource) -> Option<Diagnostic> {
@@ -140,19 +226,34 @@ fn type_origin(resource: &Resource) -> Origin {
     resource.node.get("apiVersion").map_or(Origin::NONE, |version| version.origin).or(resource.origin())
 }
 
-fn check_manifest(resource: &Resource, manifest: &Node, schema: Option<&Schema>) -> Vec<Diagnostic> {
+/// Whether a change deletes the object and makes a new one.
+fn is_recreated(manifest: &Node) -> bool {
+    let is_forced = annotation(manifest, SYNC_OPTIONS)
+        .is_some_and(|all| all.contains("Force=true") && all.contains("Replace=true"));
+    is_forced || hooks::is_hook(manifest)
+}
+
+/// Leaves out what follows from a problem that is known: a misspelt field is also a missing one.
+fn add_new(known: &mut Vec<Diagnostic>, more: Vec<Diagnostic>) {
+    let has_misspelling = known.iter().any(|problem| problem.is(Code::UnknownField) && problem.is_error());
+    let earlier = known.len();
+    for problem in more.into_iter().filter(|problem| !(has_misspelling && problem.is(Code::MissingField))) {
+        let is_said =
+            |other: &Diagnostic| other.origin() == problem.origin() && other.origin().line > 0 && other.is_error();
+        if !known[..earlier].iter().any(is_said) && !known[earlier..].contains(&problem) {
+            known.push(problem);
+        }
+    }
+}
+
+fn check_shape(resource: &Resource, manifest: &Node, schema: Option<&Schema>) -> Vec<Diagnostic> {
     let mut found = Vec::new();
     let problems = &mut found;
-    let decrypted = resource.sops_file.as_ref().map(|_| {
-        let mut manifest = manifest.clone();
-        manifest.make_map().remove("sops");
-        manifest
-    });
-    let root = Place::root(decrypted.as_ref().unwrap_or(manifest));
+    let root = Place::root(manifest);
     if let Some(own) = root.field("metadata") {
         Decoder::object_meta(schema.map(Schema::library), &own, problems);
         let (names, namespaced) =
-            schema.map_or((NameRule::PathSegment, false), |schema| (schema.names, schema.namespaced));
+            schema.map_or((NameRule::Other(Form::PathSegment), false), |schema| (schema.names, schema.namespaced));
         metadata::check_names(&own, names, namespaced, problems);
         metadata::check_tags(&own, problems);
         if let Some(annotations) = own.field("annotations") {

@@ -16,6 +16,7 @@ pub(super) fn apply<S>(name: &str, rules: &mut Rules<S>, inline: impl Fn(&'stati
         let mut lines = REQUIRED.lines().filter_map(|line| line.split_once(' '));
         let enforced = lines.find(|(owner, _)| name.strip_suffix(owner).is_some_and(|start| start.ends_with('.')));
         rules.required.retain(|field| enforced.is_some_and(|(_, fields)| fields.split(' ').any(|one| one == field)));
+        rules.refuses_zero = true;
     }
     if !name.starts_with("io.k8s.") {
         return;

@@ -5,17 +5,12 @@ use serde_json::Value as Json;
 use smol_str::SmolStr;
 
 use super::library::Library;
-use super::place::Place;
-use super::rules::{OtherFields, Role, Rules};
+use super::place::{Place, key_text};
+use super::rules::{DEEPEST_DEFAULT, MAX_REFERENCE_CHAIN, OtherFields, Role, Rules};
 use super::shape::{Dialect, Shape, named};
 use super::{built_in, metadata};
 use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::yaml::{self, Exposure, Node, Value};
-
-/// A chain of `$ref`s that is this long is taken for a loop.
-const MAX_REFERENCE_CHAIN: usize = 32;
-/// A default that holds itself, through a reference, is cut off here.
-const DEEPEST_DEFAULT: usize = 16;
 
 pub(super) struct Decoder<'a, 'p> {
     pub library: &'a Library,
@@ -66,6 +61,9 @@ impl<'a> Decoder<'a, '_> {
             return;
         }
         self.follow(shape, |decoder, rules| {
+            if rules.is_alias {
+                return;
+            }
             if !rules.admits_type_of(place.node) {
                 return decoder.problems.push(place.wrong_type(&rules.types));
             }
@@ -80,16 +78,21 @@ impl<'a> Decoder<'a, '_> {
                 }
                 _ => decoder.problems.extend(rules.format.and_then(|format| format.check(place))),
             }
-            decoder.limits(shape, rules, place);
+            if rules.limits.is_some() {
+                decoder.limits(shape, rules, place);
+            }
         });
     }
 
     fn map(&mut self, rules: &'a Rules<Shape>, place: &Place, is_root: bool) {
         let is_resource = is_root || rules.role == Role::EmbeddedResource;
-        for (name, field) in place.entries() {
-            match (name.as_str(), rules.shape_of(&name)) {
+        for entry in place.node.as_map().map(|map| map.entries()).unwrap_or_default() {
+            // Few keys are not text, and copying the others would take a tenth of the time.
+            let spelled = entry.key.as_str().is_none().then(|| key_text(&entry.key));
+            let (name, field) = (spelled.as_deref().or(entry.key.as_str()).unwrap_or_default(), place.entry(entry));
+            match (name, rules.shape_of(name)) {
                 ("metadata", shape) if is_resource => self.own_metadata(shape, &field),
-                ("apiVersion" | "kind", _) if is_resource && !rules.fields.contains_key(&name) => {}
+                ("apiVersion" | "kind", _) if is_resource && !rules.fields.contains_key(name) => {}
                 (_, Some(shape)) => self.value(shape, &field),
                 (_, None) if matches!(rules.other_fields, OtherFields::Unknown) => {
                     let mut known: Vec<_> = rules.fields.keys().map(SmolStr::as_str).collect();
@@ -101,8 +104,11 @@ impl<'a> Decoder<'a, '_> {
         }
         // An authored `status` is never sent.
         for name in rules.required.iter().filter(|name| !(is_root && *name == "status")) {
-            if !self.has_field(rules, place, name) {
-                self.problems.push(place.missing_field(name));
+            match place.field(name) {
+                Some(field) if rules.refuses_zero && is_zero(field.node) => self.problems.push(field.empty_field()),
+                Some(field) if !field.node.is_null() => {}
+                _ if self.has_field(rules, place, name) => {}
+                _ => self.problems.push(place.missing_field(name)),
             }
         }
         self.role(rules, place);
@@ -120,6 +126,15 @@ impl<'a> Decoder<'a, '_> {
                 let absent = ["apiVersion", "kind"].into_iter().filter(|name| !self.has_field(rules, place, name));
                 let problems: Vec<_> = absent.map(|name| place.missing_field(name)).collect();
                 self.problems.extend(problems);
+                for field in ["apiVersion", "kind"].into_iter().filter_map(|name| place.field(name)) {
+                    match field.node.as_str() {
+                        Some("") if !field.is_pending() => self.problems.push(field.empty_field()),
+                        None if !field.is_pending() && !field.node.is_null() => {
+                            self.problems.push(field.wrong_type(&["string"]))
+                        }
+                        _ => {}
+                    }
+                }
                 if let Some(own) = place.field("metadata") {
                     Self::object_meta(Some(self.library), &own, self.problems);
                     metadata::check_tags(&own, self.problems);
@@ -165,6 +180,11 @@ impl<'a> Decoder<'a, '_> {
         let Some(shape) = &rules.items else { return };
         for item in place.items() {
             self.value(shape, &item);
+            // To Go, a null item is one with no fields.
+            if item.node.is_null() && shape.dialect() == Dialect::BuiltIn && !item.is_pending() {
+                let required = self.library.resolve(shape).and_then(|(_, own)| own.required.first());
+                self.problems.extend(required.map(|name| item.missing_field(name)));
+            }
             // A null field is dropped, but a null item cannot be.
             if item.node.is_null()
                 && shape.dialect() != Dialect::BuiltIn
@@ -232,4 +252,14 @@ impl<'a> Decoder<'a, '_> {
             _ => yaml::to_json(node),
         }
     }
+}
+
+fn is_zero(node: &Node) -> bool {
+    let is_zero = match &node.value {
+        Value::Str(text) => text.is_empty(),
+        Value::List(items) => items.is_empty(),
+        Value::Int(number) => *number == 0,
+        _ => false,
+    };
+    is_zero && node.exposure != Exposure::RuntimeOnly
 }

@@ -1,7 +1,8 @@
 //! Finds the schema of an API version and kind.
 
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock, PoisonError, RwLock};
 
+use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
 use super::library::{Library, ROOT};
@@ -10,6 +11,7 @@ use super::shape::Dialect;
 use super::sources::SchemaSources;
 use super::{built_in, served};
 use crate::diagnostic::{Code, Diagnostic, Origin, listed};
+use crate::resource::forms::Form;
 use crate::resource::names::{CRD_GROUP, OWN_API_VERSION, VCF_GROUP};
 use crate::resource::{BuiltIn, ClusterFacts, Resource, group_of, minor_of};
 use crate::source::{EntryKind, path};
@@ -61,11 +63,12 @@ pub(super) type Found = Result<Option<Schema>, Diagnostic>;
 
 pub(super) struct Finder<'a> {
     pub sources: SchemaSources<'a>,
-    facts: ClusterFacts,
+    pub facts: ClusterFacts,
     snapshot: OnceLock<Arc<Library>>,
     snapshot_release: Option<u32>,
     /// The minor release of the environment's cluster.
-    release: u32,
+    pub release: u32,
+    found: RwLock<FxHashMap<(SmolStr, SmolStr), Arc<Found>>>,
 }
 
 impl<'a> Finder<'a> {
@@ -73,10 +76,20 @@ impl<'a> Finder<'a> {
         let snapshot_release = facts.kube_version.as_ref().and_then(|version| minor_of(&version.0));
         let stated = sources.environment.kube_version.as_deref().and_then(minor_of);
         let release = stated.or(snapshot_release).unwrap_or_else(BuiltIn::release);
-        Self { sources, facts, snapshot: OnceLock::new(), snapshot_release, release }
+        Self { sources, facts, snapshot: OnceLock::new(), snapshot_release, release, found: RwLock::default() }
     }
 
-    pub fn find(&self, api_version: &str, kind: &str) -> Found {
+    /// Each is looked for once.
+    pub fn find(&self, api_version: &str, kind: &str) -> Arc<Found> {
+        let key = (api_version.into(), kind.into());
+        if let Some(found) = self.found.read().unwrap_or_else(PoisonError::into_inner).get(&key) {
+            return found.clone();
+        }
+        let mut all = self.found.write().unwrap_or_else(PoisonError::into_inner);
+        all.entry(key).or_insert_with(|| Arc::new(self.search(api_version, kind))).clone()
+    }
+
+    fn search(&self, api_version: &str, kind: &str) -> Found {
         if let Some(known) = BuiltIn::all().iter().find(|known| known.kind.is(api_version, kind)) {
             return self.built_in(known);
         }
@@ -169,7 +182,7 @@ impl<'a> Finder<'a> {
             let is_custom = shape.dialect() == Dialect::Custom;
             Schema {
                 root: root.clone(),
-                names: if is_custom { NameRule::Subdomain(253) } else { NameRule::PathSegment },
+                names: if is_custom { NameRule::Subdomain(253) } else { NameRule::Other(Form::PathSegment) },
                 namespaced: listed.is_some_and(|served| served.namespaced),
                 caveat: self.snapshot_release.filter(|_| !is_custom).and_then(|release| self.version_caveat(release)),
                 ..Schema::custom(library.clone())
@@ -189,7 +202,11 @@ impl<'a> Finder<'a> {
             if source.probe(&file)? == Some(EntryKind::File) {
                 let library = self.sources.schemas.of_file(&file, || source.load(&file))?;
                 // The file tells neither the kind's scope nor whether a CRD defines it.
-                return Ok(Some(Schema { names: NameRule::PathSegment, namespaced: false, ..Schema::custom(library) }));
+                return Ok(Some(Schema {
+                    names: NameRule::Other(Form::PathSegment),
+                    namespaced: false,
+                    ..Schema::custom(library)
+                }));
             }
         }
         Ok(None)
@@ -204,7 +221,7 @@ impl<'a> Finder<'a> {
                 Node::map([("properties", Node::map([("spec", spec.clone())])), ("required", Node::list(["spec"]))]);
             let caveat = "the fields are taken from VCF's documentation, which may not list them all".to_owned();
             let library = Arc::new(Library::of_schema(&schema, Dialect::File));
-            Schema { names: NameRule::PathSegment, caveat: Some(caveat), ..Schema::custom(library) }
+            Schema { names: NameRule::Other(Form::PathSegment), caveat: Some(caveat), ..Schema::custom(library) }
         }))
     }
 }

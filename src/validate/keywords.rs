@@ -6,6 +6,7 @@ use jsonschema::error::{TypeKind, ValidationErrorKind as Kind};
 use jsonschema::{Draft, PatternOptions, PatternSyntax, ValidationError, Validator};
 use serde_json::Value as Json;
 
+use super::formats::TEXT_FORMATS;
 use super::place::Place;
 use super::rewrite::escape_hyphens;
 use crate::diagnostic::{Code, Diagnostic};
@@ -49,11 +50,23 @@ impl Defect {
 }
 
 impl Keywords {
+    /// For the limits of a CRD, whose formats must all be among [`TEXT_FORMATS`].
+    pub fn with_formats(schema: Json) -> Result<Self, Defect> {
+        Self::build(schema, Draft::Draft7, true)
+    }
+
+    pub fn compile(schema: Json, preferred: Draft) -> Result<Self, Defect> {
+        Self::build(schema, preferred, false)
+    }
+
     /// Falls back to other drafts: schemas often name the wrong one, and the older ones allow only ECMA patterns.
-    pub fn compile(mut schema: Json, preferred: Draft) -> Result<Self, Defect> {
+    fn build(mut schema: Json, preferred: Draft, checks_formats: bool) -> Result<Self, Defect> {
         escape_hyphens(&mut schema);
         let build = |(draft, syntax)| {
-            let options = jsonschema::options().offline().with_draft(draft).should_validate_formats(false);
+            let options = jsonschema::options().offline().with_draft(draft).should_validate_formats(checks_formats);
+            let formats = TEXT_FORMATS.into_iter().filter(|_| checks_formats);
+            let options = formats
+                .fold(options, |options, (name, form)| options.with_format(name, move |text: &str| form.admits(text)));
             options.with_pattern_options(PatternOptions::fancy_regex().syntax(syntax)).build(&schema)
         };
         // Kubernetes and Helm use Go's regular expressions. Neither of these two syntaxes covers all of them.
@@ -194,6 +207,7 @@ fn unmet(kind: &Kind, place: &Place) -> Diagnostic {
         Kind::MultipleOf { multiple_of } => place.invalid(&format!("a multiple of {multiple_of}")),
         Kind::Constant { expected_value } => place.invalid(&expected_value.to_string()),
         Kind::Pattern { pattern } => place.invalid(&format!("text that matches `{pattern}`")),
+        Kind::Format { format } => place.invalid(&format!("in the format `{format}`")),
         Kind::FalseSchema => place.key_problem(Code::UnknownField, "is not allowed here").with_hint("remove it"),
         Kind::UniqueItems => place.problem(Code::InvalidValue, "has the same item twice").with_hint("remove one"),
         Kind::OneOfMultipleValid { .. } => place

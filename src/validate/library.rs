@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
+use super::rules::{MAX_REFERENCE_CHAIN, Role, Rules};
 use super::shape::{Dialect, Shape, Source, named};
 use crate::diagnostic::{Code, Diagnostic, Origin};
 use crate::yaml::{self, Node};
@@ -50,6 +51,18 @@ impl Library {
             }
         }
         Self { components, definitions: Node::default() }
+    }
+
+    /// Follows references to the schema that describes a value. `None` if that is broken or elsewhere.
+    pub fn resolve<'a>(&'a self, mut shape: &'a Shape) -> Option<(&'a Shape, &'a Rules<Shape>)> {
+        for _ in 0..MAX_REFERENCE_CHAIN {
+            let rules = shape.rules(&self.definitions).ok()?;
+            match &rules.reference {
+                Some(name) if rules.role != Role::LooselyRead => shape = self.components.get(name)?,
+                _ => return Some((shape, rules)),
+            }
+        }
+        None
     }
 
     pub fn of_file(file: &str, content: &[u8]) -> Result<Self, Diagnostic> {

@@ -3,6 +3,7 @@
 use smol_str::SmolStr;
 
 use crate::diagnostic::{Code, Diagnostic, Origin, closest, listed};
+use crate::resource::forms::Form;
 use crate::resource::{FieldPath, Segment};
 use crate::yaml::{Entry, Exposure, Node, Value};
 
@@ -57,6 +58,18 @@ impl<'a> Place<'a> {
         }
     }
 
+    /// Calls `visit` with the place of `node`, which is this one or below it.
+    pub fn find<T>(&self, node: &Node, visit: impl FnOnce(&Place) -> T) -> T {
+        fn holds(tree: &Node, node: &Node) -> bool {
+            std::ptr::eq(tree, node) || tree.children().any(|child| holds(child, node))
+        }
+        let mut children = self.entries().map(|(_, field)| field).chain(self.items());
+        match children.find(|child| !std::ptr::eq(self.node, node) && holds(child.node, node)) {
+            Some(child) => child.find(node, visit),
+            None => visit(self),
+        }
+    }
+
     /// This place, then each one above it.
     fn ancestors(&self) -> impl Iterator<Item = &Place<'a>> {
         std::iter::successors(Some(self), |place| place.parent.map(|(parent, _)| parent))
@@ -93,6 +106,15 @@ impl<'a> Place<'a> {
         self.ancestors().map(own).fold(Origin::NONE, Origin::or)
     }
 
+    pub fn key_origin(&self) -> Origin {
+        self.key().map_or(Origin::NONE, |key| key.origin).or(self.origin())
+    }
+
+    /// Where a scalar was set, which a patch may have done, or else where the key of a list or map is.
+    pub fn best_origin(&self) -> Origin {
+        if self.node.scalar_text().is_some() { self.origin() } else { self.key_origin() }
+    }
+
     /// The path in backquotes. It ends where the keys become part of a secret.
     pub fn name(&self) -> String {
         let mut places: Vec<_> = self.ancestors().filter(|place| place.parent.is_some()).collect();
@@ -125,8 +147,12 @@ impl<'a> Place<'a> {
 
     /// A problem with the key that the value is under.
     pub fn key_problem(&self, code: Code, cause: &str) -> Diagnostic {
-        let origin = self.key().map_or(Origin::NONE, |key| key.origin).or(self.origin());
-        Diagnostic::error(code, origin, format!("{} {cause}", self.name()))
+        Diagnostic::error(code, self.key_origin(), format!("{} {cause}", self.name()))
+    }
+
+    /// A problem with the value as a whole.
+    pub fn whole_problem(&self, code: Code, cause: &str) -> Diagnostic {
+        Diagnostic::error(code, self.best_origin(), format!("{} {cause}", self.name()))
     }
 
     /// The error for a fault at this place in a schema.
@@ -142,6 +168,20 @@ impl<'a> Place<'a> {
     pub fn invalid(&self, expected: &str) -> Diagnostic {
         self.problem(Code::InvalidValue, &format!("must be {expected}, but is {}", self.found()))
             .with_hint("change the value where it is set")
+    }
+
+    pub fn not_in_form(&self, form: Form) -> Diagnostic {
+        let (expected, hint) = form.description();
+        self.invalid(expected).with_hint(hint)
+    }
+
+    pub fn invalid_key(&self, form: Form) -> Diagnostic {
+        self.key_problem(Code::InvalidKey, "is not a valid key").with_hint(form.description().1)
+    }
+
+    pub fn empty_field(&self) -> Diagnostic {
+        let cause = if matches!(self.node.value, Value::Int(_)) { "must not be 0" } else { "must not be empty" };
+        self.problem(Code::MissingField, cause).with_hint("give it a value")
     }
 
     /// `expected` has JSON Schema's names of types.

@@ -4,15 +4,23 @@ use rustc_hash::FxHashMap;
 use serde_json::Value as Json;
 use smol_str::SmolStr;
 
+use super::crd_rule::CrdRule;
 use super::formats::Format;
 use super::keywords::Keywords;
 use crate::diagnostic::Diagnostic;
 use crate::yaml::{Node, Value};
 
+/// A default that holds itself, through a reference, is cut off here.
+pub(super) const DEEPEST_DEFAULT: usize = 16;
+/// A chain of `$ref`s that is this long is taken for a loop.
+pub(super) const MAX_REFERENCE_CHAIN: usize = 32;
+
 /// `S` is the schema of a field or an item.
 pub(super) struct Rules<S> {
     /// The component that describes the value.
     pub reference: Option<SmolStr>,
+    /// Whether `reference` is all that it says.
+    pub is_alias: bool,
     /// Empty for any type.
     pub types: Vec<&'static str>,
     pub format: Option<Format>,
@@ -23,11 +31,15 @@ pub(super) struct Rules<S> {
     pub fields: FxHashMap<SmolStr, S>,
     pub other_fields: OtherFields<S>,
     pub required: Vec<SmolStr>,
+    /// Whether a required field must also differ from the zero value of its Go type.
+    pub refuses_zero: bool,
     pub items: Option<S>,
     /// The fields that tell the items of a list apart; none if the whole item does.
     pub list_keys: Option<Vec<SmolStr>>,
     pub role: Role,
     pub limits: Option<Result<Keywords, Diagnostic>>,
+    /// The error is a warning, for a rule that we cannot compile.
+    pub crd_rules: Vec<Result<CrdRule, Diagnostic>>,
 }
 
 /// What holds for the fields that a schema does not name.
@@ -52,6 +64,7 @@ impl<S> Default for Rules<S> {
     fn default() -> Self {
         Self {
             reference: None,
+            is_alias: false,
             types: Vec::new(),
             format: None,
             nullable: false,
@@ -60,10 +73,12 @@ impl<S> Default for Rules<S> {
             fields: FxHashMap::default(),
             other_fields: OtherFields::Free,
             required: Vec::new(),
+            refuses_zero: false,
             items: None,
             list_keys: None,
             role: Role::Plain,
             limits: None,
+            crd_rules: Vec::new(),
         }
     }
 }

@@ -2,11 +2,11 @@
 
 use std::sync::OnceLock;
 
-use jsonschema::Draft;
 use serde_json::Value as Json;
 use smol_str::SmolStr;
 
 use super::corrections;
+use super::crd_rule::{self, CrdRule};
 use super::formats::Format;
 use super::keywords::Keywords;
 use super::place::{Place, key_text};
@@ -39,6 +39,7 @@ pub(super) struct Shape {
     /// Set for a component of an OpenAPI document.
     name: SmolStr,
     rules: OnceLock<Result<Box<Rules<Self>>, Diagnostic>>,
+    has_crd_rules: OnceLock<bool>,
 }
 
 pub(super) enum Source {
@@ -48,11 +49,21 @@ pub(super) enum Source {
 
 impl Shape {
     pub fn new(source: Source, dialect: Dialect, name: SmolStr) -> Self {
-        Self { source, dialect, name, rules: OnceLock::new() }
+        Self { source, dialect, name, rules: OnceLock::new(), has_crd_rules: OnceLock::new() }
     }
 
     pub fn dialect(&self) -> Dialect {
         self.dialect
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// At this level or below.
+    pub fn has_crd_rules(&self) -> bool {
+        let find = || matches!(&self.source, Source::Node(schema) if crd_rule::has_any(schema));
+        self.dialect != Dialect::BuiltIn && *self.has_crd_rules.get_or_init(find)
     }
 
     /// `definitions` are those of the file that the schema is in.
@@ -98,10 +109,12 @@ impl Shape {
             rules.options = schema.get("enum").into_iter().flat_map(Node::children).map(yaml::to_json).collect();
             let inline = |schema| Self::new(Source::Json(schema), Dialect::BuiltIn, SmolStr::default());
             corrections::apply(&self.name, &mut rules, inline);
+            rules.is_alias = rules.reference.is_some() && rules.types.is_empty() && rules.options.is_empty();
             return Ok(rules);
         }
         rules.default = schema.get("default").cloned();
         rules.limits = limits_of(schema, definitions);
+        rules.crd_rules = CrdRule::all_of(schema);
         // The server takes a CRD's integer formats as documentation.
         rules.format = rules.format.filter(|format| !matches!(format, Format::Int32 | Format::Int64));
         rules.list_keys = matches!(schema.str_at(&["x-kubernetes-list-type"]), Some("map" | "set"))
@@ -230,6 +243,12 @@ fn limits_of(schema: &Node, definitions: &Node) -> Option<Result<Keywords, Diagn
         if !keywords.contains_key("type") {
             keywords.shift_remove("additionalProperties");
         }
+        // Under a choice, as for "an IPv4 or an IPv6 address", the crate checks the formats that the server knows.
+        if let Some(format) =
+            keywords.shift_remove("format").filter(|name| name.as_str().and_then(Format::of_text).is_some())
+        {
+            keywords.insert("format".to_owned(), format);
+        }
         // The older drafts refuse what a CRD may have: an empty `required`, and a value twice in `enum`.
         keywords
             .retain(|keyword, value| keyword != "required" || value.as_array().is_none_or(|names| !names.is_empty()));
@@ -242,5 +261,5 @@ fn limits_of(schema: &Node, definitions: &Node) -> Option<Result<Keywords, Diagn
         named(Some(definitions)).for_each(|(section, shared)| limits[section.as_str()] = yaml::to_json(shared));
         drop_remote_references(&mut limits);
     }
-    Some(Keywords::compile(limits, Draft::Draft7).map_err(|defect| defect.located_in(schema)))
+    Some(Keywords::with_formats(limits).map_err(|defect| defect.located_in(schema)))
 }

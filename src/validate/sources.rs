@@ -2,16 +2,18 @@
 
 use super::library::Schemas;
 use crate::project::Environment;
-use crate::resource::Resource;
+use crate::resource::{Kinds, Resource};
 use crate::source::Source;
 
-/// Where an environment's schemas come from.
+/// Where an environment's schemas and policies come from.
 pub(crate) struct SchemaSources<'a> {
     pub environment: &'a Environment,
     pub source: &'a dyn Source,
     pub schemas: &'a Schemas,
     /// The objects of `resources` and of the snapshot.
     pub facts: Vec<&'a Resource>,
-    /// The objects of all bundles and charts, and the facts. It is called only for a kind that is not built in.
+    /// The objects of all bundles and charts, and then the facts.
     pub everything: Box<dyn Fn() -> Vec<&'a Resource> + Sync + 'a>,
+    /// Called only where there are admission policies.
+    pub kinds: Box<dyn Fn() -> &'a Kinds + Sync + 'a>,
 }

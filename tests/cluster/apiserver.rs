@@ -99,8 +99,17 @@ impl ApiServer {
 
     /// The status code and body of the answer. A body that is not JSON is null.
     pub fn request(&self, method: &str, path: &str, body: &Value) -> (u16, Value) {
+        self.send(method, path, "application/json", body)
+    }
+
+    /// The same for a server-side apply.
+    pub fn apply(&self, path: &str, manifest: &Value) -> (u16, Value) {
+        self.send("PATCH", path, "application/apply-patch+yaml", manifest)
+    }
+
+    fn send(&self, method: &str, path: &str, content_type: &str, body: &Value) -> (u16, Value) {
         let body = if body.is_null() { String::new() } else { body.to_string() };
-        let head = format!("Host: 127.0.0.1\r\nContent-Type: application/json\r\nContent-Length: {}", body.len());
+        let head = format!("Host: 127.0.0.1\r\nContent-Type: {content_type}\r\nContent-Length: {}", body.len());
         let mut stream = TcpStream::connect(("127.0.0.1", self.proxy_port)).unwrap();
         stream.write_all(format!("{method} {path} HTTP/1.0\r\n{head}\r\n\r\n{body}").as_bytes()).unwrap();
         let mut answer = String::new();

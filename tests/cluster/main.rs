@@ -1,5 +1,6 @@
 //! Runs the built program beside a real Kubernetes API server, or a mock of one.
 
+mod admission;
 mod apiserver;
 #[cfg(feature = "cluster")]
 mod compatibility;
@@ -13,6 +14,9 @@ mod controller_access;
 mod controller_lifecycle;
 #[cfg(feature = "cluster")]
 mod controller_support;
+mod expressions;
+mod judge;
+mod mutations;
 #[cfg(feature = "cluster")]
 mod snapshot;
 #[allow(dead_code, reason = "each test program uses a part of it")]

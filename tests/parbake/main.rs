@@ -1,6 +1,7 @@
 //! Runs the built program on scratch projects, as a user would.
 
 mod action;
+mod admission;
 mod architecture;
 mod argocd;
 mod bundles;

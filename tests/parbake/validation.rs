@@ -15,8 +15,9 @@ fn deployment(metadata: &str, spec: &str) -> String {
 /// The CRD of [`app`].
 fn crd(spec_schema: &str) -> String {
     let schema = format!("{{openAPIV3Schema: {{type: object, properties: {{spec: {spec_schema}}}}}}}");
-    let versions =
-        format!("[{{name: v1, served: true, storage: true, schema: {schema}}}, {{name: v0, served: false}}]");
+    let versions = format!(
+        "[{{name: v1, served: true, storage: true, schema: {schema}}}, {{name: v0, served: false, schema: {schema}}}]"
+    );
     let spec = format!(
         "spec: {{group: shop.example, scope: Namespaced, names: {{kind: App, plural: apps}}, versions: {versions}}}"
     );

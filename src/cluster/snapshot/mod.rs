@@ -3,6 +3,7 @@
 //! A chart's selectors show only once its own inputs are known, so rendering and fetching alternate
 //! until a render asks for nothing new. The stored snapshot is never an input.
 
+mod admission;
 mod api;
 mod cut;
 mod failure;
@@ -76,6 +77,7 @@ async fn settle(job: Job<'_>, secrets: SecretValues) -> Checked<Snapshots> {
             let traces = rendering.traces.iter().find(|traces| traces.environment == recorder.environment.name);
             if let Some(traces) = traces {
                 recorder.want(Needs::in_stages(traces));
+                recorder.want_admission(traces);
             }
         }
         if recorders.iter().all(Recorder::is_settled) {

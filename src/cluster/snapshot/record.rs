@@ -47,7 +47,7 @@ fn blank_values(map: &mut Node) {
     secret::for_each_child(map, |value| *value = "".into());
 }
 
-fn is_managed(object: &Node) -> bool {
+pub(super) fn is_managed(object: &Node) -> bool {
     object.str_at(&["metadata", "labels", MANAGED]) == Some("true")
 }
 
@@ -132,7 +132,7 @@ impl Object<'_> {
         };
         let paths = self.fields.selected.iter().chain(&self.fields.anchors);
         let paths: Vec<PathTail> = paths.map(|path| &path.0[..path.0.len().min(length(path))]).collect();
-        cut(&self.without_bookkeeping(), &paths)
+        cut(&without_bookkeeping(self.node, &self.fields.selected), &paths)
     }
 
     /// The controller may have put a secret in any field but `status`.
@@ -143,20 +143,26 @@ impl Object<'_> {
             [status, others].map(|paths| paths.iter().map(|path| path.0.as_slice()).collect::<Vec<_>>());
         vec![Some(outline(&others)), cut(self.node, &status)]
     }
+}
 
-    fn without_bookkeeping(&self) -> Node {
-        let mut node = self.node.clone();
-        for keys in BOOKKEEPING.iter().filter(|keys| !self.fields.selected.iter().any(|path| path.starts_with(keys))) {
-            let Some((last, parents)) = keys.split_last() else { continue };
-            let parent = parents.iter().try_fold(&mut node, |node, key| node.get_mut(key));
-            parent.and_then(Node::as_map_mut).map(|map| map.remove(last));
-        }
-        node
+/// What one of `selected` names stays.
+pub(super) fn without_bookkeeping(object: &Node, selected: &[FieldPath]) -> Node {
+    let mut node = object.clone();
+    for keys in BOOKKEEPING.iter().filter(|keys| !selected.iter().any(|path| path.starts_with(keys))) {
+        let Some((last, parents)) = keys.split_last() else { continue };
+        let parent = parents.iter().try_fold(&mut node, |node, key| node.get_mut(key));
+        parent.and_then(Node::as_map_mut).map(|map| map.remove(last));
     }
+    node
 }
 
 /// The ClusterFacts object, whose `apiVersion` is the version of the whole format.
-pub(super) fn cluster_facts(version: &str, kinds: &[Kind], schemas: &BTreeMap<SmolStr, Node>) -> Node {
+pub(super) fn cluster_facts(
+    version: &str,
+    kinds: &[Kind],
+    schemas: &BTreeMap<SmolStr, Node>,
+    admission: Vec<Node>,
+) -> Node {
     let served = |kind: &Kind| {
         Node::map([
             ("apiVersion", kind.api_version.clone().into()),
@@ -165,11 +171,14 @@ pub(super) fn cluster_facts(version: &str, kinds: &[Kind], schemas: &BTreeMap<Sm
             ("namespaced", kind.namespaced.into()),
         ])
     };
-    let spec = Node::map([
+    let mut spec = Node::map([
         ("kubeVersion", version.into()),
         ("kinds", Node::list(kinds.iter().map(served))),
         ("schemas", Node::map(schemas.iter().map(|(name, schema)| (name.as_str(), schema.clone())))),
     ]);
+    if !admission.is_empty() {
+        spec.set_at(&["admission"], admission.into());
+    }
     Node::map([
         ("apiVersion", OWN_API_VERSION.into()),
         ("kind", "ClusterFacts".into()),

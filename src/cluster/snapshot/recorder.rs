@@ -5,11 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value as Json;
 use smol_str::SmolStr;
 
+use super::admission::Admission;
 use super::api::{self, Api};
 use super::needs::{Needs, Query};
 use super::record::{self, Objects, SecretValues};
 use super::schemas;
 use crate::diagnostic::{Checked, Code, Diagnostic, Origin};
+use crate::evaluate::Traces;
 use crate::project::{Environment, Project};
 use crate::resource::Kind;
 use crate::yaml::Node;
@@ -26,17 +28,22 @@ pub(super) struct Recorder<'a> {
     objects: BTreeMap<Query, Vec<Node>>,
     /// OpenAPI documents by API version.
     documents: BTreeMap<SmolStr, Option<Json>>,
+    admission: Admission,
 }
 
 impl<'a> Recorder<'a> {
     pub fn new(project: &'a Project, environment: &'a Environment, secrets: SecretValues) -> Self {
-        let (needs, objects, documents) = Default::default();
-        Self { project, environment, secrets, needs, has_new_needs: false, api: None, objects, documents }
+        let (needs, objects, documents, admission) = Default::default();
+        Self { project, environment, secrets, needs, has_new_needs: false, api: None, objects, documents, admission }
     }
 
     /// Takes on the first of `stages` that has anything new. The cluster's version and kinds are always wanted.
     pub fn want(&mut self, stages: impl IntoIterator<Item = Needs>) {
         self.has_new_needs |= self.api.is_none() || stages.into_iter().any(|needs| self.needs.merge(needs));
+    }
+
+    pub fn want_admission(&mut self, traces: &Traces) {
+        self.has_new_needs |= self.admission.want(traces);
     }
 
     pub fn is_settled(&self) -> bool {
@@ -70,7 +77,7 @@ impl<'a> Recorder<'a> {
         let versions: BTreeSet<_> = versions.filter(|version| !self.documents.contains_key(version)).collect();
         let documents = api::all(versions.iter().map(|version| api.openapi(version))).await?;
         self.documents.extend(versions.into_iter().zip(documents));
-        Ok(())
+        self.admission.fetch(api).await
     }
 
     /// Among several environments, the current context could be any one's cluster.
@@ -106,10 +113,11 @@ impl<'a> Recorder<'a> {
                 schemas::collect(document, kind, &mut found);
             }
         }
-        Some(objects.to_text(&record::cluster_facts(&api.version, &api.kinds, &found)))
+        let admission = self.admission.recorded();
+        Some(objects.to_text(&record::cluster_facts(&api.version, &api.kinds, &found, admission)))
     }
 
-    /// One for each of the project's objects that could not be looked up.
+    /// One for each of the project's objects that could not be looked up, and for each policy or param that was denied.
     pub fn warnings(&self) -> Vec<Diagnostic> {
         let Some(api) = &self.api else { return Vec::new() };
         let is_unplaced = |query| api.kinds_for(query).iter().any(|kind| api::lacks_namespace(query, kind));
@@ -118,7 +126,8 @@ impl<'a> Recorder<'a> {
             let message = format!("{} {name} has no namespace, so it cannot be looked up in the cluster", query.kind);
             Diagnostic::warning(Code::NoNamespace, fields.origin, message).with_hint("give it its `metadata.namespace`")
         });
-        unplaced.map(|warning| self.placed(warning)).collect()
+        let denied = self.admission.warnings.iter().cloned();
+        unplaced.chain(denied).map(|warning| self.placed(warning)).collect()
     }
 }
 

@@ -10,7 +10,6 @@ mod json;
 mod lines;
 mod long_lines;
 mod markdown;
-mod risks;
 mod text;
 
 use std::collections::BTreeMap;
@@ -24,7 +23,7 @@ use super::changes::is_same_text;
 use super::removals::Removals;
 use crate::render::Rendering;
 use crate::resource::{FieldPath, Identity, KnownSecrets, identity_of, secret};
-use crate::units::{Baseline, File, FileRecord, UnitId, parse_stored};
+use crate::units::{Baseline, File, FileRecord, Status, UnitId, parse_stored};
 use crate::yaml::{Exposure, Node};
 
 pub(crate) struct Diff {
@@ -82,14 +81,15 @@ impl Diff {
         keys.sort_unstable();
         let removals = Removals::new(rendering);
         let (left, arrived) = (only_in(&old, &new), only_in(&new, &old));
+        let forbidden = forbidden_changes(rendering);
         let compare = |key @ (unit, identity): &(UnitId, Identity)| {
             let place = (unit.environment.as_str(), identity);
             let ends = left.get(&place).copied().flatten().zip(arrived.get(&place).copied().flatten());
+            let refused = || forbidden.get(&(unit, identity.clone())).map(|all| all.to_vec()).unwrap_or_default();
             let (kind, fields, mut warnings) = match (old.get(key), new.get(key)) {
                 (Some(before), Some(after)) => {
                     let fields = Some(redactor.changes(before, after)).filter(|fields| !fields.is_empty())?;
-                    let warnings = risks::of_change(identity, before, &fields);
-                    (Kind::Changed, fields, warnings)
+                    (Kind::Changed, fields, refused())
                 }
                 (None, after) => (Kind::Added, vec![redactor.addition(after?)], Vec::new()),
                 (Some(before), None) => (Kind::Removed, Vec::new(), Vec::from_iter(removals.effect(unit, before))),
@@ -98,7 +98,7 @@ impl Diff {
                 (Some((_, (to, _))), Kind::Removed) => Some(Move::To(to.clone())),
                 (Some(((from, before), (_, after))), Kind::Added) => {
                     let fields = redactor.changes(before, after);
-                    warnings = risks::of_change(identity, before, &fields);
+                    warnings = refused();
                     Some(Move::From(from.clone(), fields))
                 }
                 _ => None,
@@ -169,6 +169,22 @@ fn only_in<'s>(side: &'s Side, other: &Side) -> BTreeMap<(&'s str, &'s Identity)
         found.entry(place).and_modify(|one| *one = None).or_insert(Some((unit, object)));
     }
     found
+}
+
+/// By the identity of the file that shows them, which for a Deferred object is its wrapper's.
+fn forbidden_changes(rendering: &Rendering) -> BTreeMap<(&UnitId, Identity), &[String]> {
+    let mut all = BTreeMap::new();
+    for unit in &rendering.units {
+        for status in unit.statuses.iter().filter(|status| !status.forbidden_changes.is_empty()) {
+            let made = unit.files.iter().filter(|file| file.record.owners.contains(&status.identity.key()));
+            let made = made.filter(|_| status.status == Status::Deferred).flat_map(|file| parse_stored(&file.text));
+            let wrappers = made.map(|object| identity_of(&object)).filter(|own| own.kind == "RuntimeResource");
+            for identity in wrappers.chain([status.identity.clone()]) {
+                all.insert((&unit.id, identity), &status.forbidden_changes[..]);
+            }
+        }
+    }
+    all
 }
 
 /// The objects of a unit's files that differ, old and new, and those of its other files that hold secrets;

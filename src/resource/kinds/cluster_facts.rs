@@ -17,6 +17,9 @@ pub(crate) struct ClusterFacts {
     /// OpenAPI v3 components by name: those of the rendered kinds, and what they refer to.
     #[serde(default)]
     pub schemas: Node,
+    /// The admission policies and bindings, and the params and Namespaces that they read. Selectors do not see them.
+    #[serde(default)]
+    pub admission: Node,
 }
 
 /// One kind in one API version. Of several versions, the preferred comes first.

@@ -18,12 +18,22 @@ spec:
             spec:
               type: object
               required: [heat, fuel, note]
+              x-kubernetes-validations:
+                - {rule: "self.fuel != 'wood' || self.heat <= 500", fieldPath: .heat}
+                - {rule: "!has(self.racks) || self.racks.exists_one(rack, rack.side == 'left')"}
+                - {rule: "self.since < timestamp('2040-01-01T00:00:00Z') && self.?humidity.orValue(0.0) >= 0.0"}
+                - {rule: "self.fuel == oldSelf.fuel"}
               properties:
                 heat: {type: integer, format: int32, minimum: 0, exclusiveMinimum: true}
                 humidity: {type: number, maximum: 1}
                 fuel: {type: string, enum: [gas, wood], default: gas}
                 note: {type: string, nullable: true}
                 lit: {type: boolean}
+                address: {type: string, anyOf: [{format: ipv4}, {format: ipv6}]}
+                network: {type: string, format: cidr}
+                serial: {type: string, format: uuid}
+                bought: {type: string, format: date}
+                help: {type: string, format: uri}
                 model: {type: string, pattern: '^[[:alpha:]]+[\w-.]*\pN?\z'}
                 brand: {type: string, pattern: '(?i)^{?[a-z]+\_\d}?$'}
                 since: {type: string, format: date-time}

@@ -7,6 +7,11 @@ spec:
   fuel: wood
   note: new
   lit: true
+  address: 192.0.2.9
+  network: 192.0.2.0/24
+  serial: 0f8fad5b-d9cb-469f-a165-70867728950e
+  bought: "2029-06-30"
+  help: https://bakery.example/help
   model: Deck-2.1
   brand: "{Hearth_4}"
   since: "2030-01-31T12:00:00+01:00"

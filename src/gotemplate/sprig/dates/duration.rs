@@ -2,12 +2,11 @@
 
 use jiff::Timestamp;
 
+use crate::go::duration::{HOUR, MINUTE};
+pub(super) use crate::go::duration::{SECOND, parse};
 use crate::gotemplate::function;
 use crate::gotemplate::value::{Kind, Type, Value};
 
-pub(super) const SECOND: i64 = 1_000_000_000;
-const MINUTE: i64 = 60 * SECOND;
-const HOUR: i64 = 60 * MINUTE;
 const DAY: i64 = 24 * HOUR;
 
 pub(super) static DURATION: Type = Type::new("time.Duration", Kind::Int64).with_text(text).with_methods(&[
@@ -60,36 +59,4 @@ pub(super) fn largest_unit(duration: i64) -> String {
     let units = [(365 * DAY, "y"), (30 * DAY, "mo"), (DAY, "d"), (HOUR, "h"), (MINUTE, "m"), (SECOND, "s")];
     let unit = units.into_iter().find(|(unit, _)| duration.saturating_abs() > *unit);
     unit.map_or_else(|| "0s".to_owned(), |(unit, name)| format!("{}{name}", duration.saturating_abs() / unit))
-}
-
-/// Text such as `-1.5h30m`.
-pub(super) fn parse(text: &str) -> Option<i64> {
-    let (mut rest, mut total) = (text.strip_prefix(['+', '-']).filter(|_| text.len() > 1).unwrap_or(text), 0i128);
-    if rest == "0" || rest.is_empty() {
-        return rest.parse().ok();
-    }
-    let is_numeric = |next: char| next == '.' || next.is_ascii_digit();
-    while !rest.is_empty() {
-        let (number, after) = rest.split_at(rest.find(|next| !is_numeric(next))?);
-        let name;
-        (name, rest) = after.split_at(after.find(is_numeric).unwrap_or(after.len()));
-        let unit = match name {
-            "ns" => 1,
-            "us" | "µs" | "μs" => 1000,
-            "ms" => 1_000_000,
-            "s" => SECOND,
-            "m" => MINUTE,
-            "h" => HOUR,
-            _ => return None,
-        };
-        let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
-        if whole.len() + fraction.len() == 0 || fraction.contains('.') {
-            return None;
-        }
-        let (digits, fraction) =
-            (|text: &str| format!("0{text}").parse::<u64>().ok(), &fraction[..fraction.len().min(18)]);
-        let part = digits(fraction)? as f64 * (unit as f64 / 10f64.powi(fraction.len() as i32));
-        total = total.checked_add(i128::from(digits(whole)?) * i128::from(unit) + part as i128)?;
-    }
-    if text.starts_with('-') { -total } else { total }.try_into().ok()
 }

@@ -1,0 +1,43 @@
+# Each breaks one rule that no mutation of the other manifests reaches.
+--- {apiVersion: v1, kind: PodTemplate, metadata: {name: own-users}, template: {spec: {hostUsers: false, hostPID: true, containers: [{name: a, image: a}]}}}
+--- {apiVersion: v1, kind: PodTemplate, metadata: {name: unmasked}, template: {spec: {containers: [{name: a, image: a, securityContext: {procMount: Unmasked}}]}}}
+--- {apiVersion: v1, kind: PodTemplate, metadata: {name: resized}, template: {spec: {containers: [{name: a, image: a, resizePolicy: [{resourceName: disk, restartPolicy: NotRequired}]}]}}}
+--- {apiVersion: v1, kind: PodTemplate, metadata: {name: unclaimed}, template: {spec: {containers: [{name: a, image: a, resources: {claims: [{name: gpu}]}}]}}}
+--- {apiVersion: v1, kind: PodTemplate, metadata: {name: debugged}, template: {spec: {ephemeralContainers: [{name: b, image: b}], containers: [{name: a, image: a}]}}}
+--- {apiVersion: v1, kind: PodTemplate, metadata: {name: gated}, template: {spec: {schedulingGates: [{name: a}, {name: a}], containers: [{name: a, image: a}]}}}
+--- {apiVersion: v1, kind: PodTemplate, metadata: {name: resolvers}, template: {spec: {dnsConfig: {nameservers: [192.0.2.1, 192.0.2.2, 192.0.2.3, 192.0.2.4]}, containers: [{name: a, image: a}]}}}
+--- {apiVersion: v1, kind: PodTemplate, metadata: {name: admin}, template: {spec: {containers: [{name: a, image: a, securityContext: {allowPrivilegeEscalation: false, capabilities: {add: [CAP_SYS_ADMIN]}}}]}}}
+--- {apiVersion: v1, kind: PodTemplate, metadata: {name: windows}, template: {spec: {containers: [{name: a, image: a, securityContext: {windowsOptions: {hostProcess: true}}}]}}}
+--- {apiVersion: v1, kind: PodTemplate, metadata: {name: pages}, template: {spec: {containers: [{name: a, image: a, resources: {limits: {hugepages-2Mi: 2Mi}}}]}}}
+--- {apiVersion: v1, kind: PodTemplate, metadata: {name: half-gpu}, template: {spec: {containers: [{name: a, image: a, resources: {limits: {a.example/gpu: 500m}}}]}}}
+--- {apiVersion: v1, kind: PodTemplate, metadata: {name: old-account}, template: {spec: {serviceAccount: A, containers: [{name: a, image: a}]}}}
+--- {apiVersion: v1, kind: PodTemplate, metadata: {name: one-host-port}, template: {spec: {containers: [{name: a, image: a, ports: [{containerPort: 1, hostPort: 9}, {containerPort: 2, hostPort: 9}]}]}}}
+--- {apiVersion: v1, kind: PodTemplate, metadata: {name: long-sleep}, template: {spec: {containers: [{name: a, image: a, lifecycle: {preStop: {sleep: {seconds: 31}}}}]}}}
+--- {apiVersion: v1, kind: PodTemplate, metadata: {name: two-namespaces}, template: {spec: {hostPID: true, shareProcessNamespace: true, containers: [{name: a, image: a}]}}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: spaced}, spec: {containers: [{name: a, image: "a "}]}}
+--- {apiVersion: batch/v1, kind: Job, metadata: {name: selecting}, spec: {selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, spec: {restartPolicy: Never, containers: [{name: a, image: a}]}}}}
+--- {apiVersion: batch/v1, kind: Job, metadata: {name: managed}, spec: {managedBy: queue, template: {spec: {restartPolicy: Never, containers: [{name: a, image: a}]}}}}
+--- {apiVersion: batch/v1, kind: Job, metadata: {name: succeeding}, spec: {successPolicy: {rules: [{succeededCount: 1}]}, template: {spec: {restartPolicy: Never, containers: [{name: a, image: a}]}}}}
+--- {apiVersion: batch/v1, kind: CronJob, metadata: {name: zoned}, spec: {schedule: TZ=UTC 0 0 * * *, jobTemplate: {spec: {template: {spec: {restartPolicy: Never, containers: [{name: a, image: a}]}}}}}}
+--- {apiVersion: batch/v1, kind: CronJob, metadata: {name: sunday}, spec: {schedule: 0 0 * * 7, jobTemplate: {spec: {template: {spec: {restartPolicy: Never, containers: [{name: a, image: a}]}}}}}}
+--- {apiVersion: batch/v1, kind: CronJob, metadata: {name: seconds}, spec: {schedule: 0 0 0 * * *, jobTemplate: {spec: {template: {spec: {restartPolicy: Never, containers: [{name: a, image: a}]}}}}}}
+--- {apiVersion: batch/v1, kind: CronJob, metadata: {name: backwards}, spec: {schedule: 0 5-1 * * *, jobTemplate: {spec: {template: {spec: {restartPolicy: Never, containers: [{name: a, image: a}]}}}}}}
+--- {apiVersion: batch/v1, kind: CronJob, metadata: {name: no-step}, spec: {schedule: "*/0 * * * *", jobTemplate: {spec: {template: {spec: {restartPolicy: Never, containers: [{name: a, image: a}]}}}}}}
+--- {apiVersion: batch/v1, kind: CronJob, metadata: {name: reboot}, spec: {schedule: "@reboot", jobTemplate: {spec: {template: {spec: {restartPolicy: Never, containers: [{name: a, image: a}]}}}}}}
+--- {apiVersion: batch/v1, kind: CronJob, metadata: {name: local}, spec: {schedule: "@daily", timeZone: Local, jobTemplate: {spec: {template: {spec: {restartPolicy: Never, containers: [{name: a, image: a}]}}}}}}
+--- {apiVersion: batch/v1, kind: CronJob, metadata: {name: uncounted}, spec: {schedule: "@daily", jobTemplate: {spec: {completionMode: Indexed, template: {spec: {restartPolicy: Never, containers: [{name: a, image: a}]}}}}}}
+--- {apiVersion: batch/v1, kind: CronJob, metadata: {name: manual}, spec: {schedule: "@daily", jobTemplate: {spec: {manualSelector: true, template: {spec: {restartPolicy: Never, containers: [{name: a, image: a}]}}}}}}
+--- {apiVersion: v1, kind: Service, metadata: {name: checked}, spec: {ports: [{port: 80}], type: NodePort, healthCheckNodePort: 30001}}
+--- {apiVersion: v1, kind: Service, metadata: {name: addresses}, spec: {ports: [{port: 80}], clusterIP: 10.0.0.5, clusterIPs: [10.0.0.6]}}
+--- {apiVersion: v1, kind: Service, metadata: {name: headless}, spec: {ports: [{port: 80}], type: NodePort, clusterIP: None}}
+--- {apiVersion: v1, kind: Service, metadata: {name: loopback}, spec: {ports: [{port: 80}], externalIPs: [127.0.0.1]}}
+--- {apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: numeric}, spec: {rules: [{host: 192.0.2.1}]}}
+--- {apiVersion: v1, kind: Secret, metadata: {name: old-pull}, type: kubernetes.io/dockercfg, stringData: {.dockercfg: "[]"}}
+--- {apiVersion: v1, kind: ConfigMap, metadata: {name: both}, data: {a: b}, binaryData: {a: YQ==}}
+--- {apiVersion: v1, kind: LimitRange, metadata: {name: pods}, spec: {limits: [{type: Pod, default: {cpu: 1}}]}}
+--- {apiVersion: v1, kind: ResourceQuota, metadata: {name: halves}, spec: {hard: {count/pods: 500m}}}
+--- {apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: system-mine}, value: 1}
+--- {apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: highest}, value: 1000000001}
+--- {apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: unique.a.example}, spec: {group: a.example, scope: Cluster, names: {kind: A, plural: unique}, versions: [{name: v1, storage: true, schema: {openAPIV3Schema: {type: object, properties: {a: {type: array, uniqueItems: true, items: {type: string}}}}}}]}}
+--- {apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: itemless.a.example}, spec: {group: a.example, scope: Cluster, names: {kind: A, plural: itemless}, versions: [{name: v1, storage: true, schema: {openAPIV3Schema: {type: object, properties: {a: {type: array}}}}}]}}
+--- {apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding, metadata: {name: both}, spec: {policyName: a, validationActions: [Deny, Warn]}}
