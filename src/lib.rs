@@ -15,8 +15,8 @@ mod activity;
 mod api;
 mod assemble;
 mod catalog;
-#[cfg(feature = "cli")]
 mod cel;
+#[cfg(feature = "cli")]
 mod cli;
 #[cfg(feature = "cluster")]
 mod cluster;

@@ -179,7 +179,10 @@ fn policies_see_what_the_server_stores(cases: &[Case]) {
     let control = manifests.iter().position(|manifest| manifest["spec"]["replicas"] == 2).unwrap();
     manifests[control]["spec"]["replicas"] = json!(3);
     repo.write(&format!("bundles/{control}/case.json"), manifests[control].to_string());
-    let mut found = findings(&repo, |problem| is_error(problem) || problem["code"] == "unchecked-rule");
+    // The policy `rules` is among the cases, and its binding selects Namespaces that are not in sight.
+    let is_unchecked =
+        |problem: &Value| problem["code"] == "unchecked-rule" && !problem["message"].to_string().contains("`rules`");
+    let mut found = findings(&repo, |problem| is_error(problem) || is_unchecked(problem));
     assert!(found.remove(&control).is_some());
     let differing = found.iter().map(|(number, message)| {
         format!(

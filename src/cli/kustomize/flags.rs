@@ -9,6 +9,7 @@ use crate::cli::limits::{FetchLimitFlags, LimitFlags};
 /// Builds a kustomization with the built-in engine, as kustomize does.
 #[derive(Parser)]
 #[command(name = "parbake kustomize", bin_name = "parbake kustomize")]
+#[command(after_help = "Example:\n  parbake kustomize build overlays/production")]
 pub(super) struct Flags {
     #[command(subcommand)]
     pub command: Command,
