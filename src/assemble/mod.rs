@@ -9,6 +9,7 @@ mod keys;
 mod kustomize;
 mod metadata;
 mod product;
+mod repointed;
 #[cfg(test)]
 mod tests;
 mod unit;
@@ -17,5 +18,6 @@ mod unit_health;
 pub(crate) use draft::Findings;
 pub(crate) use hold_back::Dependencies;
 pub(crate) use product::{Product, deferred_drafts, is_written, plain_drafts};
+pub(crate) use repointed::{file_of, why_not_buildable};
 pub(crate) use unit::{Assembled, ReleaseRecord, Rules, unit};
 pub(crate) use unit_health::settle_health;

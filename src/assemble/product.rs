@@ -56,7 +56,8 @@ impl Product {
 
 /// An object that is only input for tools is left out. For part of a SOPS file that is an error, as it is written whole.
 pub(crate) fn is_written(resource: &Resource, manifest: &Node, findings: &mut Findings) -> bool {
-    if !metadata::is_local_config(manifest) {
+    // An adopted unit has what its tool would apply, and that has been through kustomize if it ever will.
+    if !metadata::is_local_config(manifest) || resource.adoption != Adoption::No {
         return true;
     }
     let severity = if resource.sops_file.is_some() { Severity::Error } else { Severity::Warning };

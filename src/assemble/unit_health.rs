@@ -16,7 +16,7 @@ pub(crate) fn settle_health(
     dependencies: &ByUnit<Dependencies>,
     keep_going: bool,
 ) -> Vec<Diagnostic> {
-    let mut diagnostics = shared_identities(units);
+    let mut diagnostics = shared_identities(rules, units);
     for assembled in units.iter_mut() {
         if rules.catalog.units()[assembled.index].is_broken() {
             assembled.unit.health = Health::Failed;
@@ -69,13 +69,14 @@ fn has_nothing_to_deploy(rules: &Rules, unit: &Unit) -> bool {
         && rules.previous.records_of(&unit.id).is_none()
 }
 
-fn shared_identities(units: &[Assembled]) -> Vec<Diagnostic> {
+fn shared_identities(rules: &Rules, units: &[Assembled]) -> Vec<Diagnostic> {
     let mut seen = FxHashMap::default();
     let mut warnings = Vec::new();
     for assembled in units {
-        let id = &assembled.unit.id;
+        let (id, cluster) = (&assembled.unit.id, &rules.catalog.units()[assembled.index].about.cluster);
         for (identity, origin) in &assembled.written {
-            let (first_id, first_origin) = *seen.entry(copies::in_cluster(identity)).or_insert((id, *origin));
+            let (first_id, first_origin) =
+                *seen.entry((cluster, copies::in_cluster(identity))).or_insert((id, *origin));
             if first_id != id {
                 let message = format!("{identity} is rendered by both `{}` and `{}`", first_id.bundle, id.bundle);
                 let warning = Diagnostic::warning(Code::DuplicateResource, *origin, message)

@@ -14,7 +14,11 @@ pub(super) enum Query<'a> {
 
 impl Query<'_> {
     pub fn run(self, catalog: &Catalog, index: &SearchIndex, view: View) -> Vec<ObjectId> {
-        let is_in_view = |id: &ObjectId| catalog.is_in_view(*id, view);
+        self.run_among(catalog, index, |id| catalog.is_in_view(id, view))
+    }
+
+    pub fn run_among(self, catalog: &Catalog, index: &SearchIndex, counts: impl Fn(ObjectId) -> bool) -> Vec<ObjectId> {
+        let is_in_view = |id: &ObjectId| counts(*id);
         match self {
             Self::Selector(selector, home) => {
                 let candidates = index.objects.candidates(selector, home).filter(is_in_view);

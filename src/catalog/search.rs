@@ -1,4 +1,4 @@
-//! Finds what a selector or an `overlay` label means: in the asker's own unit first, else anywhere.
+//! Finds what a selector or an `overlay` label means: in the asker's own unit first, else anywhere in its cluster.
 
 use smol_str::SmolStr;
 
@@ -37,7 +37,11 @@ impl Catalog {
     fn own_first(&self, query: Query, asker: ObjectId, view: View) -> Found {
         match self.unit_of(asker).map(|unit| query.run(self, &unit.index, view)) {
             Some(matches) if !matches.is_empty() => Found { matches, outward: false },
-            _ => Found { matches: one_of_each(self, query.run(self, self.whole_index(), view), view), outward: true },
+            _ => {
+                let counts = |id| self.is_in_view(id, view) && self.is_in_cluster(id, self.cluster_of(asker));
+                let matches = query.run_among(self, self.whole_index(), counts);
+                Found { matches: one_of_each(self, matches, view), outward: true }
+            }
         }
     }
 

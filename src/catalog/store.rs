@@ -40,6 +40,8 @@ pub(crate) struct NewUnit {
     /// Whether this render writes it.
     pub is_chosen: bool,
     pub made_by: Option<ObjectId>,
+    /// The cluster that it is sent to. Empty for the environment's own.
+    pub cluster: SmolStr,
     /// Why it is for review only, and must not be applied.
     pub review: Option<String>,
     /// From loading it, or from its generator. After an error, some of its objects may be missing.
@@ -182,6 +184,16 @@ impl Catalog {
         self.objects[id].unit.map(|unit| &self.units[unit])
     }
 
+    /// Empty for a fact, and for an object of the environment's own cluster.
+    pub fn cluster_of(&self, id: ObjectId) -> &str {
+        self.unit_of(id).map_or("", |unit| &unit.about.cluster)
+    }
+
+    /// The facts count for every cluster, since an environment has only one set of them.
+    pub fn is_in_cluster(&self, id: ObjectId, cluster: &str) -> bool {
+        self.unit_of(id).is_none_or(|unit| unit.about.cluster == cluster)
+    }
+
     pub fn is_chosen(&self, id: ObjectId) -> bool {
         self.unit_of(id).is_some_and(|unit| unit.about.is_chosen)
     }
@@ -224,7 +236,16 @@ impl Catalog {
 
     /// The authored objects, the generated ones, then the facts, in an order that no partial render changes.
     pub fn resources(&self, view: View) -> impl Iterator<Item = &Resource> {
-        let mut ids: Vec<_> = self.objects.indices().filter(|id| self.is_in_view(*id, view)).collect();
+        self.in_order(self.objects.indices().filter(|id| self.is_in_view(*id, view)).collect())
+    }
+
+    /// Those of [`View::All`] that one cluster has.
+    pub fn resources_in(&self, cluster: &str) -> impl Iterator<Item = &Resource> + use<'_> {
+        let is_there = |id: &ObjectId| self.is_in_view(*id, View::All) && self.is_in_cluster(*id, cluster);
+        self.in_order(self.objects.indices().filter(is_there).collect())
+    }
+
+    fn in_order(&self, mut ids: Vec<ObjectId>) -> impl Iterator<Item = &Resource> {
         ids.sort_by_key(|id| {
             let object = &self.objects[*id];
             (object.unit.is_none(), object.made_by.is_some(), self.unit_of(*id).map(|unit| unit.about.rank))

@@ -11,7 +11,7 @@ use super::terminal::Terminal;
 use super::workspace::RenderFlags;
 use crate::diagnostic::{Checked, Code, Diagnostic, Origin, listed};
 use crate::output::{BranchOptions, Branches, Changes, SourceCommit, Tree, removal_warnings};
-use crate::project::Project;
+use crate::project::{DEFAULT_BRANCH, Deploy, Project};
 use crate::source::{Comparing, Directory, Git};
 
 /// A push is retried only when another run's succeeded, so this is also how many shards can share a branch.
@@ -22,8 +22,9 @@ const MAX_ATTEMPTS: u32 = 64;
 #[command(after_help = "Example:\n  parbake commit --branch 'rendered/{env}' --push")]
 pub(super) struct Arguments {
     /// The branch; with `{env}`, one for each environment, whose root is that environment's directory
-    #[arg(long, value_name = "NAME", default_value = "rendered/{env}")]
-    branch: String,
+    /// [default: the project's `deploy.branch`, or else rendered/{env}]
+    #[arg(long, value_name = "NAME")]
+    branch: Option<String>,
     /// Build on the remote's branch and push, without force; a lost race is retried
     #[arg(long)]
     push: bool,
@@ -47,14 +48,13 @@ fn commit(arguments: &Arguments, directory: &Directory, terminal: &Terminal) -> 
     let committed = git.revision(&source_commit.id)?;
     let sources = Comparing::new(directory, &committed);
     let project = Project::load(&sources, &flags.overrides())?;
-    let environments: Vec<_> = project
-        .environments
-        .iter()
-        .map(|environment| environment.name.as_str())
-        .filter(|name| options.selection.has_environment(name))
-        .collect();
+    let chosen: Vec<_> = project.environments.iter().filter(|it| options.selection.has_environment(&it.name)).collect();
+    let environments: Vec<_> = chosen.iter().map(|environment| environment.name.as_str()).collect();
+    let deploys = || chosen.iter().filter_map(|environment| environment.deploy.as_ref());
+    let of_project = deploys().find(|deploy| !deploy.is_on_source_branch).map(|deploy| &*deploy.branch_pattern);
+    let pattern = arguments.branch.as_deref().or(of_project).unwrap_or(DEFAULT_BRANCH);
     let branch_options = BranchOptions {
-        pattern: &arguments.branch,
+        pattern,
         remote: &arguments.remote,
         pushes: arguments.push,
         accepts_rewrite: arguments.accept_rewrite,
@@ -81,6 +81,7 @@ fn commit(arguments: &Arguments, directory: &Directory, terminal: &Terminal) -> 
         let changed = branches.commit(&Changes::between(tree, &baseline, &rendering)?)?;
         if branches.publish(&mut rendering.diagnostics)? {
             rendering.warn(removal_warnings(&baseline, &rendering));
+            rendering.warn(deploys().filter_map(|deploy| other_branch(deploy, pattern)).collect());
             terminal
                 .print(&changed.iter().map(|(branch, commit)| format!("{branch} {commit}\n")).collect::<String>())?;
             let effect = if changed.is_empty() {
@@ -109,4 +110,16 @@ fn uncommitted(differing: &BTreeSet<String>, output: &str) -> Option<Diagnostic>
     Some(problem.with_hint(
         "commit or stash them: the render names the commit that it came from. `git status` omits ignored and skip-worktree files",
     ))
+}
+
+fn other_branch(deploy: &Deploy, pattern: &str) -> Option<Diagnostic> {
+    let branch = pattern.replace("{env}", deploy.environment());
+    (branch != deploy.branch).then(|| {
+        let message = format!(
+            "this is committed to `{branch}`, but `deploy` points {} at `{}`",
+            deploy.tool.name(),
+            deploy.branch
+        );
+        Diagnostic::warning(Code::NotDeployed, deploy.origin, message).with_hint("to deploy it, make the two the same")
+    })
 }

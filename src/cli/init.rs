@@ -26,7 +26,7 @@ const PRE_COMMIT: Files = &[(".pre-commit-config.yaml", include_str!("starter/pr
 const REVIEW_WORKFLOW: Files = &[(WORKFLOW[0].0, include_str!("starter/review-workflow.yaml"))];
 const REVIEW_PRE_COMMIT: Files = &[(PRE_COMMIT[0].0, include_str!("starter/review-pre-commit.yaml"))];
 
-/// Write parbake.yaml for a Flux repository, or else a small project; nothing is overwritten
+/// Write parbake.yaml for a Flux or Argo CD repository, or else a small project; nothing is overwritten
 #[derive(Args)]
 #[command(after_help = "Example:\n  parbake init --workflow --pre-commit platform")]
 pub(super) struct Arguments {
@@ -44,7 +44,7 @@ pub(super) struct Arguments {
 pub(super) fn run(arguments: &Arguments, terminal: &Terminal) -> Exit {
     let is_project = FILE_NAMES.iter().any(|name| arguments.directory.join(name).exists());
     let source = Directory::open(&arguments.directory).ok();
-    let adopting = match source.as_ref().filter(|_| !is_project).map(|source| discover::project_for_flux(source)) {
+    let adopting = match source.as_ref().filter(|_| !is_project).map(|source| discover::project_for(source)) {
         Some(Err(problem)) => {
             terminal.show(&[problem], None);
             return Exit::Failed;

@@ -129,6 +129,20 @@ pub fn flux(input: &[u8]) {
     render_project(&files);
 }
 
+/// The same for an Argo CD repository: the root, a directory's manifests, a generator's file and a chart's template.
+pub fn argocd(input: &[u8]) {
+    let mut files =
+        files_of(input, &["cluster/all.yaml", "apps/a/all.yaml", "apps/a/config.json", "chart/templates/all.yaml"]);
+    let project = "{apiVersion: parbake.dev/v1alpha1, kind: Project, sources: [{url: 'https://a', path: .}], \
+                   environments: [{name: live, argocd: cluster, helm: 4, deploy: {with: argocd, repository: 'https://a'}}]}";
+    for (name, text) in
+        [("parbake.yaml", project), ("chart/Chart.yaml", "{apiVersion: v2, name: chart, version: 1.0.0}")]
+    {
+        files.0.insert(name.to_owned(), text.to_owned());
+    }
+    render_project(&files);
+}
+
 fn render_project(files: &Memory) {
     let options = Options { limits: small_limits(), ..Options::default() };
     let rendering = match Project::load(files, &Overrides::default()) {

@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
+use smol_str::SmolStr;
 
+use super::expand::Expanded;
 use crate::catalog::{Catalog, ObjectId};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::resource::{Kind, Resource, read_resources};
@@ -14,7 +16,11 @@ pub(crate) const ANY_API: &str = "*";
 
 /// By generator, from runs that saw none of them.
 #[derive(Default)]
-pub(crate) struct Crds(FxHashMap<ObjectId, Vec<Kind>>);
+pub(crate) struct Crds {
+    shipped: FxHashMap<ObjectId, Vec<Kind>>,
+    /// Where the objects of each go, if not to the environment's own cluster.
+    clusters: FxHashMap<ObjectId, SmolStr>,
+}
 
 pub(super) fn kinds_defined_by<'r>(objects: impl IntoIterator<Item = &'r Resource>) -> Vec<Kind> {
     objects.into_iter().filter_map(Kind::defined_by).flatten().collect()
@@ -23,14 +29,13 @@ pub(super) fn kinds_defined_by<'r>(objects: impl IntoIterator<Item = &'r Resourc
 impl Crds {
     /// Those in the catalog, and in `pending`, the output that is not there yet.
     /// A generator with no output keeps its baseline, so that says what it has deployed.
-    pub fn gather<'r>(
-        catalog: &Catalog,
-        pending: impl Iterator<Item = (ObjectId, &'r [Resource])>,
-        previous: &Previous,
-    ) -> Self {
-        let mut shipped = Self::in_catalog(catalog).0;
-        for (id, objects) in pending.filter(|(_, objects)| !objects.is_empty()) {
-            shipped.insert(id, kinds_defined_by(objects));
+    pub fn gather<'r>(catalog: &Catalog, pending: impl Iterator<Item = &'r Expanded>, previous: &Previous) -> Self {
+        let Self { mut shipped, mut clusters } = Self::in_catalog(catalog);
+        for expanded in pending {
+            clusters.insert(expanded.id, expanded.cluster(catalog).into());
+            if !expanded.objects.is_empty() {
+                shipped.insert(expanded.id, kinds_defined_by(&expanded.objects));
+            }
         }
         for (id, object) in catalog.objects().iter_enumerated().filter(|(_, object)| object.is_generator) {
             shipped.entry(id).or_insert_with(|| {
@@ -40,7 +45,7 @@ impl Crds {
                 kinds_defined_by(&read_resources(documents, None, &mut Vec::new()))
             });
         }
-        Self(shipped)
+        Self { shipped, clusters }
     }
 
     fn in_catalog(catalog: &Catalog) -> Self {
@@ -50,16 +55,22 @@ impl Crds {
                 shipped.entry(*maker).or_default().extend(kinds_defined_by([&object.resource]));
             }
         }
-        Self(shipped)
+        let clusters =
+            catalog.units().iter().filter_map(|unit| Some((unit.about.made_by?, unit.about.cluster.clone())));
+        Self { shipped, clusters: clusters.collect() }
     }
 
     /// `None` for a generator that was made after they were gathered.
     pub fn shipped_by(&self, id: ObjectId) -> Option<&[Kind]> {
-        self.0.get(&id).map(Vec::as_slice)
+        self.shipped.get(&id).map(Vec::as_slice)
     }
 
-    pub fn all(&self) -> impl Iterator<Item = &Kind> {
-        self.0.values().flatten()
+    pub fn cluster_of(&self, id: ObjectId) -> &str {
+        self.clusters.get(&id).map_or("", SmolStr::as_str)
+    }
+
+    pub fn in_cluster(&self, cluster: &str) -> impl Iterator<Item = &Kind> {
+        self.shipped.iter().filter(move |(id, _)| self.cluster_of(**id) == cluster).flat_map(|(_, kinds)| kinds)
     }
 }
 
@@ -74,9 +85,11 @@ pub(crate) fn unseen_crds<'r>(
     }
     askers.sort_by_key(|(id, _)| *id);
     let crds = Crds::in_catalog(catalog);
-    let by_name: FxHashMap<_, _> = crds.all().flat_map(|kind| kind.api_names().map(|name| (name, kind))).collect();
-    let mut warnings = Vec::new();
+    let (mut by_cluster, mut warnings) = (FxHashMap::<_, FxHashMap<_, _>>::default(), Vec::new());
     for (id, apis) in askers {
+        let by_name = by_cluster.entry(crds.cluster_of(id)).or_insert_with_key(|cluster| {
+            crds.in_cluster(cluster).flat_map(|kind| kind.api_names().map(|name| (name, kind))).collect()
+        });
         let is_own = |kind: &Kind| crds.shipped_by(id).into_iter().flatten().any(|own| own.group() == kind.group());
         for api in apis.iter().filter(|api| by_name.get(*api).is_some_and(|kind| !is_own(kind))) {
             let message = format!("its chart asks for `{api}` and does not find it, though another release ships it");

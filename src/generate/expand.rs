@@ -30,6 +30,14 @@ impl Expanded {
         Self { id, outcome, objects: Vec::new(), destination: Destination::InPlace, problems: Vec::new(), record: None }
     }
 
+    /// Where its objects go.
+    pub(crate) fn cluster<'a>(&'a self, catalog: &'a Catalog) -> &'a str {
+        match &self.destination {
+            Destination::Unit { cluster, .. } => cluster,
+            _ => catalog.cluster_of(self.id),
+        }
+    }
+
     /// For those of its objects that have none.
     pub(super) fn namespace<'a>(&'a self, catalog: &'a Catalog) -> Option<&'a str> {
         match &self.destination {

@@ -9,6 +9,7 @@ use crate::catalog::{Catalog, ObjectId};
 use crate::diagnostic::{Checked, Diagnostic, Origin};
 use crate::evaluate::{Evaluation, Pending, VariableUse};
 use crate::helm::Policy;
+use crate::project::Deploy;
 use crate::resource::{AuditEntry, Identity, Resource, Selector};
 use crate::yaml::Node;
 
@@ -56,6 +57,17 @@ pub(crate) trait Generator: Sync {
     /// The problems that show only once all of its objects are expanded.
     fn check(&self, _catalog: &Catalog) -> Vec<Diagnostic> {
         Vec::new()
+    }
+
+    /// For `deploy`: an object's `manifest` as it points at its `unit`, or why it must stay as it is.
+    /// `None` if its kind never does.
+    fn repoint(&self, _catalog: &Catalog, _manifest: &Node, _unit: &str, _to: &Deploy) -> Option<Result<Node, String>> {
+        None
+    }
+
+    /// Whether the tool makes an object's generators from a template in it, so that all are repointed or none.
+    fn is_template(&self, _resource: &Resource) -> bool {
+        false
     }
 
     /// Whether it ever gives [`Destination::Unit`].
@@ -110,6 +122,8 @@ pub(crate) enum Destination {
         name: String,
         /// For those that have none and need one.
         namespace: Option<SmolStr>,
+        /// As [`Catalog::cluster_of`] names it.
+        cluster: SmolStr,
         /// Why the unit is for review only.
         review: Option<String>,
     },
@@ -139,4 +153,8 @@ pub(crate) struct Record {
     pub absent: Vec<(Identity, Origin)>,
     /// Each variable that it filled in, if the render keeps traces.
     pub variables: Vec<VariableUse>,
+    /// The unit that has its objects, if it is adopted.
+    pub unit: Option<String>,
+    /// Why that unit may not be just what the tool applies, though it is fit to review.
+    pub doubt: Option<String>,
 }

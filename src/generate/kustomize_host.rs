@@ -3,13 +3,12 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use jiff::Timestamp;
-
+use super::trial::{TRIALS, Trial};
 use crate::activity;
 use crate::diagnostic::{Checked, Code, Diagnostic, FileName, Origin};
 use crate::fetch::{ChartReference, Revision, Sources, Tree};
 use crate::gotemplate::value::{Map, Value};
-use crate::gotemplate::{self, Call, Effect, EffectKind, Functions, Run, Set, sprig};
+use crate::gotemplate::{self, Effect, EffectKind, Functions, Run, Set, sprig};
 use crate::helm::engine::{self, Capabilities, Dialect, Document, Event, Request};
 use crate::helm::{Chart, Charts};
 use crate::kustomize::{Address, ChartPlace, Host, PublishedChart, Release, Repository};
@@ -166,39 +165,20 @@ impl ChartCall<'_> {
     }
 }
 
-/// Answers that depend only on the number of the trial.
-struct Fixed {
-    trial: u64,
-    draws: u64,
-}
-
-impl gotemplate::Host for Fixed {
-    fn below(&mut self, call: Call, bound: u64) -> u64 {
-        self.draws += 1;
-        // A number is often compared with a threshold, so both ends are tried.
-        match (call.function, self.trial) {
-            ("randInt", 0) => 0,
-            ("randInt", 1) => bound - 1,
-            _ => ((self.draws + (self.trial << 32)).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 20) % bound,
-        }
-    }
-
-    fn is_real(&self) -> bool {
-        false
-    }
-
-    fn now(&mut self, _: Call) -> Timestamp {
-        [Timestamp::constant(1_000_000_000, 1), Timestamp::constant(4_067_696_917, 888_888_888)]
-            [self.trial as usize % 2]
-    }
-}
-
 /// For a render: refuses output that depends on chance or the clock, and marks what came from a credential.
 pub(crate) fn reproducibly(call: &ChartCall) -> Checked<Vec<Node>> {
-    const TRIALS: u64 = 4;
+    run_fixed(call, false)
+}
+
+/// For review: chance and the clock give fixed stand-ins.
+pub(super) fn with_stand_ins(call: &ChartCall) -> Checked<Vec<Node>> {
+    run_fixed(call, true)
+}
+
+fn run_fixed(call: &ChartCall, may_vary: bool) -> Checked<Vec<Node>> {
     let mut values = call.values.to_vec();
     values.iter_mut().for_each(secret::mark_credentials);
-    let run = |values: &[Node], trial| call.run(values, &mut Fixed { trial, draws: 0 });
+    let run = |values: &[Node], trial| call.run(values, &mut Trial::new(trial));
     let run_masked = |stand_in| {
         let mut masked = values.clone();
         masked.iter_mut().for_each(|layer| secret::mask(layer, stand_in));
@@ -210,7 +190,8 @@ pub(crate) fn reproducibly(call: &ChartCall) -> Checked<Vec<Node>> {
         false => problems,
     })?;
     let varying = effects.iter().find(|effect| effect.kind != EffectKind::Lookup);
-    if (varying.is_some() || !call.release.name_template.is_empty())
+    if !may_vary
+        && (varying.is_some() || !call.release.name_template.is_empty())
         && (1..TRIALS).any(|trial| !run(&values, trial).is_ok_and(|(other, _)| other == documents))
     {
         let place = varying.and_then(|effect| effect.chain.first());

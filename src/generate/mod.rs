@@ -4,6 +4,7 @@
 //! CRDs, nesting, and loops between generators that read each other's output.
 
 mod adopted;
+mod argocd;
 mod charts;
 mod crds;
 mod expand;
@@ -14,11 +15,14 @@ mod kustomize_host;
 mod loops;
 mod namespaces;
 mod policies;
+mod trial;
 
+pub(crate) use adopted::ROOT_UNIT;
+pub(crate) use argocd::{ArgoCd, application_for};
 pub(crate) use charts::{ChartContext, HelmSettings, HelmTools};
 pub(crate) use crds::{Crds, unseen_crds};
 pub(crate) use expand::{Expanded, expand, prefetch};
-pub(crate) use flux::{Flux, FluxSources};
+pub(crate) use flux::{Flux, FluxSources, kustomization_for, source_for_bundles, source_for_root};
 pub(crate) use generator::{Destination, Generator, Generators, Record};
 #[cfg(test)]
 pub(crate) use generator::{Expansion, Request};

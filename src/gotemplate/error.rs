@@ -23,6 +23,8 @@ pub(crate) enum ErrorKind {
     Execution,
     /// A field was read from a value that is nil.
     NilField,
+    /// A map lacks a key, and the run was told to fail on that.
+    MissingKey,
     /// The template failed on purpose, in its author's words.
     Raised,
     Limit(Bound),

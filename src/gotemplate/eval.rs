@@ -6,7 +6,7 @@ use super::function::Special;
 use super::syntax::literal::Number;
 use super::syntax::{Body, Command, Invocation, Loop, Node, Operand, Pipeline, Source, Span, Term, Variable};
 use super::value::{Entry, Str, Value};
-use super::{Error, ErrorKind, Function, Param, Result, Run, fmt};
+use super::{Error, ErrorKind, Function, MissingKey, Param, Result, Run, fmt};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Flow {
@@ -36,6 +36,11 @@ impl Arguments<'_> {
 #[cold]
 fn fault(source: &Source, span: Span, error: impl Into<Error>) -> Error {
     error.into().at(source.locate(span))
+}
+
+#[cold]
+fn no_entry(source: &Source, span: Span, key: &Str) -> Error {
+    fault(source, span, Error::new(ErrorKind::MissingKey, format!("map has no entry for key {key:?}")))
 }
 
 impl Run<'_> {
@@ -298,7 +303,13 @@ impl Run<'_> {
             return self.call(source, method, Some(receiver), dot, arguments);
         }
         let found = match receiver {
-            Value::Map(map) => Some(self.read(map, name).unwrap_or_else(|| map.of().element.zero())),
+            Value::Map(map) => Some(match (self.read(map, name), self.missing_key) {
+                (Some(value), _) => value,
+                (None, MissingKey::Zero) => map.of().element.zero(),
+                (None, MissingKey::Invalid) => Value::Missing,
+                (None, MissingKey::Error) => return Err(no_entry(source, span, name)),
+            }),
+            Value::Missing if self.missing_key == MissingKey::Error => return Err(no_entry(source, span, name)),
             Value::Missing => return Ok(Value::Missing),
             Value::Nil => {
                 let message = format!("nil pointer evaluating interface {{}}.{name}");

@@ -30,6 +30,6 @@ pub(crate) use budget::{Bound, Budget, Limits};
 pub(crate) use error::{Error, ErrorKind, Location, Result, or_else};
 pub(crate) use function::{Function, Functions, Param, function};
 pub(crate) use host::{Call, Effect, EffectKind, Host};
-pub(crate) use run::{Run, Set};
+pub(crate) use run::{MissingKey, Run, Set};
 pub(crate) use syntax::Template;
 pub(crate) use trace::LineOrigin;

@@ -28,11 +28,22 @@ impl<'a> Set<'a> {
     }
 }
 
+/// What reading a key that a map lacks gives: Go's option `missingkey`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum MissingKey {
+    /// Go's default: no value, whose own fields are no value either.
+    Invalid,
+    /// Helm's choice.
+    Zero,
+    Error,
+}
+
 pub(crate) struct Run<'a> {
     set: &'a Set<'a>,
     functions: &'a Functions,
     pub host: &'a mut dyn Host,
     pub budget: Budget,
+    pub missing_key: MissingKey,
     /// Text that is being run as a template. Its definitions hide those of the set.
     inline: Vec<Rc<Template>>,
     pub(super) out: Vec<u8>,
@@ -56,6 +67,7 @@ impl<'a> Run<'a> {
             functions,
             host,
             budget: Budget::new(limits),
+            missing_key: MissingKey::Zero,
             inline: Vec::new(),
             out: Vec::new(),
             variables: Vec::new(),

@@ -102,6 +102,8 @@ pub(crate) struct Output {
     pub attempts: Vec<Attempt>,
     /// Every file of the source that was read, some of them more than once. A chart is named by its directory.
     pub files: Vec<FileName>,
+    /// Whether any `helmCharts` were rendered.
+    pub has_charts: bool,
 }
 
 impl Output {

@@ -61,7 +61,7 @@ use self::layer::Layer;
 pub(crate) use self::local_only::LocalOnly;
 use self::object::Object;
 use self::report::Report;
-use crate::diagnostic::{Checked, Diagnostic, Origin};
+use crate::diagnostic::{Checked, Origin};
 use crate::source::Source;
 use crate::yaml::{Node, Style};
 
@@ -146,16 +146,7 @@ impl Engine<'_> {
         };
         let objects = finish::finish(gathered.objects, &gathered.tables, &gathered.vars, &wishes, &mut report)?;
         report.remove_repeats();
-        Ok(Output { objects, warnings: report.warnings, attempts: report.attempts, files: report.files })
+        let Report { warnings, attempts, files, has_charts, .. } = report;
+        Ok(Output { objects, warnings, attempts, files, has_charts })
     }
-}
-
-/// One strategic-merge patch, with kustomize's merge keys. `None` if it deletes the object.
-#[cfg_attr(not(test), allow(dead_code, reason = "for the Flux and Argo CD generators"))]
-pub(crate) fn strategic_merge(
-    object: Node,
-    patch: &Node,
-    warnings: &mut Vec<Diagnostic>,
-) -> Result<Option<Node>, Diagnostic> {
-    patch::merge(object, patch, &schema::Schemas::default(), warnings)
 }

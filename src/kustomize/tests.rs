@@ -171,13 +171,6 @@ fn a_component_for_several_sets_may_miss_and_changes_nothing_else() {
     assert_eq!(manifests, [odd.clone(), node(&WEB.replace("replicas: 1", "replicas: 4")), odd]);
 }
 
-#[test]
-fn strategic_merge_works_alone() {
-    let patch = node("spec: {replicas: null, template: {spec: {containers: [{name: side}]}}}");
-    let expected = WEB.replace("  replicas: 1\n", "").replace("[{name: main", "[{name: side}, {name: main");
-    assert_eq!(strategic_merge(node(WEB), &patch, &mut Vec::new()), Ok(Some(node(&expected))));
-}
-
 struct Remote(Memory);
 
 impl Repository for &Remote {

@@ -5,7 +5,7 @@
 use std::sync::Arc;
 
 use super::contents::Contents;
-use super::kustomization::{self, keep_revisions};
+use super::kustomization;
 use crate::diagnostic::Checked;
 use crate::kustomize::{Built, Engine};
 use crate::project::{BundleDirectory, Environment, PathTemplate};
@@ -100,6 +100,6 @@ fn update(resource: &mut Resource, Built { manifest, revisions, .. }: Built, tok
             Some(Arc::new(Provenance { release: made_by.release.clone(), tokens, sources: made_by.sources.clone() }));
     }
     if revisions.len() > 1 {
-        keep_revisions(resource, revisions);
+        resource.keep_revisions(revisions);
     }
 }

@@ -3,9 +3,9 @@
 use super::contents::Contents;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::kustomize::{Built, Engine};
-use crate::resource::{Resource, Revision, is_sops_document, secret};
+use crate::resource::is_sops_document;
 use crate::source::Source;
-use crate::yaml::{self, Dialect, Exposure, Node};
+use crate::yaml::{self, Dialect, Node};
 
 /// Its objects count as authored.
 pub(super) fn build(engine: &Engine, directory: &str, bundle: &str, contents: &mut Contents) {
@@ -38,7 +38,7 @@ pub(super) fn add(
     let first = contents.resources.len();
     contents.add(vec![manifest], bundle);
     if let [resource] = &mut contents.resources[first..] {
-        keep_revisions(resource, revisions);
+        resource.keep_revisions(revisions);
     }
 }
 
@@ -47,15 +47,4 @@ fn own_text(source: &dyn Source, manifest: &Node) -> Option<String> {
     let file = manifest.origin.file_name()?;
     let text = String::from_utf8(source.read(file).ok()?).ok()?;
     (yaml::parse_file(file, text.as_bytes()).ok()? == std::slice::from_ref(manifest)).then_some(text)
-}
-
-/// Adds to those that it has. The first of a further build is the last of the one before.
-pub(super) fn keep_revisions(resource: &mut Resource, mut revisions: Vec<Revision>) {
-    for revision in &mut revisions {
-        secret::mark_values(&mut revision.manifest, &resource.identity, |_| Exposure::Secret);
-    }
-    resource.revisions = match resource.revisions.take() {
-        Some(earlier) => Some(earlier.iter().cloned().chain(revisions.into_iter().skip(1)).collect()),
-        None => (!revisions.is_empty()).then(|| revisions.into()),
-    };
 }

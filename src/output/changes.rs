@@ -12,7 +12,7 @@ use crate::diagnostic::{Checked, Code, Diagnostic, Origin};
 use crate::project::INDEX_FILE;
 use crate::render::Rendering;
 use crate::source::EntryKind;
-use crate::units::{Baseline, Records, Unit, UnitId};
+use crate::units::{Baseline, REVIEW_ONLY, Records, Unit, UnitId};
 
 pub(crate) struct Changes<'r> {
     pub units: Vec<UnitChanges<'r>>,
@@ -202,7 +202,7 @@ fn case_only_renames(tree: Tree, rendering: &Rendering) -> Vec<Diagnostic> {
 pub(super) fn kustomization(records: &Records, is_for_review: bool) -> String {
     let mut text = "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\nresources:".to_owned();
     if is_for_review {
-        return text + "\n- this-unit-is-for-review-only-and-must-not-be-applied\n";
+        return format!("{text}\n- {REVIEW_ONLY}\n");
     }
     text.push_str(if records.is_empty() { " []\n" } else { "\n" });
     records.keys().for_each(|name| text.extend(["- ", name, "\n"]));

@@ -6,9 +6,9 @@
 use std::collections::BTreeSet;
 
 use crate::diagnostic::{Code, Diagnostic, Origin};
+pub(super) use crate::units::KUSTOMIZATION;
 use crate::units::{FileRecord, Records};
 
-pub(super) const KUSTOMIZATION: &str = "kustomization.yaml";
 const HEADER: &str = "parbake-index";
 const VERSION: &str = "1";
 

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::bundles::{BundleDirectory, glob};
-use super::file::{DeferTo, EnvironmentFile, HelmEngine, Paths, ProjectFile, Strictness, Unresolved};
+use super::deploy::{DEPLOY_UNIT, Deploy};
+use super::file::{DeferTo, EnvironmentFile, HelmEngine, Paths, ProjectFile, Strictness, Tool, Unresolved};
 use super::path_template::PathTemplate;
 use super::warnings::Warnings;
 use super::{check_directory_name, inside_project, invalid};
@@ -18,8 +19,9 @@ pub(crate) struct Environment {
     pub name: String,
     /// Positions in the project's bundles.
     pub bundles: Vec<usize>,
-    /// The directory at which it adopts a Flux repository.
-    pub flux: Option<Located<String>>,
+    /// The tool whose repository it adopts, and the path at which that starts.
+    pub adopted: Option<(Tool, Located<String>)>,
+    pub deploy: Option<Deploy>,
     pub resources: Vec<PathTemplate>,
     pub values: Vec<PathTemplate>,
     pub components: Vec<PathTemplate>,
@@ -39,9 +41,13 @@ pub(crate) struct Environment {
 }
 
 impl Environment {
-    /// Whether it takes a Flux repository as it is, and so has units that only a render finds.
+    /// Whether it takes a Flux or Argo CD repository as it is, and so has units that only a render finds.
     pub fn adopts(&self) -> bool {
-        self.flux.is_some()
+        self.adopted.is_some()
+    }
+
+    pub fn root(&self) -> Option<&Located<String>> {
+        self.adopted.as_ref().map(|(_, root)| root)
     }
 
     /// The paths that describe the cluster or serve all bundles, and so are no part of one.
@@ -100,6 +106,12 @@ pub(super) fn choose_bundles(
         environments.iter_mut().flat_map(|environment| environment.choose_bundles(all, problems)).collect();
     for environment in environments.iter() {
         problems.extend(super::bundles::clashes(environment.bundles.iter().map(|position| &all[*position])));
+        let is_taken = |name: &str| environment.bundles.iter().any(|at| all[*at].name.eq_ignore_ascii_case(name));
+        if let Some(deploy) = environment.deploy.as_ref().filter(|_| is_taken(DEPLOY_UNIT)) {
+            let problem =
+                invalid(deploy.origin, format!("`deploy` needs the name `{DEPLOY_UNIT}`, which a bundle has"));
+            problems.push(problem.with_hint("rename that bundle"));
+        }
         if !environment.adopts() {
             problems.extend(environment.warnings.unknown_bundles(all.iter().map(|bundle| bundle.name.as_str())));
         }
@@ -160,6 +172,14 @@ fn settle(
     let kube_version = own.kube_version.as_ref().or(defaults.kube_version.as_ref());
     problems.extend(kube_version.and_then(|version| check_kube_version(version).err()));
     let warnings = own.warnings.as_ref().or(defaults.warnings.as_ref()).map(|file| Warnings::new(file, problems));
+    let (adopted, deploy) = (adopted(name, own, defaults), own.deploy.as_ref().or(defaults.deploy.as_ref()));
+    let adopted = adopted.map_err(|problem| problems.push(problem)).ok().flatten();
+    let deploy = deploy.and_then(|deploy| Deploy::new(deploy, name, file).map_err(|it| problems.push(it)).ok());
+    if let Some(((tool, _), deploy)) = adopted.as_ref().zip(deploy.as_ref()).filter(|((tool, _), it)| *tool != it.tool)
+    {
+        let message = format!("{} cannot deploy what it adopts from {}", deploy.tool.name(), tool.name());
+        problems.push(invalid(deploy.origin, message).with_hint("name the repository's own tool under `with`"));
+    }
     let mut template = |authored, placeholders| {
         PathTemplate::new(authored, name, placeholders).map_err(|problem| problems.push(problem)).ok()
     };
@@ -168,13 +188,13 @@ fn settle(
     let schemas = own.schemas.as_ref().or(defaults.schemas.as_ref()).or(file.schemas.as_ref()).into_iter().flatten();
     let components = own.components.as_ref().or(defaults.components.as_ref()).into_iter().flatten();
     let libraries = own.libraries.as_ref().or(defaults.libraries.as_ref()).into_iter().flatten();
-    let flux = own.flux.as_ref().or(defaults.flux.as_ref()).and_then(|path| template(path, &["env"][..]));
     // Without `bundles` the project is one bundle, which would hold the adopted files a second time.
-    let no_bundles = (flux.is_some() && file.bundles.is_none()).then(Vec::new);
+    let no_bundles = (adopted.is_some() && file.bundles.is_none()).then(Vec::new);
     Environment {
         name: name.to_owned(),
         bundles: Vec::new(),
-        flux: flux.map(|root| Located { value: root.path, origin: root.origin }),
+        adopted,
+        deploy,
         resources: resources.filter_map(|path| template(path, &["env"][..])).collect(),
         values: values.filter_map(|path| template(path, &["env", "bundle"])).collect(),
         components: components.filter_map(|path| template(path, &["env"])).collect(),
@@ -191,6 +211,25 @@ fn settle(
         schemas: schemas.filter_map(|path| template(path, &["env"])).collect(),
         bundle_patterns: own.bundles.clone().or_else(|| defaults.bundles.clone()).or(no_bundles),
     }
+}
+
+fn adopted(
+    name: &str,
+    own: &EnvironmentFile,
+    defaults: &EnvironmentFile,
+) -> Result<Option<(Tool, Located<String>)>, Diagnostic> {
+    let chosen = if own.flux.is_some() || own.argocd.is_some() { own } else { defaults };
+    let (tool, root) = match (&chosen.flux, &chosen.argocd) {
+        (None, None) => return Ok(None),
+        (Some(root), None) => (Tool::Flux, root),
+        (None, Some(root)) => (Tool::Argocd, root),
+        (Some(_), Some(second)) => {
+            let problem = invalid(second.origin, "an environment has either `flux` or `argocd`");
+            return Err(problem.with_hint("give each tool an environment of its own"));
+        }
+    };
+    let PathTemplate { path, origin, .. } = PathTemplate::new(root, name, &["env"])?;
+    Ok(Some((tool, Located { value: path, origin })))
 }
 
 fn check_kube_version(version: &Located<Text>) -> Result<(), Diagnostic> {

@@ -104,6 +104,9 @@ pub(crate) struct EnvironmentFile {
     pub bundles: Option<Paths>,
     /// The path that `flux bootstrap` was given. The environment is then all that Flux would apply from it.
     pub flux: Option<Located<String>>,
+    /// A file or directory with the root Applications. The environment is then all that Argo CD would apply from them.
+    pub argocd: Option<Located<String>>,
+    pub deploy: Option<Located<DeployFile>>,
     /// Files and directories of resources that selectors may read, and that are never rendered.
     pub resources: Option<Paths>,
     /// Files of plain data values, lowest first. A path with `{env}` or `{bundle}` may be absent.
@@ -127,6 +130,39 @@ pub(crate) struct EnvironmentFile {
     pub validate: Option<Strictness>,
     /// Directories of JSON Schemas for custom kinds, each in `<group>/<kind>_<version>.json`.
     pub schemas: Option<Paths>,
+}
+
+/// Writes the objects that make Argo CD or Flux deploy the output.
+#[derive(Clone, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct DeployFile {
+    pub with: Tool,
+    /// The address from which the tool reads the output.
+    pub repository: Located<String>,
+    /// The branch that has the output. The default is `rendered/{env}`.
+    pub branch: Option<Located<Text>>,
+    /// The environment's directory on that branch. The default is where `commit` or `render` puts it.
+    pub path: Option<Located<String>>,
+    /// Merged into each bundle's Application or Kustomization. Its text may hold `{env}` and `{bundle}`.
+    pub template: Option<Node>,
+    /// Merged into Flux's GitRepository. Its text may hold `{env}`.
+    pub source_template: Option<Node>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Tool {
+    Argocd,
+    Flux,
+}
+
+impl Tool {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Argocd => "Argo CD",
+            Self::Flux => "Flux",
+        }
+    }
 }
 
 /// What becomes of a selector that finds no value.

@@ -1,6 +1,7 @@
 //! What `parbake.yaml` says: the bundles, the environments, and where the output goes.
 
 mod bundles;
+mod deploy;
 #[cfg(feature = "cli")]
 pub(crate) mod discover;
 mod environment;
@@ -10,8 +11,9 @@ mod sources;
 mod warnings;
 
 pub(crate) use bundles::BundleDirectory;
+pub(crate) use deploy::{DEFAULT_BRANCH, DEPLOY_UNIT, Deploy};
 pub(crate) use environment::{Environment, PARAM_FLAG};
-pub(crate) use file::{DeferTo, HelmEngine, ProjectFile, Strictness, Unresolved};
+pub(crate) use file::{DeferTo, HelmEngine, ProjectFile, Strictness, Tool, Unresolved};
 pub(crate) use path_template::PathTemplate;
 pub(crate) use sources::{SourceEntry, SourceTarget};
 
@@ -83,7 +85,7 @@ impl Project {
         project.environments = environment::settle_all(&file, &overrides.params, &mut problems);
         let facts = project.environments.iter().flat_map(Environment::fact_paths);
         project.reserved.extend(facts.map(|template| template.path.clone()));
-        let roots = project.environments.iter().filter_map(|environment| environment.flux.as_ref());
+        let roots = project.environments.iter().filter_map(Environment::root);
         project.reserved.extend(roots.map(|root| root.value.clone()));
 
         let root = [yaml::Node::new(".", origin)];
@@ -106,16 +108,17 @@ impl Project {
         Ok(project)
     }
 
-    /// For a revision from before the project file: Flux deployed it all the same, but none of the bundles.
+    /// For a revision from before the project file: its tool deployed it all the same, but none of the bundles.
     pub fn adopted_part_in(mut self, earlier: &dyn Source) -> Self {
         let is_there = |path: &str| !matches!(earlier.kind(path), Ok(None));
-        self.environments.retain(|environment| environment.flux.as_ref().is_some_and(|root| is_there(root)));
+        self.environments.retain(|environment| environment.root().is_some_and(|root| is_there(root)));
         self.bundles.clear();
         for environment in &mut self.environments {
             environment.bundles.clear();
             environment.resources.retain(|facts| is_there(&facts.path));
             environment.validate = Strictness::Off;
             environment.schemas.clear();
+            environment.deploy = None;
             environment.components.retain(|component| is_there(&component.path));
         }
         self

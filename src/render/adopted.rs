@@ -2,8 +2,9 @@
 
 use std::borrow::Cow;
 
-use crate::diagnostic::{Code, Diagnostic, Severity};
+use crate::diagnostic::{Code, Diagnostic, Severity, listed};
 use crate::evaluate::{Outcome, State};
+use crate::project::Tool;
 use crate::resource::{Adoption, Resource, mark_open_variables};
 use crate::yaml::{Exposure, Node};
 
@@ -24,17 +25,22 @@ pub(super) fn weigh(resource: &Resource, problem: Diagnostic) -> Diagnostic {
     if is_in_doubt { problem.with_severity(Severity::Warning) } else { problem }
 }
 
-/// The tool builds from the sources, and so never sees what parbake adds to them.
-pub(super) fn not_deployed(resource: &Resource, outcome: &Outcome) -> Option<Diagnostic> {
-    let is_changed = match &outcome.state {
+/// Whether parbake changes what the tool would build from the sources.
+pub(super) fn is_changed(resource: &Resource, outcome: &Outcome) -> bool {
+    match &outcome.state {
         _ if resource.adoption == Adoption::No => false,
         State::Ready(manifest) => resource.is_changed_by_component || *manifest != resource.node,
         State::Deferred(_) | State::Consumed(_) => true,
         State::Values(_) | State::Busy | State::Failed => false,
-    };
-    is_changed.then(|| {
-        let message = format!("parbake changes {}, but Flux applies it as it is written", resource.identity);
-        Diagnostic::warning(Code::NotDeployed, resource.origin(), message)
-            .with_hint("move it to a bundle, whose output is deployed; or write the value out")
-    })
+    }
+}
+
+/// The warning for the `changed` objects of a unit that is not deployed from the output.
+pub(super) fn not_deployed(changed: &[&Resource], tool: Tool) -> Option<Diagnostic> {
+    let names = listed(changed.iter().map(|resource| &resource.identity));
+    let message = format!("parbake changes {names}, but {} applies what the sources say", tool.name());
+    let warning = Diagnostic::warning(Code::NotDeployed, changed.first()?.origin(), message);
+    Some(
+        warning.with_hint("write the change into the sources, or have the unit deployed from the output with `deploy`"),
+    )
 }

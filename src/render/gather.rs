@@ -5,11 +5,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::job::Job;
 use super::output::EnvironmentResult;
 use super::rendering::Rendering;
-use super::warnings;
+use super::{deploy, warnings};
 use crate::diagnostic::{Code, Diagnostic, Origin, listed, suggest};
 use crate::fetch::{Pins, Sources};
+use crate::generate::ROOT_UNIT;
 use crate::load::unused::{self, Usage};
-use crate::project::Project;
+use crate::project::{DEPLOY_UNIT, Project};
 use crate::source::path;
 use crate::units::{Health, UnitId};
 
@@ -84,6 +85,9 @@ pub(super) fn gather(
         None => true,
     };
     rendering.stale.retain(is_gone);
+    if !rendering.stale.is_empty() {
+        rendering.warn(deploy::dangling_in_files(job.project, job.source));
+    }
     if let Some(problem) = emptied_project(job, &rendering).or_else(|| vanished_bundle(job, &rendering)) {
         fail_all(&mut rendering, problem);
     }
@@ -136,8 +140,10 @@ fn withhold_values_files(project: &Project, usage: &Usage, diagnostics: &mut [Di
 
 fn unknown_releases(job: Job, rendering: &Rendering) -> Vec<Diagnostic> {
     let statuses = rendering.units.iter().flat_map(|unit| &unit.statuses);
+    let is_generator = |kind: &str| matches!(kind, "HelmRender" | "Kustomization" | "Application" | "ApplicationSet");
     let releases =
-        statuses.filter(|status| status.identity.kind == "HelmRender").map(|status| status.identity.name.as_str());
+        statuses.filter(|status| is_generator(&status.identity.kind)).map(|status| status.identity.name.as_str());
+    let releases = releases.chain(job.project.environments.iter().any(|it| it.adopts()).then_some(ROOT_UNIT));
     let unknown = job
         .options
         .recreate
@@ -152,12 +158,14 @@ fn unknown_releases(job: Job, rendering: &Rendering) -> Vec<Diagnostic> {
 
 fn stale_units(job: Job, rendering: &Rendering) -> Vec<UnitId> {
     let project = job.project;
+    let with_deploy_unit = project.environments.iter().filter(|it| it.deploy.is_some() && !it.bundles.is_empty());
     let current: FxHashSet<(&str, &str)> = project
         .environments
         .iter()
         .flat_map(|environment| {
             environment.bundles.iter().map(|position| (&*environment.name, &*project.bundles[*position].name))
         })
+        .chain(with_deploy_unit.map(|environment| (&*environment.name, DEPLOY_UNIT)))
         .chain(rendering.units.iter().map(|unit| (&*unit.id.environment, &*unit.id.bundle)))
         .collect();
     let stored = job.baseline.into_iter().flat_map(|baseline| baseline.units().keys());

@@ -5,7 +5,9 @@
 
 mod adopted;
 mod before;
+mod checkers;
 mod deferral;
+mod deploy;
 mod environment;
 mod gather;
 mod job;

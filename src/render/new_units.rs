@@ -24,7 +24,7 @@ impl UnitNames {
         destination: Destination,
     ) -> Option<UnitIndex> {
         let parent = catalog.object(generator).unit?;
-        let Destination::Unit { name, review, .. } = destination else { return Some(parent) };
+        let Destination::Unit { name, review, cluster, .. } = destination else { return Some(parent) };
         if let Some(other) = self.0.get(&name.to_lowercase()).map(|other| &catalog.units()[*other].about) {
             let owner = other.made_by.map_or(other.directory.clone(), |id| catalog.resource(id).identity.to_string());
             let message = format!("its unit `{name}` would share a directory with that of {owner}");
@@ -41,6 +41,7 @@ impl UnitNames {
             rank: *rank,
             is_chosen,
             made_by,
+            cluster,
             review,
             problems: Vec::new(),
         });

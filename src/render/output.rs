@@ -3,22 +3,23 @@
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
+use super::checkers::Checkers;
 use super::deferral::Deferrer;
+use super::deploy::Deployment;
 use super::job::Shared;
 use super::load_scope::LoadScope;
 use super::product::product;
 use super::rounds::Rounds;
 use super::selection::Choice;
-use super::warnings;
+use super::{adopted, warnings};
 use crate::assemble::{self, Assembled, Dependencies, ReleaseRecord, Rules};
-use crate::catalog::{self, ByUnit, Catalog, ObjectId, UnitIndex, View};
+use crate::catalog::{self, ByUnit, Catalog, ObjectId, UnitIndex};
 use crate::diagnostic::Diagnostic;
 use crate::evaluate::{self, Evaluation, Generation, Plan, State, Traces};
 use crate::generate::unseen_crds;
 use crate::load::unused::Usage;
 use crate::resource::Adoption;
 use crate::units::{Unit, UnitId};
-use crate::validate::{Checker, SchemaSources};
 
 pub(super) struct EnvironmentResult {
     pub name: String,
@@ -50,16 +51,7 @@ pub(super) fn finish(
         // Without a baseline the output is a stream. What is deployed already must render, to be compared with its repair.
         kustomize_builds: job.baseline.is_some() && !job.options.is_as_deployed,
     };
-    let everything = Box::new(|| catalog.resources(View::All).collect());
-    let (facts, kinds) = (catalog.facts().collect(), Box::new(|| catalog.kinds()));
-    let checker = Checker::new(SchemaSources {
-        environment,
-        source: job.source,
-        schemas: &shared.schemas,
-        facts,
-        everything,
-        kinds,
-    });
+    let checkers = Checkers::new(shared, environment, catalog);
 
     let keeps_traces = job.options.keeps_traces;
     let (evaluation, mut products) =
@@ -67,15 +59,21 @@ pub(super) fn finish(
             let deferrer =
                 Deferrer { evaluation, defer_to: environment.defer_to, is_as_deployed: job.options.is_as_deployed };
             let audit = rounds.records.get(&id).map(|record| record.audit.clone()).unwrap_or_default();
-            catalog.is_chosen(id).then(|| product(&deferrer, &checker, rules.kustomize_builds, id, outcome, audit))
+            catalog.is_chosen(id).then(|| {
+                let checker = checkers.of(catalog.cluster_of(id));
+                let is_changed = adopted::is_changed(catalog.resource(id), outcome);
+                (product(&deferrer, checker, rules.kustomize_builds, id, outcome, audit), is_changed)
+            })
         });
+    let changed: Vec<_> =
+        products.iter_enumerated().filter(|(_, it)| matches!(it, Some((_, true)))).map(|(id, _)| id).collect();
 
     let chosen = catalog.units().iter_enumerated().filter(|(_, unit)| unit.about.is_chosen);
     let take_products = |(index, unit): (UnitIndex, &catalog::Unit)| {
         // In the order of their generators, whichever round each was expanded in.
         let mut ids = unit.objects.clone();
         ids.sort_by_key(|id| catalog.object(*id).made_by);
-        (index, ids.into_iter().filter_map(|id| products[id].take()).collect())
+        (index, ids.into_iter().filter_map(|id| products[id].take()).map(|(product, _)| product).collect())
     };
     let parts: Vec<(_, Vec<_>)> = chosen.map(take_products).collect();
     let record_of = |id: ObjectId| {
@@ -89,7 +87,7 @@ pub(super) fn finish(
     let mut units: Vec<Assembled> = parts.into_par_iter().map(assemble).collect();
 
     let mut diagnostics =
-        [catalog.fact_problems().to_vec(), checker.finish(), loading_problems(scope, catalog)].concat();
+        [catalog.fact_problems().to_vec(), checkers.finish(), loading_problems(scope, catalog)].concat();
     diagnostics.extend(evaluate::problems(&evaluation));
     diagnostics.extend(rounds.unused_policies(catalog));
     diagnostics.extend(unseen_crds(catalog, rounds.records.iter().map(|(id, record)| (*id, &record.missed_apis))));
@@ -99,6 +97,9 @@ pub(super) fn finish(
     diagnostics.extend(rounds.generators.0.iter().flat_map(|generator| generator.check(catalog)));
     let dependencies = dependencies(&evaluation, rounds);
     diagnostics.extend(assemble::settle_health(&rules, &mut units, &dependencies, job.options.keep_going));
+    let deployment = Deployment { job, environment, rounds, context, checkers: &checkers };
+    let deploy_unit = deployment.run(&mut units, &changed, &mut diagnostics);
+    let mut units: Vec<_> = units.into_iter().map(|assembled| assembled.unit).chain(deploy_unit).collect();
     warnings::settle_in_environment(job, environment, catalog, &mut diagnostics, &mut units);
 
     let traces =
@@ -110,7 +111,7 @@ pub(super) fn finish(
     if shared.may_leak {
         std::mem::forget(evaluation);
     }
-    let units = units.into_iter().map(|assembled| assembled.unit).inspect(log_statuses).collect();
+    units.iter().for_each(log_statuses);
     EnvironmentResult {
         name: environment.name.clone(),
         units,

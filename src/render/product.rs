@@ -49,7 +49,6 @@ pub(super) fn product(
     let validated = verdict.as_ref().map(|verdict| verdict.has_schema);
     let forbidden_changes = verdict.unwrap_or_default().forbidden_changes;
     findings.problems.extend(faults.into_iter().map(|fault| adopted::weigh(resource, fault)));
-    findings.problems.extend(adopted::not_deployed(resource, outcome));
     let problems = findings.into_problems(kustomize_builds);
     let (status, message) = match problems.iter().find(|problem| problem.is_error()).map(Diagnostic::message) {
         Some(error) => (Status::Unhealthy, error.to_owned()),

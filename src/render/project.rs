@@ -2,17 +2,20 @@
 
 use rayon::prelude::*;
 
-use super::environment;
 use super::gather::gather;
 use super::job::{Job, Shared};
 use super::kustomizations::Kustomizations;
 use super::rendering::Rendering;
 use super::selection::Choice;
+use super::{deploy, environment};
 use crate::fetch::Sources;
-use crate::generate::{ChartContext, Flux, FluxSources, Generator, Generators, HelmRender, HelmSettings, HelmTools};
+use crate::generate::{
+    ArgoCd, ChartContext, Flux, FluxSources, Generator, Generators, HelmRender, HelmSettings, HelmTools,
+};
 use crate::helm::Helm;
 use crate::load::{self, BundleCache};
 use crate::overrun::OverrunBudget;
+use crate::project::Tool;
 use crate::ytt;
 
 impl Job<'_> {
@@ -32,6 +35,10 @@ impl Job<'_> {
             Ok(sources) => sources,
             Err(problems) => return Rendering::failed(problems),
         };
+        let mut deploys = chosen.iter().filter_map(|choice| choice.environment.deploy.as_ref());
+        if let Some(problem) = deploys.find_map(|setting| deploy::check(setting, &sources)) {
+            return Rendering::failed(problem.into());
+        }
         let (budget, template_limits) =
             (OverrunBudget::new(options.limits.run_time), ytt::Limits::from(&options.limits));
         let inputs = load::Inputs {
@@ -71,10 +78,14 @@ impl Job<'_> {
 
         let render_once = |choice: &Choice, facts: Option<load::Contents>, traces| {
             let charts = ChartContext::new(&helm, self.helm_settings(&sources, traces), choice.environment);
-            let flux = choice.environment.flux.as_ref().map(|root| Flux::new(&flux_sources, &charts, root));
+            let adopted: Option<Box<dyn Generator>> = match &choice.environment.adopted {
+                Some((Tool::Flux, root)) => Some(Box::new(Flux::new(&flux_sources, &charts, root))),
+                Some((Tool::Argocd, root)) => Some(Box::new(ArgoCd::new(&charts, root, &self.project.output))),
+                None => None,
+            };
             let releases = HelmRender(&charts);
             let mut generators = [&[&releases as &dyn Generator], more].concat();
-            generators.extend(flux.as_ref().map(|flux| flux as &dyn Generator));
+            generators.extend(adopted.as_deref());
             let facts = facts.unwrap_or_else(|| load::facts(inputs, choice.environment));
             kustomizations.with_engine(choice.environment, |engine| {
                 environment::render(&shared, choice, Generators(&generators), engine, facts)

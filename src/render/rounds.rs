@@ -193,7 +193,7 @@ impl<'a> Rounds<'a> {
         held.sort_by_key(|expanded| expanded.id);
         let policies = self.policies.as_ref().unwrap_or(&none);
         let (_, previews) = generate::previews(waiting, self.generators, self.context(catalog), policies);
-        let pending = held.iter().chain(&previews).map(|expanded| (expanded.id, &expanded.objects[..]));
+        let pending = held.iter().chain(&previews);
         let (crds, mut outdated) = (Crds::gather(catalog, pending, self.previous), Vec::new());
         for expanded in held {
             let (id, settlements) = (expanded.id, self.held_settlements.remove(&expanded.id).unwrap_or_default());
@@ -295,7 +295,8 @@ impl<'a> Rounds<'a> {
     /// Only known once every generator has got as far as its chart.
     pub fn unused_policies(&self, catalog: &Catalog) -> Vec<Diagnostic> {
         let generators = catalog.objects().indices().filter(|id| catalog.object(*id).is_generator);
-        let is_release = |id: &ObjectId| catalog.resource(*id).identity.kind.starts_with("Helm");
+        let has_chart = |id: &ObjectId| self.records.get(id).is_some_and(|record| record.chart.is_some());
+        let is_release = |id: &ObjectId| catalog.resource(*id).identity.kind.starts_with("Helm") || has_chart(id);
         let charts = generators.filter(is_release).map(|id| self.records.get(&id)?.chart.as_deref());
         let charts: Option<BTreeSet<_>> = charts.collect();
         match (&self.policies, charts) {

@@ -1,12 +1,11 @@
 //! Drops the warnings that an environment allows, and with `deny` makes errors of the rest.
 
 use super::job::Job;
-use crate::assemble::Assembled;
 use crate::catalog::{Catalog, Unit};
 use crate::diagnostic::{Diagnostic, Origin, Severity};
 use crate::project::Environment;
 use crate::source::path;
-use crate::units::Health;
+use crate::units::{self, Health};
 
 fn lies_in(problem: &Diagnostic, directory: &str) -> bool {
     problem.file().is_some_and(|file| path::below(directory, file).is_some())
@@ -27,7 +26,7 @@ pub(super) fn settle_in_environment(
     environment: &Environment,
     catalog: &Catalog,
     diagnostics: &mut Vec<Diagnostic>,
-    units: &mut [Assembled],
+    units: &mut [units::Unit],
 ) {
     let concerns = |problem: &Diagnostic, unit: &Unit| {
         let is_its_file = |id| problem.file().is_some() && catalog.resource(id).origin().file == problem.origin().file;
@@ -42,7 +41,7 @@ pub(super) fn settle_in_environment(
     });
     if (job.options.denies_warnings || environment.warnings.denies) && !job.options.is_as_deployed && deny(diagnostics)
     {
-        units.iter_mut().for_each(|assembled| assembled.unit.health = Health::Failed);
+        units.iter_mut().for_each(|unit| unit.health = Health::Failed);
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod adoption;
 mod audit;
+pub(crate) mod cluster_secret;
 pub(crate) mod copies;
 pub(crate) mod document;
 mod embedded;
@@ -60,6 +61,8 @@ pub(crate) struct Resource {
     /// The SOPS file that it came from, which may only be written as it is.
     pub sops_file: Option<Arc<str>>,
     pub made_by: Option<Arc<Provenance>>,
+    /// Whether it was authored without a name.
+    pub has_made_up_name: bool,
     pub adoption: Adoption,
     /// Only noted for an adopted object, whose tool would not make that change.
     pub is_changed_by_component: bool,
@@ -124,6 +127,17 @@ impl Resource {
                 spec.get_mut(layer).into_iter().for_each(secret::mark_credentials);
             }
         }
+    }
+
+    /// Adds to those that it has. The first of a further build is the last of the one before.
+    pub fn keep_revisions(&mut self, mut revisions: Vec<Revision>) {
+        for revision in &mut revisions {
+            secret::mark_values(&mut revision.manifest, &self.identity, |_| Exposure::Secret);
+        }
+        self.revisions = match self.revisions.take() {
+            Some(earlier) => Some(earlier.iter().cloned().chain(revisions.into_iter().skip(1)).collect()),
+            None => (!revisions.is_empty()).then(|| revisions.into()),
+        };
     }
 
     /// Sets the namespace, right after the name.

@@ -4,6 +4,7 @@ pub(crate) const OWN_GROUP: &str = "parbake.dev";
 pub(crate) const OWN_API_VERSION: &str = "parbake.dev/v1alpha1";
 pub(crate) const VCF_GROUP: &str = "services.vcfa.broadcom.com";
 pub(crate) const RBAC_GROUP: &str = "rbac.authorization.k8s.io";
+pub(crate) const ARGO_GROUP: &str = "argoproj.io";
 pub(crate) const CRD_GROUP: &str = "apiextensions.k8s.io";
 pub(crate) const ADMISSION_GROUP: &str = "admissionregistration.k8s.io";
 pub(crate) const ADMISSION_POLICY: &str = "ValidatingAdmissionPolicy";

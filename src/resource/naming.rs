@@ -12,6 +12,7 @@ use crate::yaml::Node;
 /// to have it written into its manifest.
 pub(super) fn give_name(resource: &mut Resource, bundle: Option<&str>, warnings: &mut Vec<Diagnostic>) {
     let stem = authored_stem(resource);
+    resource.has_made_up_name = true;
     let is_suspect = bundle.is_some() && lost_its_name(resource, stem.is_some());
     resource.identity.name = made_up_name(resource, stem, bundle).into();
     warnings.extend(is_suspect.then(|| {

@@ -131,6 +131,7 @@ fn into_resource(mut node: Node, bundle: Option<&str>, warnings: &mut Vec<Diagno
         made_by: None,
         revisions: None,
         template_run: None,
+        has_made_up_name: false,
         adoption: Default::default(),
         is_changed_by_component: false,
     };

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::file_name;
 use super::record::{FileRecord, Records};
-use super::unit::{File, UnitId};
+use super::unit::{File, KUSTOMIZATION, REVIEW_ONLY, UnitId};
 use crate::diagnostic::Diagnostic;
 use crate::resource::{Identity, identity_of};
 use crate::source::{EntryKind, Source, unreadable};
@@ -87,6 +87,13 @@ impl<'a> Previous<'a> {
 
     pub fn records_of(&self, unit: &UnitId) -> Option<&'a Records> {
         self.baseline?.units().get(unit)
+    }
+
+    /// Whether it has this unit, and that is not for review only.
+    pub fn is_applicable(&self, unit: &UnitId) -> bool {
+        let listing =
+            self.baseline.filter(|_| self.records_of(unit).is_some()).and_then(|it| it.read(unit, KUSTOMIZATION));
+        listing.is_some_and(|listing| !listing.contains(REVIEW_ONLY))
     }
 
     /// The files that were made for a resource, other than its own.

@@ -7,4 +7,4 @@ mod unit;
 
 pub(crate) use baseline::{Baseline, Previous, parse_stored};
 pub(crate) use record::{FileRecord, Records};
-pub(crate) use unit::{File, Health, ResourceStatus, Status, Unit, UnitId};
+pub(crate) use unit::{File, Health, KUSTOMIZATION, REVIEW_ONLY, ResourceStatus, Status, Unit, UnitId};

@@ -22,6 +22,9 @@ pub(crate) struct FileRecord {
     /// The same by owner, for releases that share all of their files with others.
     #[serde(default, rename = "valuesOf", skip_serializing_if = "BTreeMap::is_empty")]
     pub values_of: BTreeMap<String, Vec<String>>,
+    /// Whether it is a generator that `deploy` has pointed at its unit.
+    #[serde(default, rename = "repointed", skip_serializing_if = "std::ops::Not::not")]
+    pub is_repointed: bool,
 }
 
 impl FileRecord {
@@ -44,6 +47,7 @@ impl FileRecord {
 
     /// Adds what only `other` says.
     pub fn absorb(&mut self, other: &Self) {
+        self.is_repointed |= other.is_repointed;
         for (owner, values) in &other.values_of {
             self.values_of.entry(owner.clone()).or_insert_with(|| values.clone());
         }

@@ -7,6 +7,11 @@ use serde::Serialize;
 use super::record::FileRecord;
 use crate::resource::{AuditEntry, Identity};
 
+/// The file that lists a unit's manifests.
+pub(crate) const KUSTOMIZATION: &str = "kustomization.yaml";
+/// What that file lists in a unit for review only.
+pub(crate) const REVIEW_ONLY: &str = "this-unit-is-for-review-only-and-must-not-be-applied";
+
 /// One bundle in one environment. It displays as its directory in the output.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct UnitId {

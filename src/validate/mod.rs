@@ -47,6 +47,7 @@ mod tests;
 mod values;
 
 pub(crate) use checker::Checker;
+pub(crate) use kinds::selects;
 pub(crate) use library::Schemas;
 pub(crate) use sources::SchemaSources;
 pub(crate) use subject::{Before, Subject};

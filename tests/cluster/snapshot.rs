@@ -456,3 +456,24 @@ fn only_parbakes_own_file_is_replaced() {
         assert!(!site.path("facts/snapshot.yaml").exists());
     }
 }
+
+#[test]
+fn of_a_cluster_secret_only_what_names_the_cluster_is_kept() {
+    let Some(site) = Site::new("hub") else { return };
+    let metadata = "name: east, labels: {argocd.argoproj.io/secret-type: cluster, tier: live}, annotations: {zone: b}";
+    let data = format!("stringData: {{name: east, server: 'https://east.example', config: {CANARY}}}");
+    site.apply(&[core("Secret", metadata, &data), password("name: other")]);
+    let url = "https://git.shop.example/fleet";
+    site.project(&format!("sources: [{{url: '{url}', path: .}}]\nenvironments: [{{name: live, argocd: set.yaml}}]"));
+    let name = "{{name}}-{{metadata.labels.tier}}-{{metadata.annotations.zone}}";
+    let spec = format!("destination: {{server: '{{{{server}}}}'}}, source: {{repoURL: '{url}', path: plain}}");
+    let spec = format!(
+        "spec: {{generators: [{{clusters: {{selector: {{matchLabels: {{tier: live}}}}}}}}], \
+         template: {{metadata: {{name: '{name}'}}, spec: {{{spec}}}}}}}"
+    );
+    site.write("set.yaml", object("argoproj.io/v1alpha1", "ApplicationSet", "name: all, namespace: hub", &spec));
+    site.write("plain/all.yaml", core("ConfigMap", "name: c, namespace: shop", ""));
+    let made = site.render_both_ways();
+    assert_eq!(made.get("Application", "east-live-b")["spec"]["destination"]["server"], "https://east.example");
+    assert!(!site.read(FILE).contains("last-applied") && !site.read(FILE).contains("other"));
+}

@@ -21,6 +21,7 @@ pub(super) fn resource_of(node: Node) -> Resource {
         made_by: None,
         revisions: None,
         template_run: None,
+        has_made_up_name: false,
         adoption: Default::default(),
         is_changed_by_component: false,
     }

@@ -7,6 +7,7 @@ use smol_str::SmolStr;
 use super::cut::{PathTail, cut, outline};
 use super::needs::{Fields, Query};
 use crate::resolve::underlay;
+use crate::resource::cluster_secret::{PUBLIC_KEYS, is_cluster_secret, public_annotations};
 use crate::resource::names::{LAST_APPLIED, MANAGED, OVERLAY_LABEL, OWN_API_VERSION};
 use crate::resource::{FieldPath, Identity, Kind, identity_of, secret};
 use crate::yaml::{self, Dialect, Node};
@@ -37,10 +38,18 @@ pub(super) fn withhold_secrets(object: &mut Node, secrets: SecretValues) {
     if !identity_of(object).is_secret() {
         return;
     }
+    let whole = (is_cluster_secret(object) && !is_managed(object)).then(|| object.clone());
     if secrets == SecretValues::Blank || is_managed(object) {
         object.get_mut("data").map(blank_values);
     }
     object.get_mut("metadata").and_then(|metadata| metadata.get_mut("annotations")).map(blank_values);
+    let Some(whole) = whole else { return };
+    for (key, value) in PUBLIC_KEYS.iter().filter_map(|key| Some((key, whole.at(&["data", key])?))) {
+        object.set_at(&["data", key], value.clone());
+    }
+    if whole.at(&["metadata", "annotations"]).is_some() {
+        object.set_at(&["metadata", "annotations"], public_annotations(&whole));
+    }
 }
 
 fn blank_values(map: &mut Node) {

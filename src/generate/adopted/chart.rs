@@ -11,7 +11,8 @@ use super::{Expandable, Made, Stop};
 use crate::diagnostic::{Checked, Code, Diagnostic};
 use crate::generate::charts::{self, ChartContext};
 use crate::generate::crds::ANY_API;
-use crate::gotemplate::{Call, Host};
+use crate::generate::trial::{TRIALS, Trial};
+use crate::gotemplate::{Call, EffectKind, Host};
 use crate::helm::engine::Capabilities;
 use crate::helm::spec::Hooks;
 use crate::helm::{self, Chart, Invocation, Policy, Rendered};
@@ -108,15 +109,17 @@ impl ChartRelease<'_> {
         let mut host = StandIns::default();
         let result = invocation.run(&values.supplied, &mut host);
         let again = |invocation: Invocation, values: &Node| invocation.run(values, &mut StandIns::default());
-        made.record.missed_apis = host.missed_apis;
+        made.record.missed_apis.extend(host.missed_apis);
         if self.chart.may_list_apis(&values.supplied) {
             made.record.missed_apis.insert(ANY_API.to_owned());
         }
         let mut rendered =
             invocation.hide_secrets(&values.supplied, result, &again).map_err(|problems| self.failure(problems))?;
+        // A unit that is for review anyway is spared the trials.
+        let is_made_up = self.adoption > Adoption::Exact
+            || (made.review.is_none() && varies(invocation, &values.supplied, &rendered));
         finish(&mut rendered)?;
         made.warnings.append(&mut rendered.warnings);
-        let is_made_up = !rendered.effects.is_empty() || self.adoption > Adoption::Exact;
         made.review_if(is_made_up, || {
             "its chart needs chance, the clock, `lookup` or a value that only the cluster has".to_owned()
         });
@@ -126,7 +129,7 @@ impl ChartRelease<'_> {
             let (release, sources) = (self.generator.identity.clone(), rendered.sources.remove(&object.identity));
             object.made_by = Some(Arc::new(Provenance { release, tokens: Vec::new(), sources }));
         }
-        made.objects = rendered.objects;
+        made.objects.append(&mut rendered.objects);
         Ok(())
     }
 
@@ -146,4 +149,16 @@ impl ChartRelease<'_> {
             None => Stop::Failed(problems),
         }
     }
+}
+
+/// Whether the chart called `lookup`, or chance or the clock reached its output.
+fn varies(invocation: Invocation, values: &Node, first: &Rendered) -> bool {
+    let nodes = |rendered: &Rendered| rendered.objects.iter().map(|object| object.node.clone()).collect::<Vec<_>>();
+    let differs = |trial| {
+        let other = Invocation { traces: false, ..invocation }.run(values, &mut Trial::new(trial));
+        !other.is_ok_and(|other| nodes(&other) == nodes(first))
+    };
+    first.is_unexplained
+        || first.effects.iter().any(|effect| effect.kind == EffectKind::Lookup)
+        || (!first.effects.is_empty() && (0..TRIALS).any(differs))
 }

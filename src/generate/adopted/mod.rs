@@ -4,23 +4,32 @@
 //! tool would apply. Where parbake cannot know all of that, it is for review only.
 
 mod chart;
+mod fields;
+mod mount;
 mod objects;
+mod patches;
 mod values;
 
 pub(super) use chart::ChartRelease;
-pub(super) use objects::{add_common_metadata, holds_ciphertext, needs_decrypted_input, note_open_variables, read};
+pub(super) use fields::{KnownFields, misspelt};
+pub(super) use mount::{Mount, no_directory, own_files_warning};
+pub(super) use objects::{
+    add_common_metadata, holds_ciphertext, needs_decrypted_input, note_open_variables, read, read_built,
+};
+pub(super) use patches::{Attempts, append};
 use smol_str::SmolStr;
-pub(super) use values::{assignment, note_integers, with_other_items};
+pub(super) use values::{assignment, note_integers, values_in, with_other_items};
 
 use super::generator::{Destination, Expansion, Record, Request};
 use crate::catalog::{Catalog, ObjectId};
 use crate::diagnostic::{Code, Diagnostic, Origin};
-use crate::resource::{Adoption, Identity, Resource, read_resources, set_origin};
+use crate::resource::{Adoption, Identity, Resource, read_resources, set_origin, short_digest};
 use crate::units::file_name;
 use crate::yaml::Node;
 
 /// The name of the generator that stands for an environment's root. No real object can have it.
 pub(super) const ROOT: &str = "(root)";
+pub(crate) const ROOT_UNIT: &str = "root";
 
 /// Why a generator gives no objects.
 pub(super) enum Stop {
@@ -28,8 +37,8 @@ pub(super) enum Stop {
     Failed(Vec<Diagnostic>),
     /// It needs something that parbake cannot do, for this reason.
     Unsupported(String),
-    /// Its objects have a unit already: it describes the root, or is a copy of another generator.
-    HasUnit,
+    /// It describes the root, which has its objects.
+    IsRoot,
 }
 
 pub(super) type Expandable<T> = Result<T, Stop>;
@@ -52,6 +61,8 @@ pub(super) struct Made {
     pub objects: Vec<Resource>,
     /// For those of the objects that have none, and need one.
     pub namespace: Option<SmolStr>,
+    /// Where they go, if not to the cluster that has the generator.
+    pub cluster: Option<SmolStr>,
     pub warnings: Vec<Diagnostic>,
     pub record: Record,
     review: Option<String>,
@@ -62,6 +73,13 @@ impl Made {
     pub fn review_if(&mut self, is_needed: bool, reason: impl FnOnce() -> String) {
         if is_needed && self.review.is_none() {
             self.review = Some(reason());
+        }
+    }
+
+    /// Keeps the unit from being deployed in place of the generator's own sources. The first reason stays.
+    pub fn doubt_if(&mut self, is_needed: bool, reason: impl FnOnce() -> String) {
+        if is_needed && self.record.doubt.is_none() {
+            self.record.doubt = Some(reason());
         }
     }
 }
@@ -75,7 +93,7 @@ pub(super) fn root(api_version: &str, kind: &str, namespace: &str, origin: Origi
 
 pub(super) fn unit_name(generator: &Identity) -> String {
     if generator.name == ROOT {
-        "root".to_owned()
+        ROOT_UNIT.to_owned()
     } else {
         file_name::preferred(generator).trim_end_matches(".yaml").to_owned()
     }
@@ -91,36 +109,51 @@ pub(super) fn known_text(field: &Node) -> Expandable<Option<String>> {
     }
 }
 
-/// A tool has one object of each identity, however many units hold it. Often a generator's own unit does.
-fn is_repeated(catalog: &Catalog, id: ObjectId) -> bool {
-    let Identity { kind, name, namespace, .. } = &catalog.resource(id).identity;
-    let is_same = |other: &ObjectId| {
-        catalog.object(*other).is_generator && catalog.resource(*other).identity == catalog.resource(id).identity
+/// The name of its unit, and whether an earlier copy of it has that unit. A cluster has one object of each identity,
+/// however many units hold it, and often a generator's own unit does. A namesake in another cluster gets a longer name.
+fn unit_of(catalog: &Catalog, id: ObjectId) -> (String, bool) {
+    let (identity, cluster) = (&catalog.resource(id).identity, catalog.cluster_of(id));
+    let mut earlier = catalog.named(&identity.kind, &identity.name, identity.namespace.as_deref());
+    earlier.retain(|it| *it < id && catalog.object(*it).is_generator && catalog.resource(*it).identity == *identity);
+    let name = match earlier.iter().min() {
+        Some(first) if catalog.cluster_of(*first) != cluster => {
+            format!("{}_{}", unit_name(identity), short_digest(cluster))
+        }
+        _ => unit_name(identity),
     };
-    catalog.named(kind, name, namespace.as_deref()).iter().any(|other| *other < id && is_same(other))
+    (name, earlier.iter().any(|other| catalog.cluster_of(*other) == cluster))
 }
 
 /// Runs `make`, and says where its result goes.
 pub(super) fn expand(request: &Request, make: impl FnOnce(&mut Made) -> Expandable<()>) -> Expansion {
     let (generator, mut made) = (request.resource(), Made::default());
+    let catalog = request.evaluation.context.catalog;
+    let (name, is_copy) = unit_of(catalog, request.id);
     let result = match request.pending {
-        _ if is_repeated(request.evaluation.context.catalog, request.id) => Err(Stop::HasUnit),
+        _ if is_copy => Ok(()),
         Some(_) => Err(Stop::Unsupported("it has a value that only the cluster knows".to_owned())),
         None if generator.sops_file.is_some() => Err(Stop::Unsupported("it is encrypted".to_owned())),
         None => make(&mut made),
     };
-    let Made { objects, namespace, mut warnings, record, review } = made;
+    let Made { objects, namespace, cluster, mut warnings, mut record, review } = made;
     let locate = |mut problem: Diagnostic| {
         let here = generator.origin();
         problem.0.origin = problem.origin().or(here);
         let is_near = problem.origin().file == here.file || generator.identity.name == ROOT;
         if is_near { problem } else { problem.with_note(here, format!("in {}", generator.identity)) }
     };
-    let unit = Destination::Unit { name: unit_name(&generator.identity), namespace, review };
+    record.unit = match result {
+        Err(Stop::IsRoot) => Some(ROOT_UNIT.to_owned()),
+        Err(Stop::Unsupported(_)) => None,
+        _ => Some(name.clone()),
+    };
+    let cluster = cluster.unwrap_or_else(|| catalog.cluster_of(request.id).into());
+    let unit = Destination::Unit { name, namespace, cluster, review };
     let (objects, destination) = match result {
+        Ok(()) if is_copy => (Ok(objects), Destination::Nowhere),
         Ok(()) => (Ok(objects), unit),
         Err(Stop::Failed(problems)) => (Err(problems.into_iter().map(locate).collect()), unit),
-        Err(Stop::HasUnit) => (Ok(Vec::new()), Destination::Nowhere),
+        Err(Stop::IsRoot) => (Ok(Vec::new()), Destination::Nowhere),
         Err(Stop::Unsupported(reason)) => {
             let message = format!("{} is written as it is, and not expanded: {reason}", generator.identity);
             let hint = "changes to what it deploys do not show in the output; `warnings.allow` accepts this";

@@ -1,6 +1,8 @@
 //! The objects of an adopted unit.
 
 use crate::diagnostic::{Checked, Diagnostic};
+use crate::kustomize::Built;
+use crate::resource::names::ARGO_GROUP;
 use crate::resource::{Adoption, Resource, is_sops_document, read_resources, secret};
 use crate::yaml::{self, Dialect, Exposure, Node};
 
@@ -19,6 +21,16 @@ pub(in crate::generate) fn read(manifests: Vec<Node>, warnings: &mut Vec<Diagnos
     Ok(objects)
 }
 
+/// The same for the result of a build, whose steps are kept for `explain`.
+pub(in crate::generate) fn read_built(built: Vec<Built>, warnings: &mut Vec<Diagnostic>) -> Checked<Vec<Resource>> {
+    let (manifests, revisions): (_, Vec<_>) = built.into_iter().map(|built| (built.manifest, built.revisions)).unzip();
+    let mut objects = read(manifests, warnings)?;
+    if objects.len() == revisions.len() {
+        objects.iter_mut().zip(revisions).for_each(|(object, revisions)| object.keep_revisions(revisions));
+    }
+    Ok(objects)
+}
+
 pub(super) fn adopt(object: &mut Resource) {
     object.adoption = Adoption::Exact;
     object.mark_secrets();
@@ -28,7 +40,32 @@ pub(super) fn adopt(object: &mut Resource) {
         secret::mark_ciphertexts(&mut object.node);
     } else if let Some(values) = object.node.get_mut("spec").filter(|_| object.identity.kind == "HelmRelease") {
         values.get_mut("values").into_iter().for_each(secret::mark_credentials);
+    } else if object.identity.group == ARGO_GROUP && object.identity.kind.starts_with("Application") {
+        object.node.get_mut("spec").into_iter().for_each(mark_in_application);
     }
+}
+
+/// Values may be anywhere in a spec, and some are YAML in a string.
+fn mark_in_application(spec: &mut Node) {
+    fn mark_texts(node: &mut Node) {
+        for key in ["values", "elementsYaml", "templatePatch"] {
+            if node.str_at(&[key]).is_some_and(has_credential) {
+                node.get_mut(key).into_iter().for_each(|text| secret::restrict(text, Exposure::Credential));
+            }
+        }
+        secret::for_each_child(node, mark_texts);
+    }
+    /// By line, since a template in the text may keep it from parsing.
+    fn has_credential(text: &str) -> bool {
+        let mut documents = yaml::parse_file("", text.as_bytes()).unwrap_or_else(|_| {
+            let pairs = text.lines().filter_map(|line| line.split_once(':'));
+            pairs.map(|(key, value)| Node::map([(key, value.trim().into())])).collect()
+        });
+        documents.iter_mut().for_each(secret::mark_credentials);
+        documents.iter().any(|document| document.deepest_exposure() != Exposure::Open)
+    }
+    secret::mark_credentials(spec);
+    mark_texts(spec);
 }
 
 pub(in crate::generate) fn holds_ciphertext(node: &Node) -> bool {

@@ -1,8 +1,10 @@
-//! Values that a tool sets with helm's `--set` syntax.
+//! Values that a tool gives as text: YAML, or helm's `--set` syntax.
 
+use crate::diagnostic::{Code, Diagnostic};
+use crate::helm;
 use crate::helm::engine::assignment::{Syntax, assigned};
-use crate::resource::{FieldPath, Segment, merge, secret, set_origin};
-use crate::yaml::{Node, Value};
+use crate::resource::{FieldPath, Placement, Segment, merge, secret, set_origin};
+use crate::yaml::{Map, Node, Value};
 
 /// What `--set text`, or `--set-string text`, makes of no values. All of it gets the origin and exposure of `source`.
 pub(in crate::generate) fn assignment(text: &str, is_text: bool, source: &Node) -> Option<Node> {
@@ -47,4 +49,22 @@ pub(in crate::generate) fn note_integers(values: &Node, integers: &mut Vec<Field
         pending.extend(Segment::children(node).map(|(segment, child)| ([&path[..], &[segment]].concat(), child)));
         integers.extend(matches!(node.value, Value::Int(_)).then_some(FieldPath(path)));
     }
+}
+
+/// The values in a string of YAML, as restricted as the string is.
+pub(in crate::generate) fn values_in(text: &Node) -> Result<Node, Diagnostic> {
+    let (placement, content) = (Placement::of(text), text.scalar_text().unwrap_or_default());
+    let mut values = helm::parse_values(Placement::unplaced().as_str(), content.as_bytes(), false)
+        .map_err(|it| placement.place_problem(it))?;
+    if values.is_null() {
+        return Ok(Map::default().into());
+    }
+    if values.as_map().is_none() {
+        let problem = Diagnostic::error(Code::InvalidValues, text.origin, "values must be a map");
+        return Err(problem.with_hint("write `key: value`; for a single value, `valuesFrom` has `targetPath`"));
+    }
+    placement.place_tree(&mut values);
+    secret::mark_credentials(&mut values);
+    secret::restrict(&mut values, text.exposure);
+    Ok(values)
 }

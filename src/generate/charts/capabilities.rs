@@ -21,6 +21,8 @@ pub(super) struct Cluster {
     pub fixed: Capabilities,
     /// What else the facts or the caller say that the cluster serves.
     observed: BTreeSet<String>,
+    /// Whether a snapshot says what the cluster has.
+    pub is_recorded: bool,
 }
 
 impl Cluster {
@@ -28,6 +30,7 @@ impl Cluster {
     pub fn new(catalog: &Catalog, environment: &Environment, more: &[String]) -> Self {
         let authored = || catalog.resources(View::Authored);
         let recorded = ClusterFacts::find(authored()).ok().and_then(|facts| facts.kube_version);
+        let is_recorded = recorded.is_some();
         let recorded = recorded.as_ref().map(|version| version.0.trim_start_matches('v'));
         let kube_version = complete(environment.kube_version.as_deref().or(recorded).unwrap_or(DEFAULT_KUBE_VERSION));
         let served = |kinds: Kinds| kinds.api_versions(Some(&kube_version));
@@ -42,12 +45,12 @@ impl Cluster {
                 observed.insert(api);
             }
         }
-        Self { fixed: Capabilities { kube_version, api_versions: fixed.into_iter().collect() }, observed }
+        Self { fixed: Capabilities { kube_version, api_versions: fixed.into_iter().collect() }, observed, is_recorded }
     }
 
     /// All that is not fixed, before a release's own are taken out.
-    pub fn further(&self, crds: &Crds) -> Further {
-        Further(self.observed.iter().cloned().chain(crds.all().flat_map(Kind::api_names)).collect())
+    pub fn further(&self, crds: &Crds, cluster: &str) -> Further {
+        Further(self.observed.iter().cloned().chain(crds.in_cluster(cluster).flat_map(Kind::api_names)).collect())
     }
 }
 

@@ -4,7 +4,7 @@ mod capabilities;
 mod schemas;
 
 use std::collections::BTreeSet;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 pub(super) use schemas::check_schemas;
 
@@ -65,12 +65,13 @@ pub(crate) struct ChartContext<'a> {
     pub(super) settings: HelmSettings<'a>,
     pub(super) environment: &'a Environment,
     cluster: OnceLock<Cluster>,
-    further: OnceLock<Further>,
+    /// By cluster.
+    further: Memo<String, Arc<Further>>,
 }
 
 impl<'a> ChartContext<'a> {
     pub fn new(tools: &'a HelmTools, settings: HelmSettings<'a>, environment: &'a Environment) -> Self {
-        Self { tools, settings, environment, cluster: OnceLock::new(), further: OnceLock::new() }
+        Self { tools, settings, environment, cluster: OnceLock::new(), further: Memo::default() }
     }
 
     /// With a warning if the environment leaves the choice to the machine.
@@ -100,8 +101,14 @@ impl<'a> ChartContext<'a> {
         self.cluster.get_or_init(|| Cluster::new(catalog, self.environment, self.settings.api_versions))
     }
 
-    fn further(&self, catalog: &Catalog, crds: &Crds) -> &Further {
-        self.further.get_or_init(|| self.cluster(catalog).further(crds))
+    fn further(&self, catalog: &Catalog, crds: &Crds, id: ObjectId) -> Arc<Further> {
+        let cluster = crds.cluster_of(id);
+        self.further.get(cluster.to_owned(), || Arc::new(self.cluster(catalog).further(crds, cluster)))
+    }
+
+    /// Whether what the facts lack is known not to be in the cluster.
+    pub(super) fn has_snapshot(&self, catalog: &Catalog) -> bool {
+        self.cluster(catalog).is_recorded
     }
 
     /// Those that no release can change.
@@ -120,11 +127,11 @@ impl<'a> ChartContext<'a> {
         let fixed = self.fixed_capabilities(catalog);
         let Some(crds) = request.crds else { return expand(fixed) };
         let own = crds.shipped_by(request.id).map_or_else(|| kinds_defined_by(&preview()), <[_]>::to_vec);
-        expand(&self.further(catalog, crds).added_to(fixed, &own))
+        expand(&self.further(catalog, crds, request.id).added_to(fixed, &own))
     }
 
     /// Whether the release would now find one of the APIs that it `missed`.
     pub(super) fn finds_in(&self, crds: &Crds, catalog: &Catalog, id: ObjectId, missed: &BTreeSet<String>) -> bool {
-        self.further(catalog, crds).answers(missed, crds.shipped_by(id).unwrap_or_default())
+        self.further(catalog, crds, id).answers(missed, crds.shipped_by(id).unwrap_or_default())
     }
 }

@@ -7,6 +7,7 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use crate::diagnostic::{Diagnostic, Origin};
 use crate::fetch::Tree;
+use crate::generate::adopted::Mount;
 use crate::kustomize;
 use crate::memo::Memo;
 use crate::source::{Entry, EntryKind, Source, path};
@@ -32,10 +33,8 @@ const IGNORED_NAMES: [&str; 12] = [
 
 /// As a [`Source`], its paths are those that origins use.
 pub(super) struct Artifact<'a> {
-    pub tree: Tree<'a>,
+    mount: Mount<'a>,
     pub bases: kustomize::Cache,
-    /// What origins call the top of the tree's source.
-    mount: String,
     /// From the source's `spec.ignore`.
     extra: Patterns,
     /// By directory.
@@ -66,26 +65,25 @@ impl Patterns {
 impl<'a> Artifact<'a> {
     pub fn new(tree: Tree<'a>, ignore: &str) -> Self {
         let (bases, files, has_patterns) = Default::default();
-        Self { mount: tree.place(""), tree, bases, extra: Patterns::new(ignore), files, has_patterns }
+        Self { mount: Mount::new(tree), bases, extra: Patterns::new(ignore), files, has_patterns }
+    }
+
+    pub fn tree(&self) -> &Tree<'a> {
+        &self.mount.tree
     }
 
     /// For a path that is written from the top of the repository.
     pub fn path(&self, written: &str, origin: Origin) -> Result<String, Diagnostic> {
-        Ok(self.tree.place(&self.tree.path(written, origin)?))
+        self.mount.path(written, origin)
     }
 
     /// Whether the file or directory is there, and Flux leaves it out.
     pub fn hides(&self, place: &str) -> bool {
-        let is_there = self.inside(place).is_ok_and(|inside| matches!(self.tree.source().kind(inside), Ok(Some(_))));
-        is_there && matches!(self.kind(place), Ok(None))
-    }
-
-    fn inside<'p>(&self, place: &'p str) -> io::Result<&'p str> {
-        path::below(&self.mount, place).ok_or_else(|| io::ErrorKind::NotFound.into())
+        matches!(self.mount.kind(place), Ok(Some(_))) && matches!(self.kind(place), Ok(None))
     }
 
     fn patterns_in(&self, directory: &str) -> io::Result<Arc<Patterns>> {
-        let read = || match self.tree.source().read(&path::join(directory, IGNORE_FILE)) {
+        let read = || match self.tree().source().read(&path::join(directory, IGNORE_FILE)) {
             Ok(content) => Ok(Arc::new(Patterns::new(&String::from_utf8_lossy(&content)))),
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Arc::new(Patterns(Vec::new()))),
             Err(error) => Err(format!("its {IGNORE_FILE} cannot be read: {error}")),
@@ -94,14 +92,14 @@ impl<'a> Artifact<'a> {
     }
 
     fn is_ignored(&self, inside: &str, kind: EntryKind) -> io::Result<bool> {
-        let Some(whole) = self.tree.path_from_top(inside) else { return Ok(true) };
+        let Some(whole) = self.tree().path_from_top(inside) else { return Ok(true) };
         if whole.is_empty() || inside.is_empty() {
             return Ok(false);
         }
         let (mut decision, mut directory) = (self.extra.ignores(&whole, kind), inside);
         while decision.is_none() && !directory.is_empty() {
             directory = path::split(directory).0;
-            if self.tree.path_from_top(directory).is_some() {
+            if self.tree().path_from_top(directory).is_some() {
                 decision = self.patterns_in(directory)?.ignores(path::below(directory, inside).unwrap_or(inside), kind);
             }
         }
@@ -114,7 +112,7 @@ impl<'a> Artifact<'a> {
     }
 
     fn finds_patterns(&self, directory: &str) -> bool {
-        let source = self.tree.source();
+        let source = self.tree().source();
         let below = source.unchecked().unwrap_or(source).entries(directory).unwrap_or_default().into_iter();
         let mut below = below.filter(|entry| entry.kind == EntryKind::Directory && entry.name != ".git");
         !self.extra.0.is_empty()
@@ -128,20 +126,20 @@ impl<'a> Artifact<'a> {
             return Ok(true);
         }
         let may_hold_more = kind == EntryKind::Directory && path::split(inside).1 != ".git" && inside.len() < 1024;
-        Ok(may_hold_more && !self.list(&path::join(&self.mount, inside))?.is_empty())
+        Ok(may_hold_more && !self.list(&self.tree().place(inside))?.is_empty())
     }
 }
 
 impl Source for Artifact<'_> {
     fn kind(&self, place: &str) -> io::Result<Option<EntryKind>> {
-        let Ok(inside) = self.inside(place) else { return Ok(None) };
-        let Some(kind) = self.tree.source().kind(inside)? else { return Ok(None) };
+        let Ok(inside) = self.mount.inside(place) else { return Ok(None) };
+        let Some(kind) = self.tree().source().kind(inside)? else { return Ok(None) };
         Ok(self.is_kept(inside, kind)?.then_some(kind))
     }
 
     fn list(&self, directory: &str) -> io::Result<Vec<Entry>> {
-        let (inside, mut kept) = (self.inside(directory)?, Vec::new());
-        for entry in self.tree.source().list(inside)? {
+        let (inside, mut kept) = (self.mount.inside(directory)?, Vec::new());
+        for entry in self.tree().source().list(inside)? {
             if self.is_kept(&path::join(inside, &entry.name), entry.kind)? {
                 kept.push(entry);
             }
@@ -150,12 +148,12 @@ impl Source for Artifact<'_> {
     }
 
     fn real_path(&self, place: &str) -> io::Result<String> {
-        Ok(path::join(&self.mount, &self.tree.source().real_path(self.inside(place)?)?))
+        self.mount.real_path(place)
     }
 
     fn read(&self, file: &str) -> io::Result<Vec<u8>> {
-        let inside = self.inside(file)?;
-        let content = self.tree.source().read(inside)?;
+        let inside = self.mount.inside(file)?;
+        let content = self.tree().source().read(inside)?;
         match self.is_ignored(inside, EntryKind::File)? {
             true => Err(io::Error::new(io::ErrorKind::NotFound, "Flux leaves it out of the source; see .sourceignore")),
             false => Ok(content),

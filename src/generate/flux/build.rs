@@ -1,10 +1,11 @@
 //! The kustomize build of one Kustomization: its file, found or generated, with its spec written into it.
 
 use super::artifact::Artifact;
-use crate::diagnostic::{Checked, Code, Diagnostic, Origin, closest};
+use crate::diagnostic::{Checked, Code, Diagnostic, Origin};
+use crate::generate::adopted::{append, no_directory, own_files_warning};
 use crate::helm::engine;
 use crate::kustomize::{self, Engine, Options, Order, Output, Restriction};
-use crate::project::{FILE_NAMES, INDEX_FILE};
+use crate::project::{FILE_NAMES, INDEX_FILE, Tool};
 use crate::source::{EntryKind, Source, Walk, path};
 use crate::yaml::{self, Dialect, Node};
 
@@ -32,7 +33,9 @@ pub(super) fn build(
 ) -> Checked<Output> {
     let source: &dyn Source = artifact;
     if source.probe(directory)? != Some(EntryKind::Directory) {
-        return Err(no_directory(artifact, directory, origin).into());
+        let problem = no_directory(source, directory, origin);
+        let hint = "Flux leaves it out of the source; see .sourceignore, and the source's `spec.ignore`";
+        return Err(if artifact.hides(directory) { problem.with_hint(hint) } else { problem }.into());
     }
     let (engine, mut warnings) = (engine(source, host, &artifact.bases), Vec::new());
     let mut file = match engine.read(directory)? {
@@ -45,7 +48,7 @@ pub(super) fn build(
         }
         None => {
             // Files that Git ignores never reach Flux, and are often decrypted secrets.
-            let walk = artifact.tree.pin.is_none().then(|| Walk::new(artifact.tree.source()).enter(directory));
+            let walk = artifact.tree().pin.is_none().then(|| Walk::new(artifact.tree().source()).enter(directory));
             let mut scan = Scan { source, top: directory, origin, resources: Vec::new(), warnings: &mut warnings };
             scan.visit(directory, walk)?;
             let field = if scan.resources.is_empty() {
@@ -88,14 +91,6 @@ pub(super) fn build(
     Ok(output)
 }
 
-fn append(file: &mut Node, key: &str, item: Node) {
-    let list = file.make_map().slot(key);
-    match list.as_list_mut() {
-        Some(items) => items.push(item),
-        None => *list = Node::new(vec![item.clone()], item.origin),
-    }
-}
-
 /// `spec` is a Kustomization's, or a post-renderer.
 pub(super) fn add_patches_and_images(file: &mut Node, spec: &Node) {
     let listed = |key| spec.get(key).into_iter().flat_map(Node::children);
@@ -128,24 +123,6 @@ pub(super) fn add_patches_and_images(file: &mut Node, spec: &Node) {
     }
 }
 
-fn no_directory(artifact: &Artifact, directory: &str, origin: Origin) -> Diagnostic {
-    let (source, (mut parent, mut name)): (&dyn Source, _) = (artifact, path::split(directory));
-    while !parent.is_empty() && !matches!(source.kind(parent), Ok(Some(_))) {
-        (parent, name) = path::split(parent);
-    }
-    let entries = source.entries(parent).unwrap_or_default();
-    let directories =
-        entries.iter().filter(|entry| entry.kind == EntryKind::Directory).map(|entry| entry.name.as_str());
-    let hint = match closest(name, directories) {
-        _ if artifact.hides(directory) => {
-            "Flux leaves it out of the source; see .sourceignore, and the source's `spec.ignore`".to_owned()
-        }
-        Some(near) => format!("did you mean `{}`?", path::join(parent, near)),
-        None => "the path starts at the top of the repository, and must be a directory".to_owned(),
-    };
-    Diagnostic::error(Code::MissingFile, origin, format!("the directory `{directory}` does not exist")).with_hint(hint)
-}
-
 /// Finds what Flux lists for a directory without a kustomization file.
 struct Scan<'a> {
     source: &'a dyn Source,
@@ -166,11 +143,7 @@ impl Scan<'_> {
             let holds =
                 |names: &[&str]| inside.iter().any(|file| file.kind == EntryKind::File && names.contains(&&*file.name));
             if holds(&[INDEX_FILE]) || (walk.is_some() && FILE_NAMES.contains(&&*place)) {
-                let warning = Diagnostic::warning(
-                    Code::StrayFile,
-                    self.origin,
-                    "Flux would apply parbake's own files from this path",
-                );
+                let warning = own_files_warning(Tool::Flux, self.origin);
                 self.warnings.push(warning.with_hint("add parbake.yaml and the output directory to .sourceignore"));
             } else if entry.kind == EntryKind::Directory && !holds(&kustomize::FILE_NAMES) {
                 self.visit(&place, walk.as_ref().map(|walk| walk.enter_listed(&entry.name)))?;

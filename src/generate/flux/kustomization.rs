@@ -53,8 +53,8 @@ impl<'s> Flux<'_, 's> {
         let mut record = Record::default();
         let mut inputs = Inputs { catalog, holder, own: &[], record: &mut record, has_open: false };
         let (artifact, directory, origin) = self.place(spec, &mut inputs)?;
-        if artifact.tree.pin.is_none() && directory == self.root.value {
-            return Err(Stop::HasUnit);
+        if artifact.tree().pin.is_none() && directory == self.root.value {
+            return Err(Stop::IsRoot);
         }
         Ok(Built {
             record,
@@ -92,7 +92,7 @@ impl<'s> Flux<'_, 's> {
                 written.is_some_and(|written| written.ends_with(directory))
                     && self
                         .place(spec, &mut Inputs { catalog, holder, own, record, has_open: false })
-                        .is_ok_and(|(artifact, place, _)| artifact.tree.pin.is_none() && place == *directory)
+                        .is_ok_and(|(artifact, place, _)| artifact.tree().pin.is_none() && place == *directory)
             };
             let found = built.objects.iter().find(describes_root);
             let owner = found.and_then(|object| Some((object.identity.clone(), object.node.get("spec")?.clone())));
@@ -121,6 +121,14 @@ impl<'s> Flux<'_, 's> {
         let mut inputs = Inputs { catalog, holder, own: &built.objects, record: &mut made.record, has_open };
         let mut substitution = Substitution::new(spec, &mut inputs)?;
         let has_open = inputs.has_open;
+        let is_unseen = |identity: &&Identity| {
+            identity.kind == "ConfigMap"
+                && !self.charts.has_snapshot(catalog)
+                && catalog.facts().all(|fact| fact.identity != **identity)
+        };
+        let unseen = made.record.absent.iter().map(|(identity, _)| identity).find(is_unseen);
+        made.record.doubt =
+            unseen.map(|it| format!("the cluster may have the optional {it}; `parbake snapshot` finds that out"));
 
         let (mut manifests, mut problems) = (Vec::with_capacity(built.objects.len()), Vec::new());
         for object in &built.objects {

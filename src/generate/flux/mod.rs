@@ -5,10 +5,12 @@
 //! | `references`, `sources`, `artifact` | the objects that a generator names, and the files and charts behind them |
 //! | `kustomization`, `build`, `substitution`, `envsubst` | a Kustomization: kustomize, then variables |
 //! | `release` | a HelmRelease: its values, its chart, then post-renderers |
+//! | `deploy` | the objects that point Flux at the output |
 //! | `order`, `fields` | which go first, and `dependsOn`; misspelt fields |
 
 mod artifact;
 mod build;
+mod deploy;
 mod envsubst;
 mod fields;
 mod kustomization;
@@ -19,20 +21,21 @@ mod sources;
 mod substitution;
 
 use std::collections::BTreeSet;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
+pub(crate) use deploy::{kustomization_for, source_for_bundles, source_for_root};
 use rustc_hash::{FxHashMap, FxHashSet};
 pub(crate) use sources::FluxSources;
 
 use self::kustomization::Built;
 use self::references::{FLUX_SYSTEM, Inputs, Reference, is_kustomization, is_release};
-use super::adopted::{self, Made, ROOT};
+use super::adopted::{self, Attempts, Made, ROOT};
 use super::charts::ChartContext;
 use super::crds::Crds;
 use super::generator::{Expansion, Generator, Record, Request};
 use crate::catalog::{Catalog, ObjectId};
-use crate::diagnostic::{Diagnostic, Origin};
-use crate::kustomize::Attempt;
+use crate::diagnostic::Diagnostic;
+use crate::project::Deploy;
 use crate::resource::{Adoption, Resource, identity_of};
 use crate::yaml::{Located, Node};
 
@@ -43,24 +46,18 @@ pub(crate) struct Flux<'a, 's> {
     /// The directory that `flux bootstrap` was given.
     root: &'a Located<String>,
     builds: Mutex<FxHashMap<ObjectId, (Node, Arc<Built>)>>,
-    /// Whether each patch and image matched anywhere. A parent often hands one to all of its children.
-    attempts: Mutex<FxHashMap<(Origin, String), bool>>,
+    attempts: Attempts,
+    rendered_source: OnceLock<deploy::RenderedSource>,
 }
 
 impl<'a, 's> Flux<'a, 's> {
     pub fn new(shared: &'a FluxSources<'s>, charts: &'a ChartContext<'a>, root: &'a Located<String>) -> Self {
-        Self { shared, charts, root, builds: Mutex::default(), attempts: Mutex::default() }
+        let (builds, attempts, rendered_source) = Default::default();
+        Self { shared, charts, root, builds, attempts, rendered_source }
     }
 
     fn builds(&self) -> MutexGuard<'_, FxHashMap<ObjectId, (Node, Arc<Built>)>> {
         self.builds.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn note_attempts(&self, attempts: &[Attempt]) {
-        let mut known = self.attempts.lock().unwrap_or_else(PoisonError::into_inner);
-        for attempt in attempts {
-            *known.entry((attempt.origin, attempt.subject.clone())).or_default() |= attempt.has_matched;
-        }
     }
 }
 
@@ -116,7 +113,7 @@ impl Generator for Flux<'_, '_> {
         } else {
             adopted::expand(request, |made: &mut Made| {
                 self.expand_kustomization(catalog, request.id, request.manifest, made)?;
-                self.builds().remove(&request.id).inspect(|(_, built)| self.note_attempts(&built.attempts));
+                self.builds().remove(&request.id).inspect(|(_, built)| self.attempts.note(&built.attempts));
                 Ok(())
             })
         }
@@ -141,19 +138,18 @@ impl Generator for Flux<'_, '_> {
         let ids: Vec<_> = ids.collect();
         let mut problems = order::check_dependencies(catalog, &ids);
         let lacks_schema = |it: &&Resource| catalog.kinds().get(&it.identity.group, &it.identity.kind).is_none();
-        problems.extend(ids.iter().map(|id| catalog.resource(*id)).filter(lacks_schema).flat_map(fields::misspelt));
-        // A unit that failed may be the one in which a patch matches.
-        if !catalog.units().iter().any(|unit| unit.is_unfinished()) {
-            let attempts = self.attempts.lock().unwrap_or_else(PoisonError::into_inner);
-            let mut unmatched: Vec<_> =
-                attempts.iter().filter(|(_, has_matched)| !**has_matched).map(|(key, _)| key).collect();
-            unmatched.sort_by_key(|(origin, subject)| (origin.file_name(), origin.line, origin.column, subject));
-            let warn = |(origin, subject): &(Origin, String)| {
-                Attempt { origin: *origin, subject: subject.clone(), has_matched: false }.warning()
-            };
-            problems.extend(unmatched.into_iter().map(warn));
+        for generator in ids.iter().map(|id| catalog.resource(*id)).filter(lacks_schema) {
+            let known = if is_release(&generator.identity) { fields::RELEASE } else { fields::KUSTOMIZATION };
+            problems
+                .extend(generator.node.get("spec").iter().flat_map(|spec| adopted::misspelt(generator, spec, known)));
         }
+        problems.extend(self.attempts.warnings(catalog));
         problems
+    }
+
+    fn repoint(&self, catalog: &Catalog, manifest: &Node, unit: &str, to: &Deploy) -> Option<Result<Node, String>> {
+        let source = || self.rendered_source.get_or_init(|| deploy::RenderedSource::new(catalog, to));
+        is_kustomization(&identity_of(manifest)).then(|| source().repoint(manifest, unit, to))
     }
 
     fn adds_units(&self) -> bool {

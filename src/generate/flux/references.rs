@@ -9,7 +9,7 @@ use crate::yaml::{Exposure, Node};
 
 const KUSTOMIZE_GROUP: &str = "kustomize.toolkit.fluxcd.io";
 const HELM_GROUP: &str = "helm.toolkit.fluxcd.io";
-const SOURCE_GROUP: &str = "source.toolkit.fluxcd.io";
+pub(super) const SOURCE_GROUP: &str = "source.toolkit.fluxcd.io";
 /// The name and namespace of what `flux bootstrap` makes.
 pub(super) const FLUX_SYSTEM: &str = "flux-system";
 

@@ -7,10 +7,10 @@ use super::{Flux, build};
 use crate::diagnostic::{Checked, Code, Diagnostic, suggest};
 use crate::generate::adopted::{self, ChartRelease, Expandable, Made, Stop};
 use crate::generate::generator::Request;
+use crate::helm::Rendered;
 use crate::helm::engine::Capabilities;
-use crate::helm::{self, Rendered};
 use crate::kustomize;
-use crate::resource::{Adoption, FieldPath, Identity, Placement, Resource, merge, secret};
+use crate::resource::{Adoption, FieldPath, Identity, Resource, merge};
 use crate::source::Memory;
 use crate::yaml::{Map, Node};
 
@@ -85,7 +85,7 @@ impl Flux<'_, '_> {
             if file.children().count() > 1 {
                 let host = self.charts.kustomize_host(&source, &build::refuse_charts);
                 let output = build::engine(&source, &host, &cache).build_from("", &file, manifests)?;
-                self.note_attempts(&output.attempts);
+                self.attempts.note(&output.attempts);
                 rendered.warnings.extend(output.warnings);
                 manifests = output.objects.into_iter().map(|built| built.manifest).collect();
             }
@@ -124,7 +124,7 @@ fn values(spec: &Node, inputs: &mut Inputs, warnings: &mut Vec<Diagnostic>) -> E
             }
         };
         let layer = match entry.str_at(&["targetPath"]).filter(|path| !path.is_empty()) {
-            None => parse(&text)?,
+            None => adopted::values_in(&text)?,
             Some(path) => {
                 let set = at_path(path, &text, entry)?;
                 adopted::note_integers(&set, &mut values.integers);
@@ -176,23 +176,6 @@ fn text_of(
             Ok(None)
         }
     }
-}
-
-fn parse(text: &Node) -> Result<Node, Diagnostic> {
-    let (placement, content) = (Placement::of(text), text.scalar_text().unwrap_or_default());
-    let mut values = helm::parse_values(Placement::unplaced().as_str(), content.as_bytes(), false)
-        .map_err(|it| placement.place_problem(it))?;
-    if values.is_null() {
-        return Ok(Map::default().into());
-    }
-    if values.as_map().is_none() {
-        let problem = Diagnostic::error(Code::InvalidValues, text.origin, "values must be a map");
-        return Err(problem.with_hint("for a single value, give the entry of `valuesFrom` a `targetPath`"));
-    }
-    placement.place_tree(&mut values);
-    secret::mark_credentials(&mut values);
-    secret::restrict(&mut values, text.exposure);
-    Ok(values)
 }
 
 /// As `--set`, or as `--set-string` for a value in quotes.

@@ -187,13 +187,13 @@ impl<'a> FluxSources<'a> {
             (self.charts.published(&ChartReference { repository, name, version }, self.sources, origin)?, None)
         } else {
             let artifact = self.artifact(&reference, inputs)?;
-            let path = artifact.tree.path(&name, origin)?;
-            if artifact.hides(&artifact.tree.place(&path)) {
+            let path = artifact.tree().path(&name, origin)?;
+            if artifact.hides(&artifact.tree().place(&path)) {
                 let problem =
                     Diagnostic::error(Code::MissingFile, origin, format!("Flux leaves `{name}` out of its source"));
                 return Err(problem.with_hint("see .sourceignore, and the source's `spec.ignore`").into());
             }
-            (self.charts.in_tree(&artifact.tree, &path, self.sources, origin)?, Some(artifact))
+            (self.charts.in_tree(artifact.tree(), &path, self.sources, origin)?, Some(artifact))
         };
         let mut defaults = Vec::new();
         let files = template

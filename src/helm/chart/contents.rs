@@ -80,7 +80,7 @@ pub(crate) fn parse(name: &str, content: &[u8], authored: bool) -> Result<Node, 
 }
 
 /// Helm's keys are all text: `80` and `"80"` are one key, and so are `on` and `true`.
-pub(in crate::helm) fn with_text_keys(values: &Node) -> Node {
+pub(crate) fn with_text_keys(values: &Node) -> Node {
     match &values.value {
         Value::List(items) => values.with_value(items.iter().map(with_text_keys).collect::<Vec<_>>()),
         Value::Map(map) => {

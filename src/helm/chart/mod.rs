@@ -8,7 +8,7 @@ use std::io;
 use std::sync::OnceLock;
 
 pub(crate) use contents::parse as parse_values;
-pub(super) use contents::with_text_keys;
+pub(crate) use contents::with_text_keys;
 pub(crate) use loader::Charts;
 use memchr::memmem;
 

@@ -41,6 +41,13 @@ static COMMON: &[Function] = &[
     function("fromToml", &[Str], |run, a| as_map(charge(run, a[0].str()).and_then(|()| toml::read(a[0].str())))),
 ];
 
+/// As Argo CD has them: Helm's, but a failure is an error.
+pub(crate) static STRICT_YAML: &[Function] = &[
+    function("toYaml", &[Any], |run, a| yaml_writer::write(&a[0], Library::V2, &run.budget).map(Value::from)),
+    function("fromYaml", &[Str], |run, a| from_yaml(run, a[0].str(), &types::MAP)),
+    function("fromYamlArray", &[Str], |run, a| from_yaml(run, a[0].str(), &types::SLICE)),
+];
+
 static ONLY_3: &[Function] = &[function("toToml", &[Any], |run, a| to_toml(run, &a[0], Dialect::Helm3))];
 
 static ONLY_4: &[Function] = &[

@@ -29,6 +29,7 @@ pub(crate) use capabilities::Capabilities;
 pub(crate) use chart::Chart;
 pub(crate) use documents::{CrdFile, Document, Event, split};
 pub(crate) use formats::manifest::to_go_yaml;
+pub(crate) use functions::STRICT_YAML;
 #[cfg(any(test, feature = "fuzzing"))]
 pub(crate) use functions::functions;
 pub(crate) use values::{Refusal, merge_values, parse_values, to_values};

@@ -19,7 +19,9 @@ pub(super) fn diagnose(error: &Error, place: &str) -> Diagnostic {
         ErrorKind::NilField => {
             (Code::ChartTemplate, "set the value that holds this field, or guard it with `with` or parentheses")
         }
-        ErrorKind::Execution => (Code::ChartTemplate, "check the values that this line reads, and their types"),
+        ErrorKind::Execution | ErrorKind::MissingKey => {
+            (Code::ChartTemplate, "check the values that this line reads, and their types")
+        }
         ErrorKind::Limit(Bound::Steps) => {
             (Code::TemplateLimit, "look for a loop that is too long; if it is meant, raise `--max-template-steps`")
         }

@@ -1,13 +1,11 @@
-//! Finds the clusters of a Flux repository that has no project file yet.
+//! Finds the clusters of a Flux repository.
 
 use std::collections::BTreeSet;
 
-use memchr::memmem;
-
-use crate::diagnostic::Diagnostic;
+use super::{Layout, documents_with};
 use crate::resource::identity_of;
-use crate::source::{EntryKind, Source, Walk, path};
-use crate::yaml::{self, Dialect, Node};
+use crate::source::{EntryKind, Source, path};
+use crate::yaml::Node;
 
 const FLUX_SYSTEM: &str = "flux-system";
 
@@ -21,23 +19,14 @@ struct Findings {
     built: BTreeSet<String>,
 }
 
-/// The text of its parbake.yaml, if it is one. A file that does not parse is left for the render to report.
-pub(crate) fn project_for_flux(source: &dyn Source) -> Result<Option<String>, Diagnostic> {
-    let (source, mut found) = (source.unchecked().unwrap_or(source), Findings::default());
-    for file in
-        Walk::new(source).files(&|_, _| false)?.iter().filter(|file| path::has_extension(file, &["yaml", "yml"]))
-    {
+pub(super) fn layout(source: &dyn Source, files: &[String]) -> Layout {
+    let mut found = Findings::default();
+    for file in files {
         let (directory, name) = path::split(file);
         if name == "gotk-sync.yaml" && path::split(directory).1 == FLUX_SYSTEM {
             found.roots.insert(path::split(directory).0.to_owned());
         }
-        let content = source.read(file).unwrap_or_default();
-        if ["fluxcd.", "sync:"].iter().any(|word| memmem::find(&content, word.as_bytes()).is_some()) {
-            yaml::parse_file(file.as_str(), &content)
-                .iter()
-                .flatten()
-                .for_each(|document| found.add(directory, document));
-        }
+        documents_with(source, file, &["fluxcd.", "sync:"]).iter().for_each(|document| found.add(directory, document));
     }
     found.roots.retain(|root| matches!(source.kind(root), Ok(Some(EntryKind::Directory))));
     if found.roots.is_empty() {
@@ -49,7 +38,7 @@ pub(crate) fn project_for_flux(source: &dyn Source) -> Result<Option<String>, Di
             }
         }
     }
-    Ok((!found.roots.is_empty()).then(|| found.to_project()))
+    Layout { roots: found.roots, branches: found.branches, address: None }
 }
 
 impl Findings {
@@ -77,28 +66,5 @@ impl Findings {
         self.roots.extend(path_at(sync));
         let branch = sync.and_then(|sync| sync.str_at(&["ref"])?.strip_prefix("refs/heads/"));
         self.branches.extend(branch.map(str::to_owned));
-    }
-
-    fn to_project(&self) -> String {
-        let environment = |root: &String| {
-            let last = path::split(root).1;
-            let is_shared =
-                self.roots.iter().any(|other| other != root && path::split(other).1.eq_ignore_ascii_case(last));
-            let (name, root) = match () {
-                () if root.is_empty() => ("default".to_owned(), "."),
-                () if is_shared => (root.replace('/', "-"), root.as_str()),
-                () => (last.to_owned(), root.as_str()),
-            };
-            Node::map([("name", name.into()), ("flux", root.into())])
-        };
-        let mut project = Node::map([("apiVersion", super::API_VERSION.into()), ("kind", "Project".into())]);
-        if let (1, Some(branch)) = (self.branches.len(), self.branches.first())
-            && !matches!(&**branch, "main" | "master")
-        {
-            project.set_at(&["sourceBranch"], branch.as_str().into());
-        }
-        project.set_at(&["defaults", "helm"], 4.into());
-        project.set_at(&["environments"], Node::list(self.roots.iter().map(environment)));
-        yaml::to_string(&project, Dialect::Manifest)
     }
 }

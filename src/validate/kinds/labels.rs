@@ -57,7 +57,7 @@ pub(super) fn selects_template(spec: Field) {
 }
 
 /// `None` if it depends on a value that is not known.
-pub(in crate::validate) fn selects(selector: &Node, labels: &Node) -> Option<bool> {
+pub(crate) fn selects(selector: &Node, labels: &Node) -> Option<bool> {
     let server = Server { release: 0, applies_server_side: false };
     let pair = Node::map([("selector", selector.clone()), ("labels", labels.clone())]);
     let report = Report::new(&pair, server);

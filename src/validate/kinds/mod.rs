@@ -25,4 +25,4 @@ mod workloads;
 
 pub(super) use dispatch::KindRules;
 pub(super) use field::Server;
-pub(super) use labels::selects;
+pub(crate) use labels::selects;

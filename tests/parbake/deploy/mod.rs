@@ -1,6 +1,9 @@
 //! That the output deploys as meant. Here: the files in deploy/, against the platform example, kustomize and flux.
 
+mod argocd;
+mod bundles;
 mod copies;
+mod flux;
 mod kustomize;
 mod steering;
 

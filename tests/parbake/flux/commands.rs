@@ -1,16 +1,8 @@
 //! `init`, `diff`, `explain`, `graph` and partial renders on a Flux repository.
 
 use std::collections::BTreeMap;
-use std::fs;
 
 use super::*;
-
-fn without_project(files: &[(&str, String)]) -> Repo {
-    let repo = Repo::new();
-    fs::remove_file(repo.path("parbake.yaml")).unwrap();
-    files.iter().for_each(|(name, text)| repo.write(name, text));
-    repo
-}
 
 fn three_apps() -> Repo {
     let repo = adopted(&["a", "b", "c"].map(|name| kustomization(name, "apps", &format!("targetNamespace: {name}"))));

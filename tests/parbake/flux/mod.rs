@@ -11,7 +11,7 @@ use crate::support::*;
 
 const HERE: &str = "{kind: GitRepository, name: flux-system, namespace: flux-system}";
 /// A template that prints its values.
-const SHOW_VALUES: &str = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: '{{ .Release.Name }}'}\n\
+pub const SHOW_VALUES: &str = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: '{{ .Release.Name }}'}\n\
                            data: {values: {{ toJson .Values | quote }}}\n";
 
 /// `spec` goes on in a flow map.
@@ -26,7 +26,7 @@ pub fn helm_release(spec: &str) -> String {
     object("helm.toolkit.fluxcd.io/v2", "HelmRelease", "name: web, namespace: shop", &spec)
 }
 
-fn config(namespace: &str, name: &str, data: &str) -> String {
+pub fn config(namespace: &str, name: &str, data: &str) -> String {
     core("ConfigMap", &format!("name: {name}, namespace: {namespace}"), &format!("data: {data}"))
 }
 
@@ -39,11 +39,18 @@ pub fn adopted(root: &[String]) -> Repo {
     repo
 }
 
+pub fn without_project(files: &[(&str, String)]) -> Repo {
+    let repo = Repo::new();
+    std::fs::remove_file(repo.path("parbake.yaml")).unwrap();
+    files.iter().for_each(|(name, text)| repo.write(name, text));
+    repo
+}
+
 pub fn set_root(repo: &Repo, root: &[String]) {
     repo.write("cluster/all.yaml", root.concat());
 }
 
-fn units(repo: &Repo) -> Vec<String> {
+pub fn units(repo: &Repo) -> Vec<String> {
     let mut names: Vec<_> = repo.output().keys().map(|file| file.split('/').nth(1).unwrap().to_owned()).collect();
     names.dedup();
     names
