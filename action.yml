@@ -1,12 +1,12 @@
 name: parbake
-description: Check, diff or commit the Kubernetes manifests that parbake renders
+description: Check, diff, commit or preview the Kubernetes manifests that parbake renders
 branding:
   icon: layers
   color: orange
 
 inputs:
   mode:
-    description: "`check`, `diff` or `commit`"
+    description: "`check`, `diff`, `commit` or `preview`"
     default: check
   project:
     description: The project directory
@@ -30,17 +30,25 @@ inputs:
     description: For `diff`, the revision to compare with. By default the pull request's base, else the output on disk.
     default: ""
   comment:
-    description: For `diff`, whether to keep a comment on the pull request
+    description: For `diff` and `preview`, whether to keep a comment on the pull request
     default: "true"
   token:
-    description: For `diff`, the token that writes the comment
+    description: For `diff` and `preview`, the token that writes the comment
     default: ${{ github.token }}
   branch:
-    description: For `commit`, the branch. With `{env}`, one for each environment.
-    default: rendered/{env}
+    description: >-
+      For `commit`, the branch, by default `rendered/{env}`: with `{env}`, one for each environment.
+      For `preview`, by default `preview-environments`.
+    default: ""
   push:
-    description: For `commit`, whether to push
+    description: For `commit` and `preview`, whether to push
     default: "true"
+  name:
+    description: For `preview`, its name. By default `pr-` and the pull request's number, else the branch.
+    default: ""
+  ttl:
+    description: For `preview`, the time to live of a new one, such as `72h`. By default 24 hours.
+    default: ""
   binary:
     description: A parbake binary to use, instead of downloading or building one
     default: ""
@@ -65,8 +73,14 @@ outputs:
     description: For `diff`, the path of the diff as JSON
     value: ${{ steps.run.outputs.diff }}
   commits:
-    description: For `commit`, a JSON object from each changed branch to its new commit
+    description: For `commit` and `preview`, a JSON object from each changed branch to its new commit
     value: ${{ steps.run.outputs.commits }}
+  preview:
+    description: For `preview`, the name of the one that is up, as a DNS label
+    value: ${{ steps.run.outputs.preview }}
+  expires:
+    description: For `preview`, when the one that is up expires
+    value: ${{ steps.run.outputs.expires }}
   report:
     description: The path of the JSON report
     value: ${{ steps.run.outputs.report }}
@@ -128,3 +142,5 @@ runs:
         PARBAKE_ACTION_TOKEN: ${{ inputs.token }}
         PARBAKE_ACTION_BRANCH: ${{ inputs.branch }}
         PARBAKE_ACTION_PUSH: ${{ inputs.push }}
+        PARBAKE_ACTION_NAME: ${{ inputs.name }}
+        PARBAKE_ACTION_TTL: ${{ inputs.ttl }}

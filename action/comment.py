@@ -34,13 +34,13 @@ def keep(number: int, subject: str, body: str, *, is_news: bool) -> None:
         elif not earlier and is_news:
             call(client, "POST", thread, content)
     except rate_limit.RateLimited as error:
-        runner.annotate("warning", f"the diff is only in the job summary: {error}; run the job again later")
+        runner.annotate("warning", f"the result is only in the job summary: {error}; run the job again later")
     except (OSError, HTTPException, ValueError) as error:
         if is_refusal(error):
             advice = "a fork's token is read-only, and any other needs `pull-requests: write`"
-            runner.annotate("notice", f"the diff is only in the job summary: {advice}")
+            runner.annotate("notice", f"the result is only in the job summary: {advice}")
         else:
-            runner.annotate("warning", f"the diff is only in the job summary: the comment failed ({error})")
+            runner.annotate("warning", f"the result is only in the job summary: the comment failed ({error})")
 
 
 def own_login(client: rate_limit.Client) -> str | None:

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import json
 import os
-import re
 import shlex
 import subprocess
 import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import comment
+import preview
 import runner
 from checkout import Checkout
 
@@ -41,17 +42,25 @@ class Job:
         # Jobs that cover different parts of a project must not overwrite each other's comment.
         self.subject = " ".join([str(self.project), *self.selection])
 
-    def parbake(self, *words: str, defaults: dict[str, str] | None = None) -> subprocess.CompletedProcess[str]:
-        report = self.scratch / "report.json"
-        flags = [*self.selection, *further_flags(), f"--report={report}"]
+    def call(
+        self, *words: str, name: str = "", defaults: dict[str, str] | None = None
+    ) -> subprocess.CompletedProcess[str]:
         done = subprocess.run(
-            [runner.text("binary"), *words, *flags, "--", str(self.checkout.project)],
+            [runner.text("binary"), *words, "--", *([name] if name else []), str(self.checkout.project)],
             capture_output=True,
             encoding="utf-8",
             errors="replace",
             env={**(defaults or {}), **runner.environment_without_inputs(), "NO_COLOR": "1"},
         )
         runner.log(done.stderr)
+        return done
+
+    def parbake(
+        self, *words: str, name: str = "", defaults: dict[str, str] | None = None
+    ) -> subprocess.CompletedProcess[str]:
+        """Runs a command that renders."""
+        report = self.scratch / "report.json"
+        done = self.call(*words, *self.selection, *further_flags(), f"--report={report}", name=name, defaults=defaults)
         runner.set_outputs({"exit-code": str(done.returncode)})
         if report.exists():
             runner.set_outputs({"report": str(report)})
@@ -67,8 +76,7 @@ class Job:
             runner.annotate(problem["severity"], message, file=file, line=problem["line"], title=problem["code"])
 
     def page(self, mode: str, result: Result) -> str:
-        subject = re.sub(r"[`\s]+", " ", runner.printable(self.subject))[:200]
-        return f"## parbake {mode}: `{subject}`\n\n{result.markdown}"
+        return f"## parbake {mode}: {runner.code(self.subject)}\n\n{result.markdown}"
 
 
 def further_flags() -> list[str]:
@@ -124,7 +132,8 @@ def diff(job: Job) -> Result:
 
 
 def commit(job: Job) -> Result:
-    flags = [f"--branch={runner.text('branch')}", *(["--push"] if runner.switch("push") else [])]
+    branch = runner.text("branch") or "rendered/{env}"
+    flags = [f"--branch={branch}", *(["--push"] if runner.switch("push") else [])]
     done = job.parbake("commit", *flags, defaults=job.checkout.missing_identity())
     if done.returncode != DONE:
         return failed(done)
@@ -133,8 +142,68 @@ def commit(job: Job) -> Result:
     return Result(markdown, differs=bool(commits), outputs={"commits": json.dumps(commits)})
 
 
+class Previews:
+    """The branch of previews."""
+
+    def __init__(self, job: Job) -> None:
+        self.job, self.pushes = job, runner.switch("push")
+        self.branch = runner.text("branch") or "preview-environments"
+        self.flags = [f"--branch={self.branch}", *(["--push"] if self.pushes else [])]
+        self.remote = preview.remote_flags(further_flags())
+
+    def find(self, name: str) -> dict[str, Any] | None:
+        """Another preview's damaged record fails the list, which still has the rest."""
+        offline = [] if self.pushes else ["--offline"]
+        done = self.job.call("preview", "list", "--format=json", f"--branch={self.branch}", *self.remote, *offline)
+        return preview.find(json.loads(done.stdout or "[]"), name)
+
+    def up(self, name: str) -> Result:
+        # Only a new preview takes the input, so that a push does not undo an `extend`.
+        ttl = [f"--ttl={runner.text('ttl')}"] if runner.text("ttl") and not self.find(name) else []
+        done = self.job.parbake(
+            "preview", "up", *self.flags, *ttl, name=name, defaults=self.job.checkout.missing_identity()
+        )
+        if done.returncode != DONE:
+            result = failed(done)
+            result.markdown = f"The preview {runner.code(name)} was not updated. {result.markdown}"
+            return result
+        found = self.find(name)
+        if not found:
+            return self.changed(done, f"The preview {runner.code(name)} was rendered.\n")
+        result = self.changed(done, preview.described(found, self.branch))
+        result.outputs.update(preview=found["name"], expires=found["expires"])
+        return result
+
+    def remove(self, request: preview.Request) -> Result:
+        # A preview may expire before its pull request closes.
+        flags = [*self.flags, *self.remote, *(["--if-exists"] if request.command == "down" else [])]
+        identity = self.job.checkout.missing_identity()
+        done = self.job.call("preview", request.command, *flags, name=request.name, defaults=identity)
+        runner.set_outputs({"exit-code": str(done.returncode)})
+        if done.returncode != DONE:
+            return failed(done)
+        names = ", ".join(runner.code(line.split()[0]) for line in done.stdout.splitlines())
+        nothing = f"The preview {runner.code(request.name)} is gone.\n" if request.name else "No preview has expired.\n"
+        removed = f"Removed from the branch {runner.code(self.branch)}: {names}.\n"
+        return self.changed(done, removed if names else nothing)
+
+    def changed(self, done: subprocess.CompletedProcess[str], markdown: str) -> Result:
+        commits = {self.branch: done.stdout.split()[-1]} if done.stdout else {}
+        return Result(markdown, differs=bool(commits), outputs={"commits": json.dumps(commits)})
+
+
+def previews(job: Job) -> Result:
+    request, pull_request, may_comment = preview.requested(), runner.pull_request(), runner.switch("comment")
+    result = Previews(job).up(request.name) if request.command == "up" else Previews(job).remove(request)
+    if pull_request and may_comment:
+        is_news = request.command == "up" or result.differs or result.exit_code != DONE
+        subject = f"preview {request.name} {job.subject}"
+        comment.keep(pull_request["number"], subject, job.page("preview", result), is_news=is_news)
+    return result
+
+
 def run() -> int:
-    modes, mode = {"check": check, "diff": diff, "commit": commit}, runner.text("mode")
+    modes, mode = {"check": check, "diff": diff, "commit": commit, "preview": previews}, runner.text("mode")
     if mode not in modes:
         raise runner.Failure(f"the input `mode` is `{mode}`; set it to one of: {', '.join(modes)}")
     job = Job()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import sys
 import uuid
 from pathlib import Path
@@ -40,10 +41,14 @@ def environment_without_inputs() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if not name.startswith(INPUT_PREFIX)}
 
 
+def event() -> dict[str, Any]:
+    file = os.environ.get("GITHUB_EVENT_PATH")
+    fields: dict[str, Any] = json.loads(Path(file).read_bytes()) if file else {}
+    return fields
+
+
 def pull_request() -> dict[str, Any] | None:
-    event = os.environ.get("GITHUB_EVENT_PATH")
-    fields: dict[str, Any] = json.loads(Path(event).read_bytes()) if event else {}
-    return fields.get("pull_request")
+    return event().get("pull_request")
 
 
 def set_outputs(outputs: dict[str, str]) -> None:
@@ -73,6 +78,11 @@ def annotate(level: str, message: str, **place: object) -> None:
 def printable(text: str) -> str:
     """Control and invisible characters, other than line feeds and tabs, as escapes."""
     return "".join(c if c.isprintable() or c in "\n\t" else f"\\u{{{ord(c):x}}}" for c in text)
+
+
+def code(text: str) -> str:
+    """A Markdown code span, which the text cannot close."""
+    return "`" + re.sub(r"[`\s]+", " ", printable(text))[:200] + "`"
 
 
 def _escape(value: str) -> str:

@@ -9,7 +9,7 @@ environments:
   # Previews that are checked in, each a bundle.
   - name: standing
     bundles: [platform, checkout-redesign, search-ranking]
-  # One preview, named by `--param preview=...`, for CI to put on a branch of its own.
+  # One preview. `parbake preview up` sets `preview` and `ttl`.
   - name: on-demand
     bundles: [platform, pull-request]
-    params: {preview: trunk, tag: latest}
+    params: {preview: trunk, tag: latest, ttl: 2d}

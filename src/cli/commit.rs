@@ -12,6 +12,7 @@ use super::workspace::RenderFlags;
 use crate::diagnostic::{Checked, Code, Diagnostic, Origin, listed};
 use crate::output::{BranchOptions, Branches, Changes, SourceCommit, Tree, removal_warnings};
 use crate::project::{DEFAULT_BRANCH, Deploy, Project};
+use crate::render::Rendering;
 use crate::source::{Comparing, Directory, Git};
 
 /// A push is retried only when another run's succeeded, so this is also how many shards can share a branch.
@@ -68,12 +69,7 @@ fn commit(arguments: &Arguments, directory: &Directory, terminal: &Terminal) -> 
         let tree = Tree { source: &stored, name: "" };
         let baseline = tree.baseline()?;
         let mut rendering = flags.render(&project, &sources, Some(&baseline), &options, &fetcher, terminal);
-        let findings = sources.findings();
-        rendering.diagnostics.extend(uncommitted(&findings.differing, &project.output));
-        // A render that failed has already said what it could not read.
-        if rendering.worst_severity().is_none() {
-            rendering.diagnostics.extend(findings.failures.into_iter().min_by_key(ToString::to_string));
-        }
+        require_committed(&mut rendering, &sources, &project);
         if rendering.worst_severity().is_some() {
             return Ok(Conclusion::new(rendering, "nothing committed"));
         }
@@ -102,7 +98,17 @@ fn commit(arguments: &Arguments, directory: &Directory, terminal: &Terminal) -> 
     Err(problem.with_hint("run it again, with fewer writers at once").into())
 }
 
-/// The recorded commit must be what was rendered. The output directory is no input.
+/// Fails a render that read anything but the commit which it will name.
+pub(super) fn require_committed(rendering: &mut Rendering, sources: &Comparing, project: &Project) {
+    let findings = sources.findings();
+    rendering.diagnostics.extend(uncommitted(&findings.differing, &project.output));
+    // A render that failed has already said what it could not read.
+    if rendering.worst_severity().is_none() {
+        rendering.diagnostics.extend(findings.failures.into_iter().min_by_key(ToString::to_string));
+    }
+}
+
+/// The output directory is no input.
 fn uncommitted(differing: &BTreeSet<String>, output: &str) -> Option<Diagnostic> {
     let dirty: Vec<_> = differing.iter().filter(|file| *file != output).collect();
     let message = format!("the source is dirty, with uncommitted changes to {}", listed(&dirty));

@@ -14,6 +14,7 @@ mod init;
 mod kustomize;
 mod limits;
 mod params;
+mod preview;
 mod process;
 mod progress;
 mod render;
@@ -65,6 +66,7 @@ enum Command {
     Check(check::Arguments),
     Diff(diff::Arguments),
     Commit(commit::Arguments),
+    Preview(preview::Arguments),
     Update(update::Arguments),
     Explain(explain::Arguments),
     Graph(graph::Arguments),
@@ -90,6 +92,7 @@ impl Command {
             Self::Check(arguments) => &arguments.flags.project,
             Self::Diff(arguments) => &arguments.flags.project,
             Self::Commit(arguments) => &arguments.flags.project,
+            Self::Preview(arguments) => &arguments.render_flags()?.project,
             Self::Update(arguments) => &arguments.flags.project,
             Self::Explain(arguments) => &arguments.flags.project,
             Self::Graph(arguments) => &arguments.flags.project,
@@ -152,6 +155,7 @@ pub fn run_command_line() -> ExitCode {
             Command::Check(arguments) => check::run(&arguments, &terminal),
             Command::Diff(arguments) => diff::run(&arguments, &terminal),
             Command::Commit(arguments) => commit::run(&arguments, &terminal),
+            Command::Preview(arguments) => preview::run(&arguments, &terminal),
             Command::Update(arguments) => update::run(arguments, &terminal),
             Command::Snapshot(arguments) => snapshot::run(&arguments, &terminal),
             Command::Argocd(arguments) => argocd::run(arguments, &terminal),

@@ -50,11 +50,16 @@ pub(super) fn conclude(
         let failure = write_file(file, &(report + "\n")).err();
         conclusion.rendering.diagnostics.extend(failure);
     }
+    show(&conclusion, directory.as_ref().ok(), terminal)
+}
+
+/// Prints the diagnostics and the summary.
+pub(super) fn show(conclusion: &Conclusion, directory: Option<&Directory>, terminal: &Terminal) -> Exit {
     terminal.show(
         &conclusion.rendering.diagnostics,
-        conclusion.source.as_deref().or(directory.as_ref().ok().map(|directory| directory as &dyn Source)),
+        conclusion.source.as_deref().or(directory.map(|directory| directory as &dyn Source)),
     );
-    terminal.summarize(&summary(&conclusion));
+    terminal.summarize(&summary(conclusion));
     match Exit::after(conclusion.rendering.worst_severity()) {
         Exit::Done if conclusion.differs => Exit::Differences,
         exit => exit,

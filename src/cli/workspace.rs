@@ -37,7 +37,7 @@ pub(super) struct ProjectFlags {
     no_cache: bool,
     /// Download nothing: take charts and repositories only from the project and the cache
     #[arg(long)]
-    offline: bool,
+    pub offline: bool,
     /// The project directory
     #[arg(default_value = ".", value_name = "DIR")]
     pub directory: PathBuf,

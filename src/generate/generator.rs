@@ -136,10 +136,12 @@ pub(crate) enum Destination {
 pub(crate) struct Record {
     /// The name by which policies bind it, if it got far enough to know.
     pub chart: Option<String>,
+    /// Policies bind these too.
+    pub subcharts: Vec<String>,
     pub audit: Vec<AuditEntry>,
     /// Its final values, if the render keeps traces.
     pub values: Node,
-    /// Its own values, for the index, if a policy binds it.
+    /// Its own values, for the index, if a policy binds it or it has a `recreate`.
     pub fingerprint: Option<Vec<String>>,
     /// Whether it took an Overlay.
     pub is_overlaid: bool,

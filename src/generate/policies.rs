@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use crate::catalog::ObjectId;
-use crate::diagnostic::{Code, Diagnostic, listed};
-use crate::evaluate::{Evaluation, Outcome, State};
+use crate::catalog::{Catalog, ObjectId};
+use crate::diagnostic::{Checked, Code, Diagnostic, listed};
+use crate::evaluate::{Evaluation, Lookup, Outcome, Pending, State, Work};
 use crate::helm::Policy;
+use crate::resource::{Reference, Selector, TokenSource};
 
 #[derive(Default)]
 pub(crate) struct Policies {
@@ -65,23 +66,57 @@ impl Policies {
 
 fn read_one(evaluation: &Evaluation, id: ObjectId, evaluated: &Outcome, parsed: &mut Vec<Policy>) -> Outcome {
     let (mut diagnostics, message) = (evaluated.diagnostics.clone(), evaluated.message.as_str());
-    match &evaluated.state {
-        State::Ready(manifest) => match Policy::parse(manifest) {
-            Ok(policy) => {
-                parsed.push(policy);
-                return Outcome::new(State::Consumed(manifest.clone()), message, diagnostics);
-            }
-            Err(problems) => diagnostics.extend(problems),
-        },
+    let parts = match &evaluated.state {
+        State::Ready(manifest) => Ok((manifest, Vec::new())),
+        State::Deferred(pending) => runtime_only(evaluation, id, pending).map(|found| (&pending.manifest, found)),
         State::Busy => return Outcome::new(State::Busy, message, diagnostics),
-        State::Deferred(_) => {
-            let origin = evaluation.context.catalog.resource(id).origin();
-            diagnostics.push(
-                Diagnostic::error(Code::InvalidPolicy, origin, "a policy cannot hold a runtime-only value")
-                    .with_hint("list the key under `required`, and select the value under each release's `runtime`"),
-            );
+        State::Consumed(_) | State::Values(_) | State::Failed => Err(Vec::new()),
+    };
+    match parts.and_then(|(manifest, runtime_only)| Policy::parse(manifest, &runtime_only)) {
+        Ok(policy) => {
+            parsed.push(policy);
+            let seen = evaluated.view().cloned().unwrap_or_default();
+            Outcome::new(
+                State::Consumed(seen),
+                if matches!(evaluated.state, State::Ready(_)) { message } else { "" },
+                diagnostics,
+            )
         }
-        State::Consumed(_) | State::Values(_) | State::Failed => {}
+        Err(problems) => {
+            diagnostics.extend(problems);
+            Outcome::failed(diagnostics, message)
+        }
     }
-    Outcome::failed(diagnostics, message)
+}
+
+/// The selectors that are left, by their keys under `runtime`. No other part of a policy can wait for the cluster.
+fn runtime_only<'e>(
+    evaluation: &'e Evaluation,
+    id: ObjectId,
+    pending: &Pending,
+) -> Checked<Vec<(&'e str, TokenSource)>> {
+    let catalog = evaluation.context.catalog;
+    let entry = |position: &usize| {
+        let step = evaluation.step(id)?;
+        let Work::Manifest { references, .. } = &step.work else { return None };
+        let Reference { field, selector, .. } = &references[*position];
+        let key = field.last_key().filter(|_| field.0.len() == 3 && field.starts_with(&["spec", "runtime"]))?;
+        Some((key, selected(catalog, id, selector, &step.lookups[*position])))
+    };
+    let entries = pending.references.iter().map(entry).collect::<Option<Vec<_>>>();
+    entries.filter(|_| pending.overlay.is_none()).ok_or_else(|| {
+        let message = "a policy can hold a runtime-only value only as a whole entry of `runtime`";
+        Diagnostic::error(Code::InvalidPolicy, catalog.resource(id).origin(), message)
+            .with_hint("write it as `runtime: {a.b: {selector: ...}}`")
+            .into()
+    })
+}
+
+/// Where the cluster finds the value of a selector of `asker`.
+pub(super) fn selected(catalog: &Catalog, asker: ObjectId, selector: &Selector, lookup: &Lookup) -> TokenSource {
+    TokenSource::Selected {
+        selector: selector.clone(),
+        home: catalog.namespace_of(asker).map(str::to_owned),
+        found: lookup.found.only().map(|id| Box::new(catalog.resource(id).clone())),
+    }
 }

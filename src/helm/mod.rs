@@ -22,5 +22,6 @@ pub(crate) use package::{Package, Place};
 pub(crate) use policy::Policy;
 pub(crate) use run::{Difference, Engine, Helm, Invocation, Rendered, differences, values_object};
 pub(crate) use values::{
-    Composed, Expressions, Layers, RuntimeSource, ValuesFile, check_locks, compose, compose_unchanged,
+    Composed, Expressions, Layers, RuntimeSource, ValuesFile, approval, check_locks, compose, compose_unchanged,
+    is_approved,
 };

@@ -25,6 +25,8 @@ pub(crate) struct HelmRenderSpec {
     /// Whether the chart's `lookup` reads the environment's facts.
     #[serde(default)]
     pub lookup: bool,
+    /// Any text. A new one acts once as `--recreate` for this release.
+    pub recreate: Option<Text>,
 }
 
 /// Either `path`; or `repository`, `name` and `version`; or `repository` and `path`, for a chart in Git or an OCI artifact.
@@ -78,14 +80,16 @@ pub(crate) enum Unstable {
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct OverridePolicySpec {
-    /// Chart names or globs.
+    /// Chart names or globs. A chart is bound also as a subchart.
     pub charts: Located<Vec<Located<String>>>,
     /// The platform's own values, above the chart's defaults.
     pub values: Option<Node>,
-    /// Keys that each release must set under `runtime`.
+    /// Values that no release can change, by dotted path: a literal, or one of `param`, `git`, `selector` and `generate`.
+    pub runtime: Option<Node>,
+    /// Keys that must be set under the release's `runtime`, or the policy's.
     #[serde(default)]
     pub required: Vec<Located<String>>,
-    /// Starlark expressions by dotted path, evaluated in order.
+    /// Starlark expressions by dotted path, evaluated in order. One may be written `lambda values: f"..."`.
     pub computed: Option<Node>,
     /// Keys that no release may change; `*` stands for any one key.
     #[serde(default)]

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use crate::diagnostic::{Checked, Diagnostic, FileName};
 use crate::project::Environment;
 use crate::resource::secret::{self, STAND_INS, TemplateInputs};
-use crate::resource::{TemplateRun, identity_of};
+use crate::resource::{TemplateRun, dns_label, identity_of};
 use crate::yaml::{Exposure, Node};
-use crate::ytt::{self, InputFile, Limits, Mask, Output, Program};
+use crate::ytt::{self, HostModule, InputFile, Limits, Mask, Output, Program};
 
 pub(super) struct BundleProgram {
     program: Program,
@@ -74,10 +74,10 @@ fn inputs(environment: &Environment, values: &[Node], stand_in: Option<&'static 
     if let Some(stand_in) = stand_in {
         values.iter_mut().chain([&mut params]).for_each(|input| secret::mask(input, stand_in));
     }
-    let context = Node::map([("environment", environment.name.as_str().into()), ("params", params)]);
+    let members = Node::map([("environment", environment.name.as_str().into()), ("params", params)]);
     ytt::Inputs {
         values,
-        modules: vec![("@parbake:context".to_owned(), context)],
+        modules: vec![HostModule { name: "@parbake:context", members, functions: &[("dns_label", dns_label)] }],
         mask: stand_in.map(|stand_in| Mask { values: mask_values, document: mask_document, stand_in }),
         ..Default::default()
     }

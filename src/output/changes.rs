@@ -13,6 +13,7 @@ use crate::project::INDEX_FILE;
 use crate::render::Rendering;
 use crate::source::EntryKind;
 use crate::units::{Baseline, REVIEW_ONLY, Records, Unit, UnitId};
+use crate::yaml::{self, Dialect, Node};
 
 pub(crate) struct Changes<'r> {
     pub units: Vec<UnitChanges<'r>>,
@@ -28,6 +29,7 @@ pub(crate) struct UnitChanges<'r> {
     pub files: Vec<Change<'r>>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Change<'r> {
     pub name: Cow<'r, str>,
     pub action: Action,
@@ -207,4 +209,14 @@ pub(super) fn kustomization(records: &Records, is_for_review: bool) -> String {
     text.push_str(if records.is_empty() { " []\n" } else { "\n" });
     records.keys().for_each(|name| text.extend(["- ", name, "\n"]));
     text
+}
+
+/// One that lists directories, whose names may need quotes.
+pub(super) fn kustomization_of<'n>(directories: impl IntoIterator<Item = &'n str>) -> String {
+    let fields = [
+        ("apiVersion", "kustomize.config.k8s.io/v1beta1".into()),
+        ("kind", "Kustomization".into()),
+        ("resources", Node::list(directories)),
+    ];
+    yaml::to_string(&Node::map(fields), Dialect::Manifest)
 }

@@ -16,7 +16,9 @@ use std::io;
 
 use rayon::prelude::*;
 
-pub(crate) use branch::{BranchOptions, Branches, Record, SourceCommit};
+pub(crate) use branch::{
+    BranchOptions, Branches, Edit, Preview, PreviewBranch, Record, SourceCommit, StoredPreviews, Ttl,
+};
 pub(crate) use changes::{Action, Changes};
 pub(crate) use diff::Diff;
 pub(crate) use ignored::ignored_warnings;

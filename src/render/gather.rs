@@ -27,6 +27,7 @@ pub(super) fn gather(
     let mut rendering = Rendering::failed(merge_diagnostics(job.project, &results));
     rendering.pins = sources.pins();
     let mut usage = Usage::default();
+    usage.params.extend(job.options.used_params.iter().copied().map(Into::into));
     for result in results {
         usage.merge(result.usage);
         rendering.units.extend(result.units);

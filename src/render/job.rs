@@ -30,6 +30,8 @@ pub(crate) struct Options {
     pub output_is_in_work_tree: bool,
     /// These sources were accepted before, so no rule about changes from the baseline applies to them.
     pub is_as_deployed: bool,
+    /// The params that the command itself uses, so that no template has to.
+    pub used_params: &'static [&'static str],
     /// More API versions for charts to find.
     pub api_versions: Vec<String>,
     /// The namespace of a release that names none.

@@ -298,7 +298,8 @@ impl<'a> Rounds<'a> {
         let has_chart = |id: &ObjectId| self.records.get(id).is_some_and(|record| record.chart.is_some());
         let is_release = |id: &ObjectId| catalog.resource(*id).identity.kind.starts_with("Helm") || has_chart(id);
         let charts = generators.filter(is_release).map(|id| self.records.get(&id)?.chart.as_deref());
-        let charts: Option<BTreeSet<_>> = charts.collect();
+        let subcharts = self.records.values().flat_map(|record| &record.subcharts).map(|name| Some(name.as_str()));
+        let charts: Option<BTreeSet<_>> = charts.chain(subcharts).collect();
         match (&self.policies, charts) {
             (Some(policies), Some(charts)) if !charts.is_empty() => policies.unused(&charts),
             _ => Vec::new(),

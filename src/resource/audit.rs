@@ -9,7 +9,8 @@ use crate::diagnostic::Origin;
 pub(crate) struct AuditEntry {
     pub key: String,
     pub action: Action,
-    /// The field that it came from: `policy`, `valuesFiles`, `values`, `overrides`, `runtime`, `computed` or `required`.
+    /// The field that it came from: `policy`, `valuesFiles`, `values`, `overrides`, `runtime`, `computed` or `required`;
+    /// or `imposed` for a policy's `runtime`, or `wrapper` for the defaults of a chart above the policy's.
     pub layer: &'static str,
     pub policy: Option<SmolStr>,
     pub origin: Origin,

@@ -4,6 +4,7 @@ mod adoption;
 mod audit;
 pub(crate) mod cluster_secret;
 pub(crate) mod copies;
+mod dns_label;
 pub(crate) mod document;
 mod embedded;
 pub(crate) mod forms;
@@ -32,6 +33,7 @@ use smol_str::SmolStr;
 
 pub(crate) use adoption::{Adoption, mark_open_variables};
 pub(crate) use audit::{Action as AuditAction, AuditEntry};
+pub(crate) use dns_label::dns_label;
 pub(crate) use document::read_spec;
 pub(crate) use embedded::{Placement, data_values_named, parse_embedded};
 pub(crate) use identity::{Identity, group_of, short_digest, valid_name};

@@ -99,14 +99,25 @@ pub(crate) struct Options {
     pub limits: Limits,
 }
 
+/// A module that the host offers to `load`.
+#[derive(Clone, Debug)]
+pub(crate) struct HostModule {
+    pub name: &'static str,
+    /// Each key of the map can be loaded, with maps as structs.
+    pub members: Node,
+    pub functions: &'static [TextFunction],
+}
+
+/// A name, and what it does with its one argument as text.
+pub(crate) type TextFunction = (&'static str, fn(&str) -> String);
+
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Inputs {
     /// Plain data values, layered as `--data-values-file` does.
     pub values: Vec<Node>,
     /// Layered after `values`.
     pub overrides: Vec<Override>,
-    /// Host modules by name. Each key of the map can be loaded, with maps as structs.
-    pub modules: Vec<(String, Node)>,
+    pub modules: Vec<HostModule>,
     pub mask: Option<Mask>,
 }
 

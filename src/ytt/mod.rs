@@ -31,7 +31,7 @@ mod workspace;
 pub(crate) use formats::json::encode as encode_json;
 pub(crate) use formats::version::YTT_VERSION;
 pub(crate) use interface::{
-    FileContent, FileKind, InputFile, Inputs, Limits, Mask, Options, Output, OutputFile, Override,
+    FileContent, FileKind, HostModule, InputFile, Inputs, Limits, Mask, Options, Output, OutputFile, Override,
 };
 pub(crate) use program::Program;
 pub(crate) use snippet::{Placeholder, Snippet, warm_up};

@@ -66,7 +66,7 @@ impl Program {
         goal: impl for<'v> FnOnce(&Library, &mut Evaluator<'v, '_, '_>) -> Outcome<Output>,
     ) -> Checked<Output> {
         let given = inputs.values.iter().chain(inputs.overrides.iter().map(|layer| &layer.values));
-        let mut given = given.chain(inputs.modules.iter().map(|(_, module)| module));
+        let mut given = given.chain(inputs.modules.iter().map(|module| &module.members));
         let has_secrets = given.any(|node| node.deepest_exposure() != Exposure::Open);
         let setup = Setup {
             limits: self.limits.clone(),

@@ -8,7 +8,7 @@ use super::runtime::{Evaluator, Script, Session, Setup};
 use super::template::{Plan, flatten_yaml};
 use super::tree::Tree;
 use super::workspace::Scope;
-use super::{Limits, Output, overlay};
+use super::{HostModule, Limits, Output, overlay};
 use crate::diagnostic::{Checked, Code, Diagnostic, FileName, Origin};
 use crate::yaml::{self, Duplicates, Exposure, Node, ParseOptions};
 
@@ -71,7 +71,9 @@ impl Snippet {
 
     /// Applies the template's documents, which must all be overlays, to `targets`.
     pub fn overlay_all(&self, targets: Vec<Node>, values: &Node, fills: &[Node], limits: &Limits) -> Checked<Output> {
-        self.run(values, fills, limits, targets.iter().any(is_secret), |documents, eval| {
+        let has_secrets = targets.iter().any(is_secret);
+        let setup = Setup { limits: limits.clone(), fills: fills.to_vec(), has_secrets, ..Setup::default() };
+        self.run(values, setup, |documents, eval| {
             let mut left = Tree::from(Node::from(targets));
             for document in documents.iter().filter(|document| document.has(Kind::Match) || !document.is_blank()) {
                 if !document.has(Kind::Match) {
@@ -88,8 +90,13 @@ impl Snippet {
 
     /// Gives the template's documents that are not empty. No overlay is applied.
     pub fn evaluate(&self, values: &Node, limits: &Limits) -> Checked<Output> {
-        let fills: Vec<Node> = self.placeholders.iter().map(|placeholder| placeholder.node.clone()).collect();
-        self.run(values, &fills, limits, false, |documents, _| {
+        self.evaluate_with(values, Vec::new(), limits)
+    }
+
+    /// Like [`Self::evaluate`], for a template that may load these modules.
+    pub fn evaluate_with(&self, values: &Node, modules: Vec<HostModule>, limits: &Limits) -> Checked<Output> {
+        let fills = self.placeholders.iter().map(|placeholder| placeholder.node.clone()).collect();
+        self.run(values, Setup { limits: limits.clone(), fills, modules, ..Setup::default() }, |documents, _| {
             Ok(documents.into_iter().filter(|document| !document.is_blank()).map(|document| document.node).collect())
         })
     }
@@ -97,13 +104,11 @@ impl Snippet {
     fn run(
         &self,
         values: &Node,
-        fills: &[Node],
-        limits: &Limits,
-        has_secrets: bool,
+        mut setup: Setup,
         finish: impl for<'v> FnOnce(Vec<Tree>, &mut Evaluator<'v, '_, '_>) -> Outcome<Vec<Node>>,
     ) -> Checked<Output> {
-        let has_secrets = has_secrets || is_secret(values) || fills.iter().any(is_secret);
-        let setup = Setup { limits: limits.clone(), fills: fills.to_vec(), has_secrets, ..Setup::default() };
+        let members = setup.modules.iter().map(|module| &module.members);
+        setup.has_secrets |= is_secret(values) || setup.fills.iter().chain(members).any(is_secret);
         let mut output = Session::run(setup, |eval| {
             let product = self.script.run(Scope::without_files(values.clone()), eval)?;
             Ok(Output { documents: finish(product.documents, eval)?, ..Output::default() })

@@ -138,7 +138,11 @@ fn one_program_runs_with_different_inputs() {
     let program =
         program(&[("schema.yml", "#@data/values-schema\n---\nsuffix: ''\n"), ("t.yml", template)], Options::default());
     let run = |values: &str| {
-        let modules = vec![("@host:context".to_owned(), node("context", "site: {name: west}"))];
+        let modules = vec![super::HostModule {
+            name: "@host:context",
+            members: node("context", "site: {name: west}"),
+            functions: &[],
+        }];
         program.run(&Inputs { values: vec![node("values", values)], modules, ..Inputs::default() })
     };
     for (values, wanted) in [("suffix: '-1'", "at: west-1\n"), ("{}", "at: west\n")] {

@@ -21,12 +21,15 @@ struct Hub {
     repo: Repo,
     act: PathBuf,
     event: Value,
+    /// The event's name, unless it is a push or a pull request.
+    trigger: Option<&'static str>,
     depth: u32,
 }
 
 impl Hub {
     fn new() -> Option<Self> {
-        let hub = Self { act: tool("act")?, repo: Repo::with(&[settings("red")]), event: json!({}), depth: 1 };
+        let hub =
+            Self { act: tool("act")?, repo: Repo::with(&[settings("red")]), event: json!({}), trigger: None, depth: 1 };
         Run::of(hub.repo.program("git").args(["init", "--quiet", "--initial-branch=main", ".."]), 0);
         hub.repo.run("render", 0);
         hub.repo.write("../.gitignore", "/*\n!/project\n");
@@ -89,7 +92,7 @@ impl Hub {
         with.as_object_mut().unwrap().extend(inputs.as_object().unwrap().clone());
         let clone = format!(r#"git clone --quiet --depth={} "file://$HOME" ."#, self.depth);
         let outputs = json!({"ALL": "${{ toJSON(steps.parbake.outputs) }}"});
-        let workflow = json!({"on": ["push", "pull_request"], "jobs": {"test": {"runs-on": "ubuntu-latest", "steps": [
+        let workflow = json!({"on": ["push", "pull_request", "schedule"], "jobs": {"test": {"runs-on": "ubuntu-latest", "steps": [
             {"run": clone},
             {"id": "parbake", "uses": "shop/parbake@v1.2.3", "with": with},
             {"if": "always()", "run": r#"tr -d ' \n"\\' <<<"$ALL"; echo"#, "env": outputs},
@@ -110,7 +113,7 @@ impl Hub {
             command.arg("--map-root-user");
         }
         command.args(["-n", "python3", &format!("{ROOT}/tests/parbake/github.py"), &at("github")]).arg(&self.act);
-        command.arg(if self.event["pull_request"].is_null() { "push" } else { "pull_request" });
+        command.arg(self.trigger.unwrap_or(if self.event["pull_request"].is_null() { "push" } else { "pull_request" }));
         command.args(["-W", &at("workflow.yml"), "-e", &at("event.json"), "-P", "ubuntu-latest=-self-hosted"]);
         command.args(["--action-offline-mode", "--no-cache-server", "--container-daemon-socket", "-"]);
         command.args(["--cache-server-addr", "127.0.0.1", "--artifact-server-addr", "127.0.0.1"]);
@@ -255,6 +258,53 @@ fn commit_pushes_once_with_inputs_taken_literally() {
 }
 
 #[test]
+fn preview_follows_a_pull_request_in_one_comment() {
+    let Some(mut hub) = Hub::new() else { return };
+    let inputs = json!({"mode": "preview", "environments": "live", "ttl": "72h", "args": "--remote origin --no-cache"});
+    let shown = |hub: &Hub| hub.repo.git("show preview-environments:pr-7/shop/configmap_store_settings.yaml");
+    hub.propose(&[settings("blue")]);
+    assert_mentions(&hub.job(inputs.clone(), 0), &["preview:pr-7", "differs:true", "expires:20"]);
+    assert_mentions(&hub.comment(0), &["The preview `pr-7` is on the branch `preview-environments`", "It expires at"]);
+    assert_mentions(&(shown(&hub) + &hub.repo.run("preview list --format json", 0).stdout), &["blue", "72h"]);
+
+    hub.repo.git("config user.name Test");
+    hub.repo.git("config user.email test@shop.example");
+    hub.repo.run("preview extend pr-7 --ttl 500h", 0);
+    hub.propose(&[settings("green")]);
+    hub.job(inputs.clone(), 0);
+    assert_mentions(&(shown(&hub) + &hub.repo.run("preview list --format json", 0).stdout), &["green", "500h"]);
+
+    hub.propose(&["kind: [".to_owned()]);
+    hub.job(inputs.clone(), 1);
+    assert_mentions(&(shown(&hub) + &hub.comment(0)), &["green", "`pr-7` was not updated", "bundles/shop/all.yaml"]);
+
+    hub.event["action"] = "closed".into();
+    hub.job(inputs.clone(), 0);
+    assert_mentions(&hub.comment(0), &["Removed from the branch `preview-environments`: `pr-7`"]);
+    assert_eq!(hub.repo.git("ls-tree --full-tree preview-environments"), "");
+    assert_mentions(&hub.job(inputs, 0), &["`pr-7` is gone", "differs:false"]);
+    assert_eq!(hub.state()["comments"].as_array().unwrap().len(), 1);
+}
+
+#[test]
+fn preview_names_a_push_after_its_branch_and_prunes_on_a_schedule() {
+    let Some(mut hub) = Hub::new() else { return };
+    hub.event = json!({"ref": "refs/heads/Fix/Cart"});
+    assert_mentions(&hub.job(json!({"mode": "preview"}), 0), &["preview:fix-cart"]);
+    assert_mentions(&hub.job(json!({"mode": "preview", "name": "--brief", "ttl": "1s"}), 0), &["preview:brief"]);
+    std::thread::sleep(std::time::Duration::from_secs(1));
+    hub.trigger = Some("schedule");
+    assert_mentions(&hub.job(json!({"mode": "preview", "params": "tag="}), 0), &["`preview-environments`: `brief`"]);
+    assert_eq!(hub.repo.git("ls-tree --full-tree --name-only preview-environments"), "fix-cart");
+    (hub.trigger, hub.event["deleted"]) = (None, true.into());
+    hub.job(json!({"mode": "preview"}), 0);
+    assert_eq!(
+        (hub.repo.git("ls-tree --full-tree preview-environments"), &hub.state()["writes"]),
+        (String::new(), &json!([]))
+    );
+}
+
+#[test]
 fn a_bad_input_is_named() {
     let Some(hub) = Hub::new() else { return };
     assert_mentions(&hub.job(json!({"mode": "render"}), 1), &["the input `mode` is `render`"]);
@@ -301,7 +351,7 @@ fn every_workflow_passes_actionlint() {
     let repo = Repo::new();
     repo.git("status");
     repo.write("action.yml", fs::read(format!("{ROOT}/action.yml")).unwrap());
-    for directory in [".github/workflows", "examples/workflows"] {
+    for directory in [".github/workflows", "examples/workflows", "examples/previews/.github/workflows"] {
         for (name, workflow) in tree(&Path::new(ROOT).join(directory)) {
             // Only for a local action does it check the names of inputs.
             let local = workflow.replace(concat!("OWNER/parbake@v", env!("CARGO_PKG_VERSION")), "./");

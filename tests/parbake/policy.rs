@@ -5,11 +5,11 @@ use crate::support::*;
 const DEFAULTS: &str = "ttl: 1h\nreplicas: 1\napi: {image: {repo: ours, tag: v1}, limits: {cpu: 1}, env: [{name: A, value: a}]}\n\
                         docs: {enabled: false}\n";
 
-fn policy(spec: &str) -> String {
+pub fn policy(spec: &str) -> String {
     object("parbake.dev/v1alpha1", "OverridePolicy", "name: rules", &format!("spec: {{charts: ['si*'], {spec}}}"))
 }
 
-fn set_up(rules: &str, spec: &str) -> Repo {
+pub fn set_up(rules: &str, spec: &str) -> Repo {
     let repo = Repo::new();
     repo.chart("site", DEFAULTS, "");
     repo.bundle("platform", &[policy(rules)]);
@@ -17,12 +17,12 @@ fn set_up(rules: &str, spec: &str) -> Repo {
     repo
 }
 
-fn change(repo: &Repo, spec: &str) {
+pub fn change(repo: &Repo, spec: &str) {
     repo.shop(&[release(&format!("output: values, {spec}"))]);
 }
 
 #[track_caller]
-fn values(repo: &Repo, flags: &str) -> Value {
+pub fn values(repo: &Repo, flags: &str) -> Value {
     let run = Run::of(repo.command(&format!("render --stdout --bundle shop {flags}")).env("PATH", ""), 0);
     documents(
         Manifests(documents(&run.stdout)).get("ConfigMap", "demo-values")["data"]["values.yaml"].as_str().unwrap(),

@@ -74,10 +74,10 @@ impl ChartRelease<'_> {
         finish: &dyn Fn(&mut Rendered) -> Checked<()>,
         made: &mut Made,
     ) -> Expandable<()> {
-        let policies: Vec<_> = policies.iter().copied().filter(|policy| policy.binds(&self.chart.name)).collect();
-        made.record.chart = Some(self.chart.name.clone());
+        (made.record.chart, made.record.subcharts) = (Some(self.chart.name.clone()), self.chart.subchart_names());
         let files = self.defaults.iter().map(|values| ("valuesFiles", values.clone()));
-        helm::check_locks(self.published, &policies, &files.chain(self.layers.iter().cloned()).collect::<Vec<_>>())?;
+        let written: Vec<_> = files.chain(self.layers.iter().cloned()).collect();
+        helm::check_locks(self.published, policies, context.environment, &written)?;
         let values = helm::compose_unchanged(self.chart, self.layers, &mut made.record.audit);
         made.warnings.extend(values.warnings.iter().chain(self.chart.stale_dependencies()).cloned());
         if context.settings.keeps_values {

@@ -29,14 +29,10 @@ pub(super) fn before_rendering(runner: &Runner) -> Vec<Diagnostic> {
 
 /// Checks a release that is in the baseline against its policies' `extendable` lists.
 fn extension(release: &Release, variant: &Variant) -> Vec<Diagnostic> {
-    let identity = &release.resource.identity;
-    let files = release.previous().made_for(identity).iter();
-    let stored: Vec<_> = files.filter_map(|file| file.record.values_for(&identity.key())).collect();
-    if stored.is_empty() || release.is_recreated() || release.settings.is_as_deployed {
-        return Vec::new();
-    }
-    let entries: Vec<_> = stored.into_iter().flatten().map(String::as_str).collect();
-    variant.values.check_extension(&entries, &variant.policies, &identity.name, release.resource.origin())
+    let is_checked = !release.is_recreated(variant.recreate()) && !release.settings.is_as_deployed;
+    let Some(stored) = release.stored_fingerprint().filter(|_| is_checked) else { return Vec::new() };
+    let resource = release.resource;
+    variant.values.check_extension(&stored, &variant.policies, &resource.identity.name, resource.origin())
 }
 
 /// The helm binary asks nobody for chance or objects.

@@ -13,6 +13,7 @@ use crate::diagnostic::{Checked, Diagnostic};
 use crate::generate::charts::ChartContext;
 use crate::generate::crds::{ANY_API, Crds};
 use crate::generate::generator::{Destination, Expansion, Generator, Record, Request};
+use crate::helm;
 use crate::helm::engine::Capabilities;
 use crate::helm::spec::Unstable;
 use crate::resource::names::OVERLAY_APPLIED;
@@ -70,7 +71,10 @@ fn expand_with(release: &Release, capabilities: &Capabilities) -> Expansion {
         .build()
         .and_then(|variant| produce(&runner(release, &variant, capabilities), &mut record, &mut warnings));
     warnings.append(&mut builder.warnings);
-    (record.audit, record.chart) = (builder.audit, builder.chart_name);
+    record.audit = builder.audit;
+    if let Some(chart) = builder.chart {
+        (record.chart, record.subcharts) = (Some(chart.name.clone()), chart.subchart_names());
+    }
     log_audit(release, &record);
     let objects = objects.map_err(|problems| problems.into_iter().map(|problem| located(release, problem)).collect());
     warnings.iter_mut().for_each(|warning| warning.0.origin = warning.origin().or(release.resource.origin()));
@@ -136,7 +140,11 @@ fn fill_record(release: &Release, variant: &Variant, record: &mut Record) {
     let is_linked = request.evaluation.step(request.id).is_some_and(|step| step.link().is_some());
     let has_overlay_pending = request.pending.is_some_and(|pending| pending.overlay.is_some());
     record.is_overlaid = is_linked && (has_overlay_pending || annotation(request.manifest, OVERLAY_APPLIED).is_some());
-    record.fingerprint = (!variant.policies.is_empty()).then(|| variant.values.fingerprint());
+    let mut fingerprint = (!variant.policies.is_empty()).then(|| variant.values.fingerprint());
+    if let Some(entry) = helm::approval(variant.recreate()) {
+        fingerprint.get_or_insert_with(|| variant.values.fingerprint()).push(entry);
+    }
+    record.fingerprint = fingerprint;
     if release.settings.keeps_values {
         record.values = variant.values.merged.clone();
         mark_tokens(&mut record.values, &release.resource.identity, &variant.tokens);

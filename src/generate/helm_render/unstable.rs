@@ -45,7 +45,8 @@ pub(super) fn settle(
     let mut real: Option<Vec<Resource>> = None;
     for found in unstable {
         let Some(object) = rendered.objects.iter_mut().find(|object| object.identity == found.object) else { continue };
-        let stored = stored_copy(release, &object.identity).filter(|_| !release.is_recreated());
+        let stored =
+            stored_copy(release, &object.identity).filter(|_| !release.is_recreated(runner.variant.recreate()));
         let value = match stored.as_ref().and_then(|stored| counterpart(&object.node, stored, &found.field)) {
             Some(kept) => Some(kept),
             // The helm binary's is real already.

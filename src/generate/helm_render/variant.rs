@@ -6,6 +6,7 @@ use super::release::Release;
 use crate::catalog::ObjectId;
 use crate::diagnostic::{Checked, Code, Diagnostic, Origin};
 use crate::evaluate::{Lookup, Pending, Work};
+use crate::generate::policies::selected;
 use crate::helm::spec::{HelmRenderSpec, OutputKind};
 use crate::helm::{self, Chart, Composed, Layers, Policy, RuntimeSource, ValuesFile};
 use crate::overlay::{InputSource, Overlay, Scope};
@@ -18,8 +19,8 @@ use crate::yaml::{Located, Node};
 pub(super) struct Variant<'a> {
     pub spec: HelmRenderSpec,
     pub chart: Arc<Chart>,
-    /// Those that bind the chart.
-    pub policies: Vec<&'a Policy>,
+    /// Those that bind the chart or a subchart.
+    pub policies: Vec<Policy>,
     pub values: Composed,
     /// In the same order for any length.
     pub tokens: Vec<Token>,
@@ -33,6 +34,10 @@ impl Variant<'_> {
     pub fn runs_chart(&self) -> bool {
         self.spec.output.unwrap_or_default() == OutputKind::Manifests
     }
+
+    pub fn recreate(&self) -> &str {
+        self.spec.recreate.as_ref().map_or("", |text| &text.0)
+    }
 }
 
 /// Makes a [`Variant`].
@@ -42,7 +47,7 @@ pub(super) struct Builder<'a> {
     extra: usize,
     tokens: Vec<Token>,
     output_overlay: Option<(&'a Overlay, Vec<Node>)>,
-    pub chart_name: Option<String>,
+    pub chart: Option<Arc<Chart>>,
     pub audit: Vec<AuditEntry>,
     pub warnings: Vec<Diagnostic>,
 }
@@ -54,7 +59,7 @@ impl<'a> Builder<'a> {
             extra,
             tokens: Vec::new(),
             output_overlay: None,
-            chart_name: None,
+            chart: None,
             audit: Vec::new(),
             warnings: Vec::new(),
         }
@@ -75,12 +80,18 @@ impl<'a> Builder<'a> {
         let spec: HelmRenderSpec = read_spec(&manifest)?;
         let will_run = spec.output.unwrap_or_default() == OutputKind::Manifests;
         let chart = release.tools.charts.get(&spec.chart, will_run, release.settings.sources)?;
-        self.chart_name = Some(chart.name.clone());
-        let policies: Vec<_> = request.policies.iter().copied().filter(|policy| policy.binds(&chart.name)).collect();
+        self.chart = Some(chart.clone());
+        let policies = Policy::bind_all(request.policies, &chart)?;
         let files = self.read_values_files(&spec)?;
         let mut audit = Vec::new();
         let runtime = &mut |path: &FieldPath, source| self.runtime_value(path, source);
-        let layers = Layers { spec: &spec, files: &files, runtime, origin: release.resource.origin() };
+        let layers = Layers {
+            spec: &spec,
+            files: &files,
+            runtime,
+            environment: release.environment,
+            origin: release.resource.origin(),
+        };
         let values = helm::compose(&chart, &policies, layers, &release.tools.expressions, release.limits(), &mut audit);
         self.audit = audit;
         Ok(Variant {
@@ -137,16 +148,7 @@ impl<'a> Builder<'a> {
     fn selected_token(&mut self, name: &str, asker: ObjectId, selector: &Selector, lookup: &Lookup) -> Node {
         let catalog = self.release.request.evaluation.context.catalog;
         let seed = format!("{name} {selector} {}", selector.path.clone().unwrap_or_default());
-        let found = lookup.found.only().map(|id| Box::new(catalog.resource(id).clone()));
-        self.token(
-            &seed,
-            TokenSource::Selected {
-                selector: selector.clone(),
-                home: catalog.namespace_of(asker).map(str::to_owned),
-                found,
-            },
-            selector.origin,
-        )
+        self.token(&seed, selected(catalog, asker, selector, lookup), selector.origin)
     }
 
     fn token(&mut self, seed: &str, source: TokenSource, origin: Origin) -> Node {
@@ -199,6 +201,7 @@ impl<'a> Builder<'a> {
                 let key = path.to_string();
                 Ok(self.token(&key, TokenSource::generated(&key, length, None), origin))
             }
+            RuntimeSource::Selected(source) => Ok(self.token(&format!("{path} imposed"), source, origin)),
             RuntimeSource::Git(inside) => self.last_commit(Located { value: inside, origin }),
             RuntimeSource::Param(name) => {
                 let params = &self.release.environment.params;

@@ -2,8 +2,10 @@
 
 use smol_str::SmolStr;
 
+use super::placement::Placement;
 use crate::diagnostic::{Code, Diagnostic, FileName};
 use crate::fetch::version_is_accepted;
+use crate::helm::engine::is_in_range;
 use crate::helm::package::{Package, invalid};
 use crate::resource::{Segment, merge};
 use crate::yaml::{self, Duplicates, Entry, Map, Node, ParseOptions, Value};
@@ -133,17 +135,35 @@ impl Contents {
         defaults
     }
 
-    /// Where its own values and those of each subchart sit, at any depth. Each of these has a `global`.
-    pub fn scopes(&self) -> Vec<Vec<Segment>> {
-        let below = self.subcharts.iter().flat_map(|subchart| {
-            let key = [Segment::Key(subchart.key.as_str().into())];
-            subchart.contents.scopes().into_iter().map(move |scope| [&key[..], &scope].concat())
-        });
-        [Vec::new()].into_iter().chain(below).collect()
+    /// Its own, then those of its subcharts at any depth.
+    pub fn placements(&self) -> Vec<Placement> {
+        let mut all = vec![Placement { name: self.name.clone(), defaults: self.defaults(), ..Placement::default() }];
+        for subchart in &self.subcharts {
+            for mut placement in subchart.contents.placements() {
+                placement.scope.insert(0, Segment::Key(subchart.key.as_str().into()));
+                placement.declarations.insert(0, subchart.declaration.clone());
+                placement.ignored_alias = subchart.ignored_alias().or(placement.ignored_alias);
+                all.push(placement);
+            }
+        }
+        all
     }
 }
 
 impl Subchart {
+    /// Helm gives a subchart its alias only if the declared version accepts it.
+    fn ignored_alias(&self) -> Option<Diagnostic> {
+        let (name, alias) = (&self.contents.name, self.declaration.get("alias")?);
+        let range = self.declaration.get("version").and_then(Node::scalar_text).unwrap_or_default();
+        let version = self.contents.version.as_deref().unwrap_or_default();
+        (self.key != *name && !is_in_range(&range, version)).then(|| {
+            let message =
+                format!("helm ignores the alias `{}`, as its `version` does not accept {name} {version}", self.key);
+            Diagnostic::error(Code::InvalidChart, alias.origin, message)
+                .with_hint("correct the version or the subchart; a policy must know where the subchart's values are")
+        })
+    }
+
     /// A warning if its version is not what is declared, or for a range is none that the `lock` has.
     fn staleness(&self, lock: Option<&Node>, parent: &str) -> Option<Diagnostic> {
         let (name, found) = (&self.contents.name, self.contents.version.as_ref()?);

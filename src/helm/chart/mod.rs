@@ -3,6 +3,7 @@
 mod contents;
 mod dependencies;
 mod loader;
+mod placement;
 
 use std::io;
 use std::sync::OnceLock;
@@ -11,6 +12,7 @@ pub(crate) use contents::parse as parse_values;
 pub(crate) use contents::with_text_keys;
 pub(crate) use loader::Charts;
 use memchr::memmem;
+pub(super) use placement::Placement;
 
 use self::contents::Contents;
 use super::engine::{self, Dialect};
@@ -27,7 +29,7 @@ pub(crate) struct Chart {
     pub version: String,
     pub package: Package,
     defaults: Node,
-    scopes: Vec<Vec<Segment>>,
+    placements: Vec<Placement>,
     missing: Vec<String>,
     stale: Vec<Diagnostic>,
     // The rest is made on first use.
@@ -46,11 +48,11 @@ impl Chart {
     }
 
     fn of(package: Package, contents: Contents, stale: Vec<Diagnostic>) -> Self {
-        let (defaults, scopes) = (contents.defaults(), contents.scopes());
+        let (defaults, placements) = (contents.defaults(), contents.placements());
         let Contents { name, version, missing, .. } = contents;
         let version = version.unwrap_or_default().into();
         let (parsed, crds, may_list_apis, archive) = Default::default();
-        Self { name, version, package, defaults, scopes, missing, stale, parsed, crds, may_list_apis, archive }
+        Self { name, version, package, defaults, placements, missing, stale, parsed, crds, may_list_apis, archive }
     }
 
     /// A copy with another version, or with other values in place of its values.yaml.
@@ -88,15 +90,26 @@ impl Chart {
         &self.defaults
     }
 
+    /// The chart itself, then its subcharts at any depth, each after its parent.
+    pub(super) fn placements(&self) -> &[Placement] {
+        &self.placements
+    }
+
+    /// The names in the Chart.yaml of its subcharts, at any depth.
+    pub fn subchart_names(&self) -> Vec<String> {
+        self.placements.iter().skip(1).map(|placement| placement.name.clone()).collect()
+    }
+
     /// The other places where a write at `path` shows: helm merges a chart's `global` into its subcharts'.
     pub(super) fn global_copies(&self, path: &[Segment]) -> Vec<Vec<Segment>> {
         let mut global_copies = Vec::new();
-        for scope in &self.scopes {
+        let scopes = || self.placements.iter().map(|placement| &placement.scope);
+        for scope in scopes() {
             let inside = path.strip_prefix(&scope[..]).unwrap_or_default();
             if inside.first().and_then(Segment::key) == Some("global") {
                 let related =
                     |other: &&Vec<Segment>| *other != scope && (other.starts_with(scope) || scope.starts_with(other));
-                global_copies.extend(self.scopes.iter().filter(related).map(|other| [other, inside].concat()));
+                global_copies.extend(scopes().filter(related).map(|other| [other, inside].concat()));
             }
         }
         global_copies

@@ -207,7 +207,7 @@ fn check_release(chart: &Chart, request: &Request) -> Result<(), Diagnostic> {
 }
 
 /// False if either is malformed.
-fn is_in_range(range: &str, version: &str) -> bool {
+pub(super) fn is_in_range(range: &str, version: &str) -> bool {
     semver::Range::parse(range)
         .zip(semver::Version::parse(version))
         .is_some_and(|(range, version)| range.contains(&version))

@@ -9,15 +9,15 @@ use crate::yaml::{Located, Node};
 
 pub(super) struct Locks<'a> {
     pub chart: &'a Chart,
-    pub policies: &'a [&'a Policy],
+    pub policies: &'a [Policy],
     /// Whether the write comes from `runtime`.
     pub is_runtime: bool,
 }
 
 pub(super) struct Violation<'a> {
     pub policy: &'a Policy,
-    lock: Origin,
-    fields: Vec<FieldPath>,
+    pub lock: Origin,
+    pub fields: Vec<FieldPath>,
 }
 
 impl<'a> Locks<'a> {
@@ -31,7 +31,11 @@ impl<'a> Locks<'a> {
     pub fn cover(&self, path: &[Segment]) -> bool {
         let holds_required =
             |policy: &Policy| self.is_runtime && policy.required.iter().any(|key| key.0.starts_with(path));
-        self.in_force(path).any(|(policy, lock)| lock.overlap(path) == Overlap::Within && !holds_required(policy))
+        let mut imposed = self.policies.iter().flat_map(|policy| &policy.imposed_locks);
+        imposed.any(|lock| lock.overlap(path) == Overlap::Within)
+            || self
+                .in_force(path)
+                .any(|(policy, lock)| lock.overlap(path) == Overlap::Within && !holds_required(policy))
     }
 
     /// The locks that are broken if a write at `path` turns what `merged` has at `root` into `after`.
@@ -56,11 +60,14 @@ impl<'a> Locks<'a> {
 
     /// A policy that locks a key and also requires it lets `runtime` set it. Its locks further down still hold.
     fn in_force(&self, path: &[Segment]) -> impl Iterator<Item = (&'a Policy, &'a Located<Pattern>)> {
-        let all = self.policies.iter().flat_map(|policy| policy.locks.iter().map(move |lock| (*policy, lock)));
-        all.filter(move |(policy, lock)| {
+        let all = self.policies.iter().flat_map(|policy| policy.locks.iter().map(move |lock| (policy, lock)));
+        let imposed =
+            self.policies.iter().flat_map(|policy| policy.imposed_locks.iter().map(move |lock| (policy, lock)));
+        let kept = all.filter(move |(policy, lock)| {
             let lifts = |key: &Located<FieldPath>| path.starts_with(&key.0) && lock.overlap(&key.0) == Overlap::Within;
             !(self.is_runtime && policy.required.iter().any(lifts))
-        })
+        });
+        kept.chain(imposed)
     }
 }
 
@@ -81,7 +88,12 @@ impl Violation<'_> {
 }
 
 /// The locked fields that differ between two values of `path`.
-fn changed_under(lock: &Pattern, path: &[Segment], before: Option<&Node>, after: Option<&Node>) -> Vec<FieldPath> {
+pub(super) fn changed_under(
+    lock: &Pattern,
+    path: &[Segment],
+    before: Option<&Node>,
+    after: Option<&Node>,
+) -> Vec<FieldPath> {
     fn collect<'n>(lock: &Pattern, path: &mut Vec<Segment>, node: &'n Node, found: &mut Vec<(FieldPath, &'n Node)>) {
         match lock.overlap(path) {
             Overlap::None => {}

@@ -2,20 +2,26 @@
 
 mod computed;
 mod extendable;
+mod f_strings;
+mod imposed;
 mod locks;
 mod pattern;
 mod runtime;
 mod stack;
 mod unknown;
+mod wrappers;
 
 pub(crate) use computed::Expressions;
+pub(crate) use extendable::{approval, is_approved};
 pub(super) use pattern::{Pattern, dotted_entries, dotted_path, map_or_null};
+pub(super) use runtime::Imposed;
 pub(crate) use runtime::RuntimeSource;
 
 use self::stack::{Stack, Writer};
 use super::spec::HelmRenderSpec;
 use super::{Chart, Policy};
 use crate::diagnostic::{Checked, Code, Diagnostic, Origin, listed};
+use crate::project::Environment;
 use crate::resource::{AuditAction as Action, AuditEntry, FieldPath};
 use crate::yaml::{Located, Node};
 use crate::ytt::Limits;
@@ -29,6 +35,7 @@ pub(crate) struct Layers<'a> {
     /// The documents of its `valuesFiles`.
     pub files: &'a [ValuesFile],
     pub runtime: &'a mut RuntimeValues<'a>,
+    pub environment: &'a Environment,
     pub origin: Origin,
 }
 
@@ -66,10 +73,10 @@ impl Composed {
     }
 }
 
-/// `policies` are those that bind the chart, in name order. `audit` is filled even on failure.
+/// `policies` come from [`Policy::bind_all`]. `audit` is filled even on failure.
 pub(crate) fn compose(
     chart: &Chart,
-    policies: &[&Policy],
+    policies: &[Policy],
     layers: Layers,
     expressions: &Expressions,
     limits: &Limits,
@@ -77,7 +84,8 @@ pub(crate) fn compose(
 ) -> Checked<Composed> {
     let mut stack = Stack::new(chart, policies);
     let own = |layer| Writer { layer, policy: None };
-    add_policy_values(&mut stack, policies);
+    let environment = layers.environment;
+    add_policy_values(&mut stack, chart, policies, environment);
     for file in layers.files {
         stack.add_layer(&file.values, own("valuesFiles"));
         if file.is_own {
@@ -93,7 +101,7 @@ pub(crate) fn compose(
     add_runtime(&mut stack, policies, layers);
     // Computed values would only add errors about the same missing keys.
     if !stack.problems.iter().any(Diagnostic::is_error) {
-        policies.iter().for_each(|policy| add_computed(&mut stack, policy, expressions, limits));
+        policies.iter().for_each(|policy| add_computed(&mut stack, policy, expressions, environment, limits));
     }
     let typos = policies.iter().flat_map(|policy| unknown::misspelt_patterns(chart, policy));
     stack.problems.extend(typos);
@@ -126,19 +134,27 @@ pub(crate) fn compose_unchanged(
 }
 
 /// An error for each write of such a release to a locked key, since the tool would deploy it.
-pub(crate) fn check_locks(chart: &Chart, policies: &[&Policy], layers: &[(&'static str, Node)]) -> Checked<()> {
+pub(crate) fn check_locks(
+    chart: &Chart,
+    policies: &[&Policy],
+    environment: &Environment,
+    layers: &[(&'static str, Node)],
+) -> Checked<()> {
+    let policies = &Policy::bind_all(policies, chart)?;
     if policies.is_empty() {
         return Ok(());
     }
     let mut stack = Stack::new(chart, policies);
     stack.refuses_blocked = true;
-    add_policy_values(&mut stack, policies);
+    add_policy_values(&mut stack, chart, policies, environment);
     layers.iter().for_each(|(layer, values)| stack.add_layer(values, Writer { layer, policy: None }));
     stack.problems.retain(|problem| problem.is(Code::BlockedOverride));
     if stack.problems.is_empty() { Ok(()) } else { Err(stack.problems) }
 }
 
-fn add_policy_values(stack: &mut Stack, policies: &[&Policy]) {
+fn add_policy_values(stack: &mut Stack, chart: &Chart, policies: &[Policy], environment: &Environment) {
+    stack.imposed = imposed::known_values(policies, &environment.params);
+    policies.iter().for_each(|policy| wrappers::undo_locked_defaults(stack, chart, policy));
     for policy in policies {
         policy
             .values
@@ -147,20 +163,27 @@ fn add_policy_values(stack: &mut Stack, policies: &[&Policy]) {
     }
 }
 
-fn add_runtime(stack: &mut Stack, policies: &[&Policy], layers: Layers) {
+fn add_runtime(stack: &mut Stack, policies: &[Policy], layers: Layers) {
     let writer = Writer { layer: "runtime", policy: None };
-    let required = || policies.iter().flat_map(|policy| policy.required.iter().map(move |key| (*policy, key)));
+    let required = || policies.iter().flat_map(|policy| policy.required.iter().map(move |key| (policy, key)));
     let mut entries = dotted_entries(layers.spec.runtime.as_ref(), "runtime", &mut stack.problems);
     // Whether a required key is skipped may depend on an `enabled` further down.
     entries.sort_by_key(|(path, _)| path.0.last().and_then(|last| last.key()) != Some("enabled"));
-    let mut given = Vec::new();
+    let mut given = imposed::add(stack, policies, true, layers.runtime);
     for (path, authored) in entries {
-        if required().any(|(_, key)| key.value == path.value) && stack.is_disabled(&path, false) {
+        if let Some(entry) = imposed::covering(policies, &path.0) {
+            // The lock judges it as authored: a source that is ignored must not fail, or make a token.
+            if (&entry.path.value, &entry.authored) != (&path.value, &authored) {
+                stack.assign(&path, &authored, writer);
+            }
+            continue;
+        }
+        if required().any(|(policy, key)| key.value == path.value && stack.is_disabled(Some(policy), &path, false)) {
             continue;
         }
         let source = RuntimeSource::of(&authored);
         if matches!(&source, Ok(Some(Located { value: RuntimeSource::Generate { .. }, .. })))
-            && stack.is_disabled(&path, false)
+            && stack.is_disabled(None, &path, false)
         {
             stack.record(&path.0, Action::Skipped, writer, path.origin);
             continue;
@@ -180,9 +203,10 @@ fn add_runtime(stack: &mut Stack, policies: &[&Policy], layers: Layers) {
             }
         }
     }
+    given.extend(imposed::add(stack, policies, false, layers.runtime));
     let mut missing = Vec::new();
     for (policy, key) in required() {
-        if stack.is_disabled(key, false) {
+        if stack.is_disabled(Some(policy), key, false) {
             stack.record(&key.0, Action::Skipped, Writer { layer: "required", policy: Some(policy) }, key.origin);
         } else if !supplies(&given, key) {
             missing.push((policy, key));
@@ -212,25 +236,29 @@ fn supplies(given: &[(Located<FieldPath>, Node)], key: &FieldPath) -> bool {
     found.flatten().is_some_and(|value| !value.is_null() && value.as_str() != Some(""))
 }
 
-fn add_computed(stack: &mut Stack, policy: &Policy, expressions: &Expressions, limits: &Limits) {
+fn add_computed(
+    stack: &mut Stack,
+    policy: &Policy,
+    expressions: &Expressions,
+    environment: &Environment,
+    limits: &Limits,
+) {
     let writer = Writer { layer: "computed", policy: Some(policy) };
     for (path, expression) in &policy.computed {
-        if stack.is_disabled(path, true) {
+        if stack.is_disabled(Some(policy), path, true) {
             stack.record(&path.0, Action::Skipped, writer, path.origin);
             continue;
         }
-        match expressions.evaluate(expression, &stack.merged, limits) {
+        let evaluate =
+            |values: &Node| expressions.evaluate(expression, &policy.placement.view(values), environment, limits);
+        match evaluate(&stack.merged) {
             Ok(value) => {
                 // An expression may build on what the release set there.
-                let is_read = || {
-                    let without =
-                        stack.without_own(path).map(|values| expressions.evaluate(expression, &values, limits));
-                    without.is_some_and(|result| result.as_ref() != Ok(&value))
-                };
-                if !is_read() {
+                let is_read = stack.without_own(path).is_some_and(|values| evaluate(&values).as_ref() != Ok(&value));
+                if !is_read {
                     stack.report_discarded(&path.0, &value, writer, path.origin);
                 }
-                stack.assign(path, &value, writer);
+                stack.assign_over_globals(path, &value, writer);
             }
             Err(problem) => stack.problems.push(problem.prefixed(&format!("cannot compute `{}`", path.value))),
         }

@@ -66,7 +66,17 @@ pub(super) enum Overlap {
     Within,
 }
 
+impl AsMut<FieldPath> for Pattern {
+    fn as_mut(&mut self) -> &mut FieldPath {
+        &mut self.0
+    }
+}
+
 impl Pattern {
+    pub fn exactly(path: &Located<FieldPath>) -> Located<Self> {
+        Located { value: Self(path.value.clone()), origin: path.origin }
+    }
+
     pub fn parse(text: &Located<String>) -> Result<Located<Self>, Diagnostic> {
         let path = dotted_path(&text.replace("[*]", ".*"), text.origin)?;
         Ok(Located { value: Self(path.value), origin: text.origin })

@@ -1,7 +1,6 @@
 load("@ytt:struct", _struct="struct")
 load("@ytt:url", _url="url")
-load("@ytt:regexp", _regexp="regexp")
-load("@ytt:sha256", _sha256="sha256")
+load("@parbake:context", "dns_label", "environment", "params")
 
 values = _struct.decode(data.values)
 
@@ -25,12 +24,4 @@ end
 
 def url_escape(text):
   return _url.query_param_value_encode(str(text)).replace("+", "%20")
-end
-
-def dns_label(text):
-  label = _regexp.replace("[^a-z0-9]+", str(text).lower(), "-").strip("-")
-  if len(label) > 63:
-    label = label[:54].rstrip("-") + "-" + _sha256.sum(str(text))[:8]
-  end
-  return label
 end

@@ -1,13 +1,15 @@
-//! The entries of `runtime` that are not literals. Selectors are resolved before they get here.
+//! The entries of `runtime` that are not literals. Selectors that can be resolved are, before they get here.
 
 use serde::Deserialize;
 
 use crate::diagnostic::{Checked, Code, Diagnostic, closest};
+use crate::resource::{FieldPath, TokenSource};
 use crate::yaml::{self, Located, Node, Text};
 
 const SOURCES: [&str; 3] = ["param", "git", "generate"];
 const GENERATED_LENGTHS: std::ops::RangeInclusive<usize> = 1..=4096;
 
+#[derive(Clone)]
 pub(crate) enum RuntimeSource {
     Param(String),
     /// The last commit that touched this path of the project.
@@ -15,6 +17,17 @@ pub(crate) enum RuntimeSource {
     Generate {
         length: usize,
     },
+    /// A policy's selector that only the cluster can resolve.
+    Selected(TokenSource),
+}
+
+/// An entry of a policy's `runtime`.
+#[derive(Clone)]
+pub(in crate::helm) struct Imposed {
+    pub path: Located<FieldPath>,
+    pub authored: Node,
+    /// `None` for a literal.
+    pub source: Option<Located<RuntimeSource>>,
 }
 
 #[derive(Deserialize)]
@@ -29,7 +42,7 @@ struct Generate {
 
 impl RuntimeSource {
     /// `None` for a literal.
-    pub(super) fn of(entry: &Node) -> Checked<Option<Located<Self>>> {
+    pub(in crate::helm) fn of(entry: &Node) -> Checked<Option<Located<Self>>> {
         let invalid = |message: String, hint: String| {
             Err(Diagnostic::error(Code::InvalidRuntime, entry.origin, message).with_hint(hint).into())
         };

@@ -19,7 +19,7 @@ pub(super) struct Writer<'p> {
 
 pub(super) struct Stack<'a> {
     chart: &'a Chart,
-    policies: &'a [&'a Policy],
+    policies: &'a [Policy],
     /// All layers above the chart's defaults, nulls included: what helm is given.
     pub supplied: Node,
     /// The defaults with `supplied` merged in.
@@ -30,13 +30,15 @@ pub(super) struct Stack<'a> {
     specific: Node,
     /// Whether a blocked write is an error, whatever its policy says.
     pub refuses_blocked: bool,
+    /// What the policies will impose, as far as it is known beforehand.
+    pub imposed: Vec<(FieldPath, Node)>,
     pub integers: Vec<FieldPath>,
     pub audit: Vec<AuditEntry>,
     pub problems: Vec<Diagnostic>,
 }
 
 impl<'a> Stack<'a> {
-    pub fn new(chart: &'a Chart, policies: &'a [&'a Policy]) -> Self {
+    pub fn new(chart: &'a Chart, policies: &'a [Policy]) -> Self {
         let empty = Node::from(Map::default());
         let merged = chart.defaults().clone();
         Self {
@@ -47,6 +49,7 @@ impl<'a> Stack<'a> {
             own: empty.clone(),
             specific: empty,
             refuses_blocked: false,
+            imposed: Vec::new(),
             integers: Vec::new(),
             audit: Vec::new(),
             problems: Vec::new(),
@@ -81,6 +84,9 @@ impl<'a> Stack<'a> {
         let is_merged = |earlier: &Node| earlier.as_map().is_some() && value.as_map().is_some();
         let Some(earlier) = earlier.filter(|earlier| *earlier != value && !is_merged(earlier)) else { return };
         let (by, hint) = match writer.policy {
+            Some(policy) if writer.layer != "computed" => {
+                (format!("the policy `{}` imposes it", policy.name), "remove it")
+            }
             Some(policy) => {
                 (format!("the policy `{}` computes it", policy.name), "remove it, or change what it is computed from")
             }
@@ -121,6 +127,33 @@ impl<'a> Stack<'a> {
                 );
             }
         }
+    }
+
+    /// Like [`Self::assign`]. A subchart's `global` would lose to that of a chart above it, so that is set too.
+    pub fn assign_over_globals(&mut self, path: &Located<FieldPath>, value: &Node, writer: Writer) {
+        self.assign(path, value, writer);
+        for copy in self.chart.global_copies(&path.0).into_iter().map(FieldPath) {
+            if copy.0.len() < path.0.len() && copy.get(&self.merged).is_some() {
+                self.assign(&Located { value: copy, origin: path.origin }, value, writer);
+            }
+        }
+    }
+
+    /// Merges a default back in, at a path of keys. It is nobody's write, so it is neither checked nor recorded.
+    pub fn restore(&mut self, path: &[Segment], value: &Node) {
+        self.store(path, value, value.origin);
+    }
+
+    fn store(&mut self, path: &[Segment], value: &Node, origin: Origin) {
+        let (root, after) = self.outcome(path, value);
+        *keyed_slot(&mut self.merged, &root.0, origin) = after;
+        merge(keyed_slot(&mut self.supplied, path, origin), value);
+    }
+
+    /// Whether a policy will give `path` this very value.
+    pub fn is_imposed_as(&self, path: &[Segment], value: &Node) -> bool {
+        let last = self.imposed.iter().rev().find_map(|(key, whole)| Some((path.strip_prefix(&key.0[..])?, whole)));
+        last.is_some_and(|(below, whole)| FieldPath(below.to_vec()).get(whole) == Some(value))
     }
 
     fn note_integers(&mut self, path: &mut Vec<Segment>, value: &Node) {
@@ -172,7 +205,7 @@ impl<'a> Stack<'a> {
         let is_new = current.is_none();
         // A map's entries are checked one by one, unless it is locked as a whole or takes a list's place.
         let is_checked = entries.is_none() || current.and_then(Node::as_list).is_some() || locks.cover(path);
-        if is_checked && !binding.is_empty() {
+        if is_checked && !binding.is_empty() && !self.is_imposed_as(path, value) {
             let (root, after) = self.outcome(path, value);
             let violations = locks.violations(path, &self.merged, &root, &after);
             if let Some(first) = violations.first() {
@@ -207,9 +240,7 @@ impl<'a> Stack<'a> {
             self.report_discarded(path, &value, writer, origin);
             merge(keyed_slot(&mut self.specific, path, origin), &value);
         }
-        let (root, after) = self.outcome(path, &value);
-        *keyed_slot(&mut self.merged, &root.0, origin) = after;
-        merge(keyed_slot(&mut self.supplied, path, origin), &value);
+        self.store(path, &value, origin);
         if writer.policy.is_none() {
             merge(keyed_slot(&mut self.own, path, origin), &value);
         }
@@ -228,18 +259,45 @@ impl<'a> Stack<'a> {
         (root, after)
     }
 
-    /// Whether `path` is switched off, by `enabled: false` in a map above it. That switch itself can always be set.
+    /// Whether `path` is switched off, by `enabled: false` in a map above it or with the subchart that `policy` binds.
     ///
-    /// A switch that only the release knows may mean nothing to the chart. So it does not count at the top, where it
-    /// would turn off the whole policy, nor for a key that the release sets itself, where it would bypass the computed value.
-    pub fn is_disabled(&self, path: &FieldPath, is_computed: bool) -> bool {
-        let is_set = is_computed && path.get(&self.own).is_some();
-        (0..path.0.len()).filter(|depth| path.key_at(*depth) != Some("enabled")).any(|depth| {
-            let map = path.prefix(depth);
-            let switch = |values: &Node| map.get(values)?.get("enabled")?.as_bool();
-            let is_invented = switch(self.chart.defaults()).is_none() && switch(&self.own).is_some();
-            switch(&self.merged) == Some(false) && !(is_invented && (depth == 0 || is_set))
-        })
+    /// A switch that the chart does not declare may mean nothing to it. So it does not count at the top, where it would
+    /// turn off the whole policy, nor for a key that the release sets itself, where it would bypass the computed value.
+    pub fn is_disabled(&self, policy: Option<&Policy>, path: &FieldPath, is_computed: bool) -> bool {
+        let placement = policy.map(|policy| &policy.placement);
+        let top = placement.map_or(0, |placement| placement.scope.len());
+        let is_wrapped = placement.is_some_and(|placement| {
+            FieldPath(path.0[top..].to_vec()).get(&placement.defaults) != path.get(self.chart.defaults())
+        });
+        let is_set = is_computed && (is_wrapped || path.get(&self.own).is_some());
+        self.is_switched_off(policy, path, |depth| depth > top && !is_set)
+    }
+
+    /// Like [`Self::is_disabled`], but only by a switch that the chart or a policy declares.
+    pub fn is_disabled_by_chart(&self, policy: &Policy, path: &FieldPath) -> bool {
+        self.is_switched_off(Some(policy), path, |_| false)
+    }
+
+    /// A switch itself can always be set. `counts_undeclared` is asked with the depth of a switch's map.
+    fn is_switched_off(
+        &self,
+        policy: Option<&Policy>,
+        path: &FieldPath,
+        counts_undeclared: impl Fn(usize) -> bool,
+    ) -> bool {
+        let placement = policy.map(|policy| &policy.placement);
+        let (top, declared) =
+            placement.map_or((0, self.chart.defaults()), |found| (found.scope.len(), &found.defaults));
+        let is_off = |depth: usize| {
+            let switch = |values: &Node, from: usize| {
+                FieldPath(path.0[from..depth].to_vec()).get(values)?.get("enabled")?.as_bool()
+            };
+            let is_undeclared = switch(declared, top).is_none()
+                && (switch(&self.own, 0).is_some() || switch(self.chart.defaults(), 0).is_some());
+            switch(&self.merged, 0) == Some(false) && (!is_undeclared || counts_undeclared(depth))
+        };
+        placement.is_some_and(|placement| placement.is_switched_off(&self.merged))
+            || (top..path.0.len()).filter(|depth| path.key_at(*depth) != Some("enabled")).any(is_off)
     }
 }
 

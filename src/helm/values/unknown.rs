@@ -15,7 +15,7 @@ const HELM_KEYS: [&str; 2] = ["global", "tags"];
 /// top level it needs no near miss.
 pub(super) fn unknown_key(
     chart: &Chart,
-    policies: Option<&[&Policy]>,
+    policies: Option<&[Policy]>,
     supplied: &Node,
     path: &[Segment],
     origin: Origin,
@@ -45,7 +45,7 @@ fn near_miss<'n>(chart: &Chart, key: &str, siblings: &'n Node) -> Option<&'n str
         .filter(|near| without_digits(near) != without_digits(key) && !chart.mentions(key))
 }
 
-fn is_unread(chart: &Chart, policies: &[&Policy], supplied: &Node, key: &str) -> bool {
+fn is_unread(chart: &Chart, policies: &[Policy], supplied: &Node, key: &str) -> bool {
     let is_for_a_policy = policies.iter().any(|policy| {
         policy.required.iter().any(|required| required.key_at(0) == Some(key))
             || policy

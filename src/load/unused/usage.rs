@@ -19,7 +19,7 @@ pub(crate) struct Usage {
     pub kustomize_files: FxHashSet<FileName>,
     /// The patches and images of `components`, which must match in some unit.
     pub component_attempts: FxHashMap<(Origin, String), Attempt>,
-    /// The params that a release or template names.
+    /// The params that a release, policy or template names.
     pub params: BTreeSet<SmolStr>,
     /// Whether a template passes on, or loops over, all params.
     pub uses_all_params: bool,
@@ -35,14 +35,25 @@ pub(crate) struct Usage {
 
 impl Usage {
     pub fn add_releases(&mut self, resources: &[Resource], bundle: &str) {
-        for release in resources.iter().filter(|resource| resource.is_release()) {
+        for release in resources.iter().filter(|resource| resource.is_release() || resource.is_policy()) {
             let field = |name| release.node.at(&["spec", name]).into_iter().flat_map(Node::children);
+            field("computed").filter_map(Node::as_str).for_each(|expression| self.add_expression(expression));
             self.params.extend(field("runtime").filter_map(|entry| entry.get("param")?.scalar_text()));
             self.charts.extend(release.node.str_at(&["spec", "chart", "path"]).and_then(path::normalize));
             for file in field("valuesFiles") {
                 if let Some(pattern) = file.as_str().and_then(path::normalize) {
                     self.chart_values.insert((bundle.to_owned(), pattern), file.origin);
                 }
+            }
+        }
+    }
+
+    fn add_expression(&mut self, expression: &str) {
+        for rest in expression.split("params").skip(1) {
+            match rest.strip_prefix('.').and_then(|rest| rest.split(|c: char| !c.is_alphanumeric() && c != '_').next())
+            {
+                Some(name) => drop(self.params.insert(name.into())),
+                None => self.uses_all_params = true,
             }
         }
     }

@@ -5,9 +5,11 @@
 
 mod objects;
 mod order;
+mod previews;
 mod remote;
 mod source_commit;
 
+pub(crate) use previews::{Edit, Preview, PreviewBranch, StoredPreviews, Ttl};
 pub(crate) use source_commit::{Record, SourceCommit};
 
 use self::order::Order;
@@ -15,7 +17,7 @@ use self::remote::{Refs, Remote, parse_refs};
 use super::Changes;
 use crate::diagnostic::{Code, Diagnostic, Origin};
 use crate::source::git::{git_failure, run};
-use crate::source::{Git, GitTree, path};
+use crate::source::{Git, GitTree, Source, path};
 
 struct Branch {
     name: String,
@@ -94,7 +96,9 @@ impl<'a> Branches<'a> {
         self.next = self.base.clone();
         let tips =
             self.list.iter().filter_map(|branch| Some((&*branch.directory, &**self.base.get(&branch.head_ref())?)));
-        git.mounted(tips)
+        let stored = git.mounted(tips)?;
+        self.list.iter().try_for_each(|branch| check_no_previews(&stored, branch))?;
+        Ok(stored)
     }
 
     /// Makes a commit for each branch that `changes` touch, moving no ref yet. Returns each one's name and commit.
@@ -235,6 +239,17 @@ impl<'a> Branches<'a> {
             newest.project == self.order.source.project && (self.order.accepts_rewrite || self.order.contains(newest))
         }))
     }
+}
+
+/// A render would take each preview for an environment that is gone.
+fn check_no_previews(stored: &GitTree, branch: &Branch) -> Result<(), Diagnostic> {
+    let entries = stored.list(&branch.directory).unwrap_or_default();
+    let record = |name: &str| path::join(&path::join(&branch.directory, name), previews::RECORD_FILE);
+    if !entries.iter().any(|entry| matches!(stored.kind(&record(&entry.name)), Ok(Some(_)))) {
+        return Ok(());
+    }
+    Err(Diagnostic::error(Code::InvalidBranch, Origin::NONE, format!("`{}` is a branch of previews", branch.name))
+        .with_hint("choose another branch, or use `parbake preview up`"))
 }
 
 /// `work_trees` is what `git worktree list --porcelain` printed.

@@ -12,7 +12,7 @@ pub(crate) struct SourceCommit {
     /// When it was committed, in seconds since 1970.
     time: String,
     /// The project's directory in the repository.
-    pub(super) project: String,
+    pub project: String,
     subject: String,
 }
 
@@ -46,7 +46,7 @@ impl RawCommit {
         self.header.lines().filter_map(move |line| line.strip_prefix(name)?.strip_prefix(' '))
     }
 
-    fn trailer(&self, name: &str) -> Option<&str> {
+    pub fn trailer(&self, name: &str) -> Option<&str> {
         self.message.lines().rev().find_map(|line| line.strip_prefix(name)?.strip_prefix(": "))
     }
 }
@@ -87,11 +87,15 @@ impl SourceCommit {
     }
 }
 
+/// What a branch says of its sources becomes arguments of `git`, so it is checked first.
+pub(super) fn is_commit_id(text: &str) -> bool {
+    matches!(text.len(), 40 | 64) && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
 impl Record {
     pub(crate) fn of(git: &Git, id: &str) -> Option<Self> {
         let commit = RawCommit::read(git, id).ok()?;
-        // These become arguments of `git`.
-        let is_id = |text: &&str| matches!(text.len(), 40 | 64) && text.bytes().all(|byte| byte.is_ascii_hexdigit());
+        let is_id = |text: &&str| is_commit_id(text);
         let merged = commit.trailer("Source-Parents").unwrap_or_default().split(' ');
         Some(Self {
             render: commit.trailer("Render-Commit").unwrap_or(id).to_owned(),

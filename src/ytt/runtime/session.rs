@@ -13,6 +13,7 @@ use super::Evaluator;
 use crate::activity;
 use crate::diagnostic::{Checked, Code, Diagnostic, Origin};
 use crate::yaml::Node;
+use crate::ytt::HostModule;
 use crate::ytt::annotation::{Annotation, Arguments, Kind, Mark};
 use crate::ytt::fault::{Fault, Outcome, origin_of};
 use crate::ytt::tree::Tree;
@@ -25,7 +26,7 @@ const LARGE: usize = 64 << 10;
 #[derive(Debug, Default)]
 pub(in crate::ytt) struct Setup {
     pub limits: Limits,
-    pub modules: Vec<(String, Node)>,
+    pub modules: Vec<HostModule>,
     pub fills: Vec<Node>,
     pub mask: Option<Mask>,
     /// Whether any input is secret. Code can put any value in a message, so none of its messages is shown then.

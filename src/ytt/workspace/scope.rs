@@ -10,9 +10,9 @@ use super::{Layer, Library, Reference, Settings, Workspace, not_found};
 use crate::diagnostic::suggest;
 use crate::yaml::{Node, binary};
 use crate::ytt::fault::Outcome;
-use crate::ytt::modules;
-use crate::ytt::runtime::{Evaluator, Product, Session, to_structs};
+use crate::ytt::runtime::{Call, Evaluator, Native, Product, Session, to_structs};
 use crate::ytt::tree::Tree;
+use crate::ytt::{HostModule, modules};
 
 /// One phase of the evaluation of one library.
 #[derive(Debug)]
@@ -116,7 +116,7 @@ impl Scope {
         let mut names = arguments.iter().filter_map(|argument| argument.unpack_str());
         let (module, heap) = (names.next().unwrap_or_default(), eval.heap());
         let lacks = |name: &str, hint: String| not_found(format!("`{module}` does not define `{name}`"), hint);
-        let hosted = Session::of(eval)?.setup.modules.iter().find(|(name, _)| name == module);
+        let hosted = Session::of(eval)?.setup.modules.iter().find(|hosted| hosted.name == module);
         let values: Outcome<Vec<Value>> = if let Some(builtin) = module.strip_prefix("@ytt:") {
             let loaded = modules::load(builtin, instance, heap);
             let loaded = loaded.ok_or_else(|| {
@@ -125,12 +125,15 @@ impl Scope {
             names
                 .map(|name| if name == builtin { Ok(loaded) } else { Err(lacks(name, suggest(name, [builtin]))) })
                 .collect()
-        } else if let Some((_, members)) = hosted {
+        } else if let Some(HostModule { members, functions, .. }) = hosted {
             Session::of(eval)?.loads_host_module.set(true);
-            let known = || members.as_map().into_iter().flat_map(|map| map.keys());
-            names
-                .map(|name| Ok(to_structs(members.get(name).ok_or_else(|| lacks(name, suggest(name, known())))?, heap)))
-                .collect()
+            let known = members.as_map().into_iter().flat_map(|map| map.keys());
+            let known = known.chain(functions.iter().map(|(name, _)| *name));
+            let member = |name: &str| match functions.iter().find(|(known, _)| *known == name) {
+                Some((name, _)) => Some(Native::alloc(heap, name, heap.alloc(module), call_host)),
+                None => members.get(name).map(|member| to_structs(member, heap)),
+            };
+            names.map(|name| member(name).ok_or_else(|| lacks(name, suggest(name, known.clone())))).collect()
         } else {
             let product = self.run_module(module, eval)?;
             names
@@ -161,4 +164,13 @@ impl Scope {
         }
         scope.run(file, eval)
     }
+}
+
+/// Runs a function of the host module that the call's state names.
+fn call_host<'v>(call: &Call<'v>, eval: &mut Evaluator<'v, '_, '_>) -> Outcome<Value<'v>> {
+    let ([argument], []) = (call.exactly()?, call.keywords([])?);
+    let modules = Session::of(eval)?.setup.modules.iter().filter(|module| call.state.unpack_str() == Some(module.name));
+    let found = modules.flat_map(|module| module.functions).find(|(name, _)| *name == call.name);
+    let (_, function) = found.ok_or_else(|| call.failure("it is not available here"))?;
+    Ok(eval.heap().alloc(function(&argument.to_str())))
 }

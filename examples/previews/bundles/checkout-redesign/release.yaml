@@ -5,6 +5,8 @@ metadata:
   namespace: preview-checkout-redesign
 spec:
   chart: {path: charts/preview}
+  # A new text approves a change to keys that the policy does not list as extendable.
+  recreate: with the back office
   overrides:
     api.replicas: 2
     admin.enabled: true
@@ -12,6 +14,4 @@ spec:
   runtime:
     preview.name: checkout-redesign
     preview.lifetime: 14d
-    domain: {param: domain}
     api.image.tag: 4.3.0-rc.2
-    database.password: {generate: {length: 32}}

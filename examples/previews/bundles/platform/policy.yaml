@@ -6,9 +6,13 @@ spec:
   charts: [preview]
   values:
     api: {resources: {limits: {cpu: 500m, memory: 256Mi}}}
-  required: [preview.name, preview.lifetime, domain, api.image.tag, database.password]
+  runtime:
+    domain: {param: domain}
+    database.password: {generate: {length: 32}}
+  required: [preview.name, preview.lifetime, api.image.tag]
   computed:
-    api.host: '"{}-api.{}".format(dns_label(get("preview.name")), get("domain"))'
+    api.host: >-
+      lambda values: f"{dns_label(values['preview']['name'] + '-api')}.{values['domain']}"
     api.databaseUrl: '"postgres://shop:{}@database/shop".format(url_escape(get("database.password")))'
     shop.apiUrl: '"https://" + get("api.host")'
     admin.apiUrl: '"https://" + get("api.host")'

@@ -1,15 +1,14 @@
-#@ load("@parbake:context", "params")
+#@ load("@parbake:context", "dns_label", "params")
 ---
 apiVersion: parbake.dev/v1alpha1
 kind: HelmRender
 metadata:
-  name: #@ params.preview
-  namespace: #@ "preview-" + params.preview
+  #! Helm allows 53 characters.
+  name: #@ dns_label(params.preview[:53])
+  namespace: #@ dns_label("preview-" + params.preview)
 spec:
   chart: {path: charts/preview}
   runtime:
     preview.name: {param: preview}
-    preview.lifetime: 2d
-    domain: {param: domain}
+    preview.lifetime: {param: ttl}
     api.image.tag: {param: tag}
-    database.password: {generate: {length: 32}}

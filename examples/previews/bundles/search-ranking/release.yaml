@@ -8,6 +8,4 @@ spec:
   runtime:
     preview.name: search-ranking
     preview.lifetime: 3d
-    domain: {param: domain}
     api.image.tag: 4.2.1-ranking
-    database.password: {generate: {length: 32}}
