@@ -1,7 +1,8 @@
-//! Measures the controller with 1,000 RuntimeResources, against a real API server on loopback.
+//! Measures the controller with 5,000 RuntimeResources, against a real API server on loopback.
 //!
 //! Each has a ServiceAccount of its own. Half are Secrets with a source each; half are ConfigMaps, of which every
-//! ten share an Overlay. `PARBAKE_PROGRAM` names another build to measure. Memory is read from /proc.
+//! ten share an Overlay. `PARBAKE_OBJECTS` sets another number, and `PARBAKE_PROGRAM` names another build to measure.
+//! Memory, connections and load are read from /proc.
 #![allow(dead_code, reason = "it uses a part of the tests' helpers")]
 
 #[path = "../tests/cluster/apiserver.rs"]
@@ -11,15 +12,15 @@ mod controller_support;
 #[path = "../tests/parbake/support.rs"]
 mod support;
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use apiserver::ApiServer;
-use controller_support::{Controller, PROGRAM, decoded, installed, write_requests};
-use support::{Repo, Value, core, json, overlay};
+use controller_support::{Controller, PROGRAM, installed, watches, write_requests};
+use support::{Repo, Value, base64, core, json, overlay};
 
-const NAMESPACES: usize = 50;
 const PAIRS: usize = 10;
 const SAMPLES: usize = 25;
 const IDLE: Duration = Duration::from_secs(30);
@@ -52,10 +53,10 @@ fn collection(object: &Value) -> String {
     )
 }
 
-fn populate(server: &ApiServer) {
+fn populate(server: &ApiServer, namespaces: usize) {
     let (repo, mut objects) = (Repo::new(), Vec::new());
     repo.configure("unresolved: defer");
-    for namespace in (0..NAMESPACES).map(|number| format!("team-{number}")) {
+    for namespace in (0..namespaces).map(|number| format!("team-{number}")) {
         server.request("POST", "/api/v1/namespaces", &json!({"metadata": {"name": namespace}}));
         repo.bundle(&namespace, &bundle(&namespace));
         let names = (0..PAIRS).map(|number| format!("source-{number}")).chain(["shared".to_owned()]);
@@ -70,27 +71,37 @@ fn populate(server: &ApiServer) {
     });
 }
 
-/// The median and the longest time from a change of `name` until all of `targets` have it, over many namespaces.
-fn propagation(
-    server: &ApiServer,
-    name: &str,
-    targets: &[String],
-    value_of: impl Fn(&Value) -> String,
-) -> [Duration; 2] {
-    let measure = |number| {
-        let (changed, start) = (source(&format!("team-{number}"), name, "second"), Instant::now());
-        server.request("PUT", &format!("{}/{name}", collection(&changed)), &changed);
-        for path in targets.iter().map(|target| format!("/api/v1/namespaces/team-{number}/{target}")) {
-            while value_of(&server.request("GET", &path, &Value::Null).1["data"]["value"]) != "second" {
-                assert!(start.elapsed() < Duration::from_secs(60), "{path} did not change");
-                sleep(Duration::from_millis(10));
-            }
+/// Changes the source `name`, and returns the times until the first and the last of `count` targets has the value.
+fn propagation(server: &ApiServer, namespace: &str, name: &str, plural: &str, count: usize) -> [Duration; 2] {
+    let targets = format!("/api/v1/namespaces/{namespace}/{plural}?labelSelector=parbake.dev/managed");
+    let listed = server.request("GET", &targets, &Value::Null).1;
+    let version = listed["metadata"]["resourceVersion"].as_str().unwrap();
+    let mut events = server.stream(&format!("{targets}&watch=true&resourceVersion={version}"));
+    // What the last sample set off is not part of this one.
+    sleep(Duration::from_millis(300));
+    let (changed, start) = (source(namespace, name, name), Instant::now());
+    server.request("PUT", &format!("{}/{name}", collection(&changed)), &changed);
+    let (mut done, mut times) = (HashSet::new(), Vec::new());
+    while done.len() < count {
+        let target = serde_json::from_str::<Value>(&events.next().unwrap()).unwrap()["object"].take();
+        let has_value = target["data"]["value"] == name || target["data"]["value"] == base64(name);
+        if has_value && done.insert(target["metadata"]["name"].to_string()) {
+            times.push(start.elapsed());
         }
-        start.elapsed()
-    };
-    let mut times: Vec<_> = (0..SAMPLES).map(measure).collect();
+    }
+    [times[0], times[count - 1]]
+}
+
+fn summary(times: impl Iterator<Item = Duration>) -> String {
+    let mut times: Vec<_> = times.collect();
     times.sort();
-    [times[SAMPLES / 2], times[SAMPLES - 1]]
+    format!("median {:.0?}, longest of {}: {:.0?}", times[times.len() / 2], times.len(), times[times.len() - 1])
+}
+
+/// The figures depend on what else the machine does, so each comes with the load average of the last minute.
+fn report(figure: &str) {
+    let load = std::fs::read_to_string("/proc/loadavg").unwrap_or_default();
+    println!("{figure} (load {})", load.split(' ').next().unwrap_or_default());
 }
 
 fn peak_megabytes(controller: &Controller) -> Option<f64> {
@@ -100,27 +111,39 @@ fn peak_megabytes(controller: &Controller) -> Option<f64> {
 }
 
 fn main() {
+    let wanted = std::env::var("PARBAKE_OBJECTS").map_or(5000, |number| number.parse::<usize>().unwrap());
+    let namespaces = wanted.div_ceil(PAIRS * 2).max(1);
     let Some(server) = installed() else { return };
-    populate(&server);
+    populate(&server, namespaces);
+    let total = namespaces * PAIRS * 2;
+    report(&format!("{total} RuntimeResources in {namespaces} namespaces"));
+
     let program = std::env::var_os("PARBAKE_PROGRAM").map_or(PathBuf::from(PROGRAM), PathBuf::from);
-    let (total, start) = (NAMESPACES * PAIRS * 2, Instant::now());
+    let (others, start) = (watches(&server), Instant::now());
     let controller = Controller::start_program(&program, &server, "");
     while controller.metric(r#"parbake_objects{kind="RuntimeResource",status="Healthy"}"#) != Some(total as f64) {
-        assert!(start.elapsed() < Duration::from_secs(600), "it did not converge:\n{}", controller.log());
-        sleep(Duration::from_millis(250));
+        assert!(start.elapsed() < Duration::from_secs(1800), "it did not converge:\n{}", controller.log());
+        sleep(Duration::from_millis(500));
     }
-    println!("{total} RuntimeResources Healthy after {:.1?}", start.elapsed());
+    report(&format!("all Healthy after {:.1?}", start.elapsed()));
 
+    let open = || watches(&server) - others;
+    server.wait_until("all watches are open", || Some(open() as f64) >= controller.metric("parbake_watches"));
     let writes = write_requests(&server, &WRITTEN);
     sleep(IDLE);
-    println!("write requests in {IDLE:?} of idleness: {}", write_requests(&server, &WRITTEN) - writes);
-    let [median, longest] = propagation(&server, "source-0", &["secrets/direct-0".to_owned()], decoded);
-    println!("source to target: median {median:.0?}, longest {longest:.0?}");
-    let overlaid: Vec<_> = (0..PAIRS).map(|number| format!("configmaps/overlaid-{number}")).collect();
-    let [median, longest] =
-        propagation(&server, "shared", &overlaid, |value| value.as_str().unwrap_or_default().into());
-    println!("source to Overlay to all {PAIRS} targets: median {median:.0?}, longest {longest:.0?}");
-    println!("watches: {}", controller.metric("parbake_watches").unwrap_or_default());
+    report(&format!("write requests in {IDLE:?} of idleness: {}", write_requests(&server, &WRITTEN) - writes));
+
+    let samples = |name, plural, count| -> Vec<_> {
+        let sample = |number| propagation(&server, &format!("team-{number}"), name, plural, count);
+        (0..SAMPLES.min(namespaces)).map(sample).collect()
+    };
+    report(&format!("source to target: {}", summary(samples("source-0", "secrets", 1).iter().map(|times| times[0]))));
+    let overlaid = samples("shared", "configmaps", PAIRS);
+    for (which, position) in [("first", 0), ("last", 1)] {
+        let times = summary(overlaid.iter().map(|times| times[position]));
+        report(&format!("source to Overlay to the {which} of {PAIRS} targets: {times}"));
+    }
+    println!("watches: {}, connections: {}", open(), controller.connections().unwrap_or_default());
     println!("peak resident memory: {:.0} MB", peak_megabytes(&controller).unwrap_or(f64::NAN));
     print!("{}", controller.log());
 }

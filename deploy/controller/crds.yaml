@@ -131,6 +131,15 @@ spec:
                     selector:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
+                    urlEscape:
+                      description: A selected value, percent-encoded for any part of a URL.
+                      type: object
+                      required: [selector]
+                      properties:
+                        selector:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        times: {type: integer, minimum: 1, maximum: 255, description: The default is once.}
                     generate:
                       description: A random value, made once and kept in a Secret.
                       type: object
@@ -141,6 +150,15 @@ spec:
                         key: {type: string}
                         namespace: {type: string}
                         format: {type: string, enum: [letters, digits, uuid], description: The default is letters and digits.}
+              restart:
+                description: The workloads in this namespace to roll when the data of the target, a Secret or ConfigMap, changes.
+                type: array
+                items:
+                  type: object
+                  required: [kind, name]
+                  properties:
+                    kind: {type: string, enum: [DaemonSet, Deployment, StatefulSet]}
+                    name: {type: string}
               suspend:
                 description: Stops the controller from changing anything.
                 type: boolean
@@ -155,6 +173,11 @@ spec:
               observedGeneration: {type: integer, format: int64}
               externalId: {type: string, description: The uid of the target.}
               overlayApplied: {type: boolean, description: Whether the target was last written with an Overlay.}
+              generatedSecrets:
+                description: The Secrets whose generated values the target was last written with, as namespace/name.
+                type: array
+                items: {type: string}
+              restartedFor: {type: string, description: The change of the target that its workloads were last rolled for.}
               conditions:
                 type: array
                 x-kubernetes-list-type: map

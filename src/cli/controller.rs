@@ -84,7 +84,7 @@ fn execute(command: Command, terminal: &Terminal) -> Result<(), Diagnostic> {
         Command::Manifests { namespace, image } => {
             terminal.print(&controller::manifests(namespace.as_deref(), image.as_deref())?)
         }
-        Command::RunTemplate => terminal.print(&controller::serve_template(std::io::stdin().lock())?),
+        Command::RunTemplate => controller::serve_templates(std::io::stdin().lock(), |line| terminal.print(line)),
     }
 }
 

@@ -1,15 +1,17 @@
 //! Makes a client for a kubeconfig context, or for the pod that parbake runs in.
 
-use http::Uri;
 use http::header::PROXY_AUTHORIZATION;
+use http::{Request, Response, Uri};
+use hyper::body::Bytes;
 use hyper_util::rt::{TokioExecutor, TokioTimer};
 use kube::client::{Body, ConfigExt};
 use kube::config::{AuthInfo, NamedAuthInfo, NamedCluster, NamedContext};
 use kube::{Client, Config};
-use tower::{BoxError, ServiceBuilder};
+use tower::{BoxError, Service, ServiceBuilder};
 
 use super::error::{ApiError, Cause};
 use super::kubeconfig::{Context, Kubeconfig, unusable};
+use super::multiplex;
 use super::proxy::{self, Proxy};
 use super::transport::{self, Connector};
 use crate::diagnostic::Diagnostic;
@@ -50,32 +52,48 @@ impl Settings {
 
     /// The client never repeats a request; that is up to its caller.
     pub fn client(&self) -> Result<Client, Diagnostic> {
-        self.build().map_err(|error| {
-            let error = ApiError::from(error);
-            let hint =
-                if error.cause == Cause::Credentials { super::error::CHECK_CREDENTIALS } else { CHECK_CERTIFICATES };
-            unusable(&error.to_string(), hint)
-        })
+        let build = || {
+            let connector = self.config.rustls_https_connector_with_connector(self.connector()?)?;
+            let mut builder = hyper_util::client::legacy::Builder::new(TokioExecutor::new());
+            self.client_on(builder.pool_timer(TokioTimer::new()).build::<_, Body>(connector))
+        };
+        build().map_err(cannot_build)
     }
 
-    fn build(&self) -> Result<Client, kube::Error> {
+    /// A client for thousands of watches, which share its connections.
+    pub fn watch_client(&self) -> Result<Client, Diagnostic> {
+        let build = || self.client_on(multiplex::service(&self.config, self.connector()?)?);
+        build().map_err(cannot_build)
+    }
+
+    fn connector(&self) -> Result<Connector, kube::Error> {
+        Connector::new(&self.config, self.proxy.clone())
+    }
+
+    /// Adds the server's address and the credentials to each request.
+    fn client_on<S, B>(&self, http: S) -> Result<Client, kube::Error>
+    where
+        S: Service<Request<Body>, Response = Response<B>, Future: Send, Error: Into<BoxError>> + Clone + Send + 'static,
+        B: hyper::body::Body<Data = Bytes, Error: Into<BoxError>> + Send + 'static,
+    {
         let mut config = self.config.clone();
         if let Some(proxy) = self.proxy.as_ref().filter(|proxy| transport::is_forwarding(proxy, &config.cluster_url)) {
             config.headers.extend(transport::authorization(proxy).map(|value| (PROXY_AUTHORIZATION, value)));
         }
-        let authentication = config.auth_layer()?;
-        let connector = config.rustls_https_connector_with_connector(Connector::new(&config, self.proxy.clone())?)?;
-        let http = hyper_util::client::legacy::Builder::new(TokioExecutor::new())
-            .pool_timer(TokioTimer::new())
-            .build::<_, Body>(connector);
         let service = ServiceBuilder::new()
             .layer(config.base_uri_layer())
-            .option_layer(authentication)
+            .option_layer(config.auth_layer()?)
             .layer(config.extra_headers_layer()?)
-            .map_err(BoxError::from)
+            .map_err(Into::<BoxError>::into)
             .service(http);
         Ok(Client::new(service, config.default_namespace))
     }
+}
+
+fn cannot_build(error: kube::Error) -> Diagnostic {
+    let error = ApiError::from(error);
+    let hint = if error.cause == Cause::Credentials { super::error::CHECK_CREDENTIALS } else { CHECK_CERTIFICATES };
+    unusable(&error.to_string(), hint)
 }
 
 fn config_of(Context { mut cluster, user, namespace }: Context) -> Result<Config, Diagnostic> {

@@ -6,6 +6,7 @@ pub(crate) mod controller;
 mod discovery;
 mod error;
 mod kubeconfig;
+mod multiplex;
 mod proxy;
 pub(crate) mod snapshot;
 mod transport;

@@ -7,11 +7,13 @@ use smol_str::SmolStr;
 use super::{Need, object, pin};
 use crate::diagnostic::{Checked, Code, Diagnostic};
 use crate::resource::names::{IMPERSONATION, RBAC_GROUP};
+use crate::resource::runtime_resource::Workload;
 use crate::resource::{Kind, Kinds, Resource, Selector, valid_name};
 use crate::yaml::Node;
 
 /// Server-side apply needs `create` for a new object; unlike a POST, it is checked against `resourceNames`.
 const WRITE: &[&str] = &["get", "watch", "create", "patch"];
+const RESTART: &[&str] = &["patch"];
 const READ_ONE: &[&str] = &["get", "watch"];
 const READ_ALL: &[&str] = &["list", "watch"];
 
@@ -58,6 +60,10 @@ impl<'a> Access<'a> {
 
     pub fn write_secret(&mut self, name: &str) {
         self.write(&Kind::assumed("v1", "Secret"), name);
+    }
+
+    pub fn restart(&mut self, workload: &Workload) {
+        self.allow(Place::Home, &workload.kind.served(), RESTART, Some(&workload.name));
     }
 
     /// A Secret that several accounts add keys to, in this namespace or another.

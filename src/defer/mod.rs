@@ -4,6 +4,8 @@ mod access;
 mod pin;
 mod vcf;
 
+use std::collections::BTreeSet;
+
 use smol_str::SmolStr;
 
 pub(crate) use vcf::as_authored;
@@ -11,6 +13,7 @@ pub(crate) use vcf::as_authored;
 use self::access::Access;
 use crate::diagnostic::{Checked, Code, Diagnostic, suggest};
 use crate::resource::names::{OVERLAY_LABEL, OWN_API_VERSION, OWN_GROUP, RBAC_GROUP, VCF_GROUP};
+use crate::resource::runtime_resource::Workload;
 use crate::resource::{
     Identity, Kind, Kinds, Reference, Resource, Selector, Slot, Token, TokenSource, data_values_named, find_references,
     hooks, steering, valid_name,
@@ -26,6 +29,8 @@ pub(crate) struct Deferral<'a> {
     pub manifest: &'a Node,
     pub references: Vec<(&'a Reference, Need<'a>)>,
     pub overlay: Option<DeferredOverlay<'a>>,
+    /// The workloads to roll when it changes.
+    pub restart: BTreeSet<Workload>,
 }
 
 /// A selector that the controller will resolve.
@@ -93,7 +98,19 @@ pub(crate) fn defer(deferral: &Deferral, kinds: &Kinds, warnings: &mut Vec<Diagn
         companions.push(overlay_copy(overlay, target, &account, &mut access));
     }
     for token in target.tokens() {
-        spec.set_at(&["tokens", &token.text], token_source(token, target, &mut access));
+        let source = token_source(token, target, &mut access);
+        let escapes = token.escapes_in(deferral.manifest, &target.identity);
+        if escapes.first().is_none_or(|times| *times == 0) {
+            spec.set_at(&["tokens", &token.text], source.clone());
+        }
+        for times in escapes.range(1..) {
+            spec.set_at(&["tokens", &token.escaped(*times)], escaped_source(source.clone(), *times));
+        }
+    }
+    if !deferral.restart.is_empty() {
+        deferral.restart.iter().for_each(|workload| access.restart(workload));
+        let entry = |it: &Workload| Node::map([("kind", it.kind.name().into()), ("name", it.name.as_str().into())]);
+        spec.set_at(&["restart"], Node::list(deferral.restart.iter().map(entry)));
     }
     spec.set_at(&["resource"], manifest);
     let mut wrapper = object(OWN_API_VERSION, "RuntimeResource", target.identity.namespace.as_deref(), &name);
@@ -201,6 +218,13 @@ fn token_source(token: &Token, target: &Resource, access: &mut Access) -> Node {
     }
 }
 
+fn escaped_source(mut source: Node, times: usize) -> Node {
+    if times > 1 {
+        source.set_at(&["times"], (times as i64).into());
+    }
+    Node::map([("urlEscape", source)])
+}
+
 fn overlay_copy(overlay: &DeferredOverlay, target: &Resource, account: &str, access: &mut Access) -> Node {
     access.write_secret(&overlay.name);
     overlay.patches.iter().for_each(|need| access.read_as_authored(*need));
@@ -215,7 +239,11 @@ fn overlay_copy(overlay: &DeferredOverlay, target: &Resource, account: &str, acc
         }
     }
     let mut copy = object(OWN_API_VERSION, "Overlay", target.identity.namespace.as_deref(), &overlay.name);
-    copy.set_at(&["metadata", "labels", OVERLAY_LABEL[0]], overlay.label.clone().into());
+    // Under the authored prefix too, since that is the label which people look for in the cluster.
+    for key in OVERLAY_LABEL.into_iter().filter(|key| *key == OVERLAY_LABEL[0] || overlay.authored.label(key).is_some())
+    {
+        copy.set_at(&["metadata", "labels", key], overlay.label.clone().into());
+    }
     copy.set_at(&["spec"], spec);
     steering::inherit_substitution(&overlay.authored.node, &mut copy);
     copy

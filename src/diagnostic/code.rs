@@ -146,6 +146,7 @@ codes! {
     NoProject = "no-project",
     NoRandomness = "no-randomness",
     NoRepository = "no-repository",
+    NoRestart = "no-restart",
     NoSchema = "no-schema",
     NoSignals = "no-signals",
     NoThreads = "no-threads",

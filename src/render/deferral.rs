@@ -1,5 +1,6 @@
 //! Hands a Deferred resource to [`crate::defer`], and guards the switch between plain and Deferred.
 
+use super::restarts::Restarts;
 use crate::catalog::{Catalog, ObjectId};
 use crate::defer::{self, Datum, Deferral, DeferredOverlay, Need};
 use crate::diagnostic::{Checked, Diagnostic};
@@ -12,6 +13,7 @@ use crate::yaml::Node;
 
 pub(super) struct Deferrer<'a> {
     pub evaluation: &'a Evaluation<'a>,
+    pub restarts: &'a Restarts,
     pub defer_to: DeferTo,
     /// No rule about changes from the baseline applies.
     pub is_as_deployed: bool,
@@ -36,6 +38,7 @@ impl Deferrer<'_> {
                 .map(|(reference, lookup)| (reference, self.need(id, &reference.selector, lookup)))
                 .collect(),
             overlay: pending.overlay.and_then(|overlay| self.deferred_overlay(overlay, id)),
+            restart: self.restarts.workloads_of(&self.evaluation.context, id),
         };
         let is_left_to_vcf =
             self.defer_to == DeferTo::Vcf && target.identity.group == VCF_GROUP && target.tokens().is_empty();

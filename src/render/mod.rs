@@ -20,6 +20,7 @@ mod product;
 mod project;
 mod rendering;
 mod report;
+mod restarts;
 mod rounds;
 mod selection;
 #[cfg(test)]

@@ -9,6 +9,7 @@ use super::deploy::Deployment;
 use super::job::Shared;
 use super::load_scope::LoadScope;
 use super::product::product;
+use super::restarts::Restarts;
 use super::rounds::Rounds;
 use super::selection::Choice;
 use super::{adopted, warnings};
@@ -53,11 +54,16 @@ pub(super) fn finish(
     };
     let checkers = Checkers::new(shared, environment, catalog);
 
+    let restarts = Restarts::new(&context);
     let keeps_traces = job.options.keeps_traces;
     let (evaluation, mut products) =
         evaluate::run_and_receive(context, plan, keeps_traces, |evaluation, id, outcome| {
-            let deferrer =
-                Deferrer { evaluation, defer_to: environment.defer_to, is_as_deployed: job.options.is_as_deployed };
+            let deferrer = Deferrer {
+                evaluation,
+                restarts: &restarts,
+                defer_to: environment.defer_to,
+                is_as_deployed: job.options.is_as_deployed,
+            };
             let audit = rounds.records.get(&id).map(|record| record.audit.clone()).unwrap_or_default();
             catalog.is_chosen(id).then(|| {
                 let checker = checkers.of(catalog.cluster_of(id));
@@ -91,6 +97,7 @@ pub(super) fn finish(
     diagnostics.extend(evaluate::problems(&evaluation));
     diagnostics.extend(rounds.unused_policies(catalog));
     diagnostics.extend(unseen_crds(catalog, rounds.records.iter().map(|(id, record)| (*id, &record.missed_apis))));
+    diagnostics.extend(restarts.into_problems(&evaluation, choice.is_whole()));
     if choice.is_whole() && !context.has_gaps {
         diagnostics.extend(evaluate::unused_overlays(&evaluation));
     }

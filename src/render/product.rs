@@ -3,6 +3,7 @@
 use super::adopted;
 use super::before::before;
 use super::deferral::Deferrer;
+use super::restarts;
 use crate::assemble::{self, Findings, Product};
 use crate::catalog::ObjectId;
 use crate::diagnostic::Diagnostic;
@@ -49,6 +50,7 @@ pub(super) fn product(
     let validated = verdict.as_ref().map(|verdict| verdict.has_schema);
     let forbidden_changes = verdict.unwrap_or_default().forbidden_changes;
     findings.problems.extend(faults.into_iter().map(|fault| adopted::weigh(resource, fault)));
+    findings.problems.extend(plain.and_then(|manifest| restarts::changed_by_overlay(resource, manifest)));
     let problems = findings.into_problems(kustomize_builds);
     let (status, message) = match problems.iter().find(|problem| problem.is_error()).map(Diagnostic::message) {
         Some(error) => (Status::Unhealthy, error.to_owned()),

@@ -110,7 +110,11 @@ pub(super) fn no_field(
         _ if parent.scalar_text().is_some() => format!("is a {}", parent.type_name()),
         _ => "is empty".to_owned(),
     };
-    let message = format!("{} has no `{}`; {place} {contents}", subject.identity, path.prefix(depth + 1));
+    let mut message = format!("{} has no `{}`", subject.identity, path.prefix(depth + 1));
+    // The controller hides all of each object that it reads, which does not make this part a secret.
+    if subject.manifest.exposure == Exposure::Open {
+        message = format!("{message}; {place} {contents}");
+    }
     let hint = match corrected(path, depth, parent) {
         Some(meant) => format!("did you mean `{meant}`?"),
         None => format!("correct the path; or, {SUPPLY_IT}"),

@@ -45,7 +45,7 @@ pub(crate) use path::{FieldPath, Segment};
 pub(crate) use read::{is_sops_document, read_resources};
 pub(crate) use reference::{Reference, Slot, find_references};
 pub(crate) use selector::{Encoding, Selector, SelectorFields};
-pub(crate) use token::{FieldSources, Provenance, Token, TokenSource, mark_tokens, visit_texts};
+pub(crate) use token::{FieldSources, Provenance, Token, TokenSource, mark_tokens, unescape_generated, visit_texts};
 pub(crate) use tree::{merge, set_origin, without_nulls};
 
 use crate::diagnostic::{Code, Diagnostic, FileName, Origin};

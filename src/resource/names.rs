@@ -21,6 +21,8 @@ pub(crate) const REGION_LABEL: Label = ["parbake.dev/link-region", "services.vcf
 pub(crate) const OVERLAY_APPLIED: &str = "parbake.dev/overlay-applied";
 pub(crate) const SELECTORS: &str = "parbake.dev/selectors";
 pub(crate) const HANDOVER: &str = "parbake.dev/handover";
+/// Names the Secrets and ConfigMaps whose change rolls a workload.
+pub(crate) const RESTART_ON: &str = "parbake.dev/restart-on";
 /// A ServiceAccount's consent to being used by the controller.
 pub(crate) const IMPERSONATION: &str = "parbake.dev/allow-impersonation";
 /// The label, set to "true", of all that the controller writes.
@@ -32,7 +34,8 @@ pub(crate) const WRITTEN_FOR: &str = "parbake.dev/written-for";
 pub(crate) const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
 pub(crate) const LABELS: &[&str] = &[OVERLAY_LABEL[0], OVERLAY_APPLY_LABEL[0], NAME_LABEL[0], REGION_LABEL[0], MANAGED];
-pub(crate) const ANNOTATIONS: &[&str] = &[OVERLAY_APPLIED, SELECTORS, HANDOVER, IMPERSONATION, "parbake.dev/validate"];
+pub(crate) const ANNOTATIONS: &[&str] =
+    &[OVERLAY_APPLIED, SELECTORS, HANDOVER, RESTART_ON, IMPERSONATION, "parbake.dev/validate"];
 
 /// Whether a label ties a target to its Overlay.
 pub(crate) fn is_link(key: &str) -> bool {

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::{Identity, Kind};
 use crate::yaml::Node;
 
 /// A manifest that the controller finishes and applies.
@@ -22,16 +23,63 @@ pub(crate) struct RuntimeResourceSpec {
     /// What replaces each token in the manifest's strings.
     #[serde(default)]
     pub tokens: BTreeMap<String, TokenSpec>,
+    /// The workloads in this namespace to roll when the data of the target, a Secret or ConfigMap, changes.
+    #[serde(default)]
+    pub restart: Vec<Workload>,
     /// Stops the controller from changing anything.
     #[serde(default, rename = "suspend")]
     _suspend: bool,
 }
 
-/// Exactly one of the two.
+/// Exactly one of the three.
 #[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub(crate) struct TokenSpec {
     pub generate: Option<GeneratedValue>,
     pub selector: Option<Node>,
+    pub url_escape: Option<EscapedValue>,
+}
+
+/// A selected value, percent-encoded for any part of a URL.
+// It is not an option beside `selector`, which an older controller would ignore, and write the value unescaped.
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct EscapedValue {
+    pub selector: Node,
+    /// How often it is encoded, as for a URL inside a URL. The default is once.
+    pub times: Option<u8>,
+}
+
+/// A workload of the group `apps`.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, JsonSchema)]
+pub(crate) struct Workload {
+    pub kind: WorkloadKind,
+    pub name: String,
+}
+
+/// The kinds that replace their pods when their pod template changes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, JsonSchema)]
+pub(crate) enum WorkloadKind {
+    DaemonSet,
+    Deployment,
+    StatefulSet,
+}
+
+impl WorkloadKind {
+    pub fn of(identity: &Identity) -> Option<Self> {
+        [Self::DaemonSet, Self::Deployment, Self::StatefulSet].into_iter().find(|kind| identity.is("apps", kind.name()))
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::DaemonSet => "DaemonSet",
+            Self::Deployment => "Deployment",
+            Self::StatefulSet => "StatefulSet",
+        }
+    }
+
+    pub fn served(self) -> Kind {
+        Kind::assumed("apps/v1", self.name())
+    }
 }
 
 /// A random value, made once and kept in a Secret.

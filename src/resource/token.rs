@@ -1,5 +1,6 @@
 //! Tokens: alphanumeric stand-ins for runtime-only values, which survive a chart and are replaced in the cluster.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use sha2::{Digest, Sha256};
@@ -8,6 +9,9 @@ use super::runtime_resource::Format;
 use super::{FieldPath, Identity, Resource, Selector, secret, short_digest};
 use crate::diagnostic::Origin;
 use crate::yaml::{Exposure, Node};
+
+/// A policy's `url_escape` puts this after each token, and so leaves the escaping to the controller.
+const ESCAPE_MARK: &str = "PbkUrlZ";
 
 #[derive(Clone, Debug)]
 pub(crate) struct Token {
@@ -65,6 +69,22 @@ impl Token {
         Self { text: format!("Pbk{body}Z"), source, origin }
     }
 
+    /// Its text after `url_escape` was applied so many times.
+    pub fn escaped(&self, times: usize) -> String {
+        self.text.clone() + &ESCAPE_MARK.repeat(times)
+    }
+
+    /// How often it is escaped, for each form that it has in a manifest.
+    pub fn escapes_in(&self, manifest: &Node, identity: &Identity) -> BTreeSet<usize> {
+        let mut found = BTreeSet::new();
+        visit_texts(&mut manifest.clone(), identity, &mut |text, _| {
+            let marks = |after: &str| (after.len() - after.trim_start_matches(ESCAPE_MARK).len()) / ESCAPE_MARK.len();
+            found.extend(text.split(&self.text).skip(1).map(marks));
+            None
+        });
+        found
+    }
+
     /// A value that reaches us through another resource may have come from a Secret.
     pub fn is_secret(&self) -> bool {
         match &self.source {
@@ -111,4 +131,15 @@ pub(crate) fn mark_tokens(manifest: &mut Node, identity: &Identity, tokens: &[To
         });
     }
     tokens.iter().zip(is_found).filter(|(_, found)| *found).map(|(token, _)| token.clone()).collect()
+}
+
+/// Undoes `url_escape` for generated values, which escaping would not change.
+pub(crate) fn unescape_generated(values: &mut Node, tokens: &[Token]) {
+    for token in tokens.iter().filter(|token| matches!(token.source, TokenSource::Generated { .. })) {
+        visit_texts(values, &Identity::default(), &mut |text, _| {
+            let (before, after) = text.split_once(&token.text)?;
+            let rest = after.split(&token.text).map(|part| part.trim_start_matches(ESCAPE_MARK));
+            Some([before].into_iter().chain(rest).collect::<Vec<_>>().join(&token.text))
+        });
+    }
 }

@@ -1,7 +1,7 @@
 //! A Kubernetes API server on loopback, which lives as long as its value.
 
 use std::fs::{self, File};
-use std::io::{Read, Write};
+use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
@@ -72,12 +72,13 @@ impl ApiServer {
         Some(())
     }
 
-    /// Kills kube-apiserver and starts it again, on the same port and data.
-    pub fn restart(&mut self) {
+    /// Kills kube-apiserver, calls `meanwhile`, and starts it again on the same port and data.
+    pub fn restart(&mut self, meanwhile: impl FnOnce()) {
         let mut all = self.processes.iter_mut();
         let (command, process) = all.find(|(command, _)| command.get_program() == "kube-apiserver").unwrap();
         process.kill().unwrap();
         process.wait().unwrap();
+        meanwhile();
         *process = command.spawn().unwrap();
         self.wait_until("/readyz", || self.request("GET", "/readyz", &Value::Null).0 == 200);
     }
@@ -105,6 +106,17 @@ impl ApiServer {
     /// The same for a server-side apply.
     pub fn apply(&self, path: &str, manifest: &Value) -> (u16, Value) {
         self.send("PATCH", path, "application/apply-patch+yaml", manifest)
+    }
+
+    /// The lines of an answer that goes on, such as a watch's. It has begun when this returns.
+    #[allow(dead_code, reason = "only the benchmark uses it")]
+    pub fn stream(&self, path: &str) -> impl Iterator<Item = String> + use<> {
+        let mut stream = TcpStream::connect(("127.0.0.1", self.proxy_port)).unwrap();
+        stream.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
+        stream.write_all(format!("GET {path} HTTP/1.0\r\nHost: 127.0.0.1\r\n\r\n").as_bytes()).unwrap();
+        let mut lines = BufReader::new(stream).lines().map(Result::unwrap);
+        lines.find(String::is_empty);
+        lines
     }
 
     fn send(&self, method: &str, path: &str, content_type: &str, body: &Value) -> (u16, Value) {

@@ -7,6 +7,8 @@ use crate::apiserver::ApiServer;
 use crate::controller_support::{Controller, Namespace, PROGRAM};
 use crate::support::{Run, Value, base64, documents, json, tree};
 
+const OWN: &str = "parbake.dev/v1alpha1";
+
 /// The items of a `kubectl get` listing, less what only the server may set.
 fn items(listing: &str) -> Vec<Value> {
     let mut items = documents(listing)[0]["items"].as_array().unwrap().clone();
@@ -49,8 +51,15 @@ fn the_controller_carries_on_with_the_objects_of_the_old_one() {
     let current = |object: &Value| here.get(&address(object, &object["metadata"]["name"]));
     let before: Vec<Value> = secrets.iter().map(current).collect();
 
+    // The old CRD keeps nothing of an escaped token, and the old controller refuses one that has no source.
+    let tokens = json!({"PbkZ": {"urlEscape": {"selector": {"kind": "Secret", "name": "bank"}}}});
+    let spec = json!({"serviceAccountName": "none", "resource": {}, "tokens": tokens});
+    let escaped = json!({"apiVersion": OWN, "kind": "RuntimeResource", "metadata": {"name": "new"}, "spec": spec});
+    let path = format!("/apis/{OWN}/namespaces/ferries/runtimeresources?dryRun=All");
+    assert_eq!(server.request("POST", &path, &escaped).1["spec"]["tokens"], json!({"PbkZ": {}}));
+
     apply("", &Run::of(Command::new(PROGRAM).args(["controller", "manifests"]), 0).stdout);
-    let _controller = Controller::start(&server, "");
+    let controller = Controller::start(&server, "");
     // The stored status names a uid of the old cluster, so a new one shows that the object has had its turn.
     for owner in &owners {
         let object = address(owner, &owner["metadata"]["name"]);
@@ -75,4 +84,13 @@ fn the_controller_carries_on_with_the_objects_of_the_old_one() {
     let generated = before.iter().find(|secret| secret["metadata"]["name"] == "quay-generated").unwrap();
     here.kubectl("delete secret quay");
     here.until_field("secrets/quay", "/data", generated["data"].clone());
+
+    // The old controller kept no record of the Secrets that it had used, and one may be lost during the upgrade.
+    assert!(controller.terminate().success());
+    let unrecorded = json!({"status": {"generatedSecrets": null}});
+    here.kubectl(&format!("patch runtimeresource secret-quay --subresource status --type merge --patch {unrecorded}"));
+    here.kubectl("delete secret quay-generated quay");
+    let _controller = Controller::start(&server, "");
+    here.until_status("runtimeresources/secret-quay", "Unhealthy", "Secret ferries/quay-generated is lost");
+    assert_eq!(here.get("secrets/quay-generated"), Value::Null);
 }

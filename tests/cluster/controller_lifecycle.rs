@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::controller_support::{Cluster, Controller, Namespace, SOURCE, copy, installed, write_requests};
+use crate::controller_support::{Cluster, Controller, Namespace, SOURCE, copy, installed, watches, write_requests};
 use crate::support::{Value, core, object};
 
 const WRITTEN: [&str; 4] = ["secrets", "configmaps", "runtimeresources", "overlays"];
@@ -130,12 +130,12 @@ fn leads(controller: &Controller) -> bool {
 fn it_survives_a_kill_a_race_a_server_restart_and_a_change_of_leader() {
     let Some(mut server) = installed() else { return };
     let name = "outages";
-    let here = Namespace::create(&server, name);
+    let (here, others) = (Namespace::create(&server, name), watches(&server));
     here.set_source("one");
     here.apply(&release(&here));
 
     let killed = [(); 2].map(|()| Controller::start(&server, ""));
-    here.until("secrets/generated", Value::is_object);
+    here.until("secrets/generated", |found| found["data"]["shared"].is_string());
     drop(killed);
     let shared = here.secret("generated", "shared");
     let [first, second] = [(); 2].map(|()| Controller::start(&server, ""));
@@ -143,7 +143,19 @@ fn it_survives_a_kill_a_race_a_server_restart_and_a_change_of_leader() {
     assert!(passwords.len() == 31 && passwords.contains(&shared), "{passwords:?}");
     assert!(second.terminate().success());
 
-    server.restart();
+    // One watch for each target, one for the source and one for the generated values.
+    server.wait_until("the watches are open", || watches(&server) == others + 32);
+    assert_eq!(first.metric("parbake_watches"), Some(32.0));
+
+    server.restart(|| {
+        let is_out = |_| {
+            std::thread::sleep(std::time::Duration::from_millis(100));
+            first.endpoint("/readyz").starts_with("HTTP/1.1 503")
+        };
+        assert!((0..600).any(is_out), "it is ready without an API server");
+        assert!(first.endpoint("/healthz").starts_with("HTTP/1.1 200"));
+    });
+    server.wait_until("the controller is ready again", || first.endpoint("/readyz").starts_with("HTTP/1.1 200"));
     let here = Namespace { server: &server, name };
     here.set_source("two");
     assert_eq!(converged(&here, "two"), passwords);

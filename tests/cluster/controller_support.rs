@@ -1,5 +1,6 @@
 //! A cluster with parbake installed, and controllers that run with the permissions of its own manifests.
 
+use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{Read, Write};
 use std::net::TcpStream;
@@ -73,6 +74,18 @@ impl Controller {
     /// `sample` is a metric's name with its labels.
     pub fn metric(&self, sample: &str) -> Option<f64> {
         self.endpoint("/metrics").lines().find_map(|line| line.strip_prefix(sample)?.strip_prefix(' ')?.parse().ok())
+    }
+
+    /// Its TCP connections, other than those to its own port. `None` without /proc.
+    pub fn connections(&self) -> Option<usize> {
+        let files = fs::read_dir(format!("/proc/{}/fd", self.id())).ok()?.flatten();
+        let open: HashSet<_> = files.filter_map(|file| fs::read_link(file.path()).ok()).collect();
+        let is_counted = |line: &&str| {
+            let fields: Vec<_> = line.split_whitespace().collect();
+            open.contains(Path::new(&format!("socket:[{}]", fields[9])))
+                && !fields[1].ends_with(&format!(":{:04X}", self.port))
+        };
+        Some(fs::read_to_string("/proc/net/tcp").ok()?.lines().skip(1).filter(is_counted).count())
     }
 
     pub fn log(&self) -> String {
@@ -159,9 +172,15 @@ impl<'a> Namespace<'a> {
     /// What a render of `resources` gives, with all that is unresolved deferred.
     #[track_caller]
     pub fn render(&self, resources: &[String]) -> String {
+        self.render_in(&Repo::new(), resources)
+    }
+
+    /// The same in a project that has more files, such as a chart.
+    #[track_caller]
+    pub fn render_in(&self, repo: &Repo, resources: &[String]) -> String {
         let placed =
             |text: &String| text.replacen("metadata: {", &format!("metadata: {{namespace: {}, ", self.name), 1);
-        let repo = Repo::with(&resources.iter().map(placed).collect::<Vec<_>>());
+        repo.shop(&resources.iter().map(placed).collect::<Vec<_>>());
         repo.configure("unresolved: defer");
         repo.write("facts/crd.yaml", APP_CRD);
         repo.run("render --stdout", 0).stdout
@@ -174,10 +193,10 @@ impl<'a> Namespace<'a> {
 
     /// Null if it does not exist.
     pub fn get(&self, object: &str) -> Value {
-        let group = match object.split('/').next().unwrap() {
+        let group = match object.split(['/', '?']).next().unwrap() {
             "overlays" | "runtimeresources" => "apis/parbake.dev/v1alpha1",
             "apps" => "apis/shop.example/v1",
-            "deployments" => "apis/apps/v1",
+            "deployments" | "statefulsets" => "apis/apps/v1",
             _ => "api/v1",
         };
         match self.server.request("GET", &format!("/{group}/namespaces/{}/{object}", self.name), &Value::Null) {
@@ -217,6 +236,17 @@ impl<'a> Namespace<'a> {
         found["status"].take()
     }
 
+    /// Waits for an Event with this reason about the RuntimeResource, and returns its message.
+    #[track_caller]
+    pub fn until_event(&self, name: &str, reason: &str, words: &str) -> String {
+        let message_in = |events: &Value| {
+            let mut messages = events["items"].as_array()?.iter().filter_map(|event| event["message"].as_str());
+            messages.find(|message| message.contains(words)).map(str::to_owned)
+        };
+        let events = format!("events?fieldSelector=involvedObject.name={name},reason={reason}");
+        message_in(&self.until(&events, |events| message_in(events).is_some())).unwrap()
+    }
+
     /// Empty if the Secret or the key does not exist.
     pub fn secret(&self, name: &str, key: &str) -> String {
         decoded(&self.get(&format!("secrets/{name}"))["data"][key])
@@ -247,6 +277,19 @@ pub fn write_requests(server: &ApiServer, plurals: &[&str]) -> u64 {
             && plurals.iter().any(|plural| line.contains(&format!(",resource=\"{plural}\"")))
             && ["APPLY", "PATCH", "POST", "PUT", "DELETE"].iter().any(|verb| line.contains(&format!("verb=\"{verb}\"")))
     };
+    sum_of_metrics(server, is_write)
+}
+
+/// How many watches on one Secret or ConfigMap the server has open. It has a few of its own.
+pub fn watches(server: &ApiServer) -> u64 {
+    let is_counted = |line: &&str| {
+        line.starts_with("apiserver_longrunning_requests{")
+            && ["secrets", "configmaps"].iter().any(|plural| line.contains(&format!("\"{plural}\",scope=\"resource\"")))
+    };
+    sum_of_metrics(server, is_counted)
+}
+
+fn sum_of_metrics(server: &ApiServer, is_counted: impl Fn(&&str) -> bool) -> u64 {
     let metrics = server.kubectl("get --raw /metrics", "");
-    metrics.lines().filter(is_write).map(|line| line.rsplit(' ').next().unwrap().parse::<u64>().unwrap()).sum()
+    metrics.lines().filter(is_counted).map(|line| line.rsplit(' ').next().unwrap().parse::<u64>().unwrap()).sum()
 }

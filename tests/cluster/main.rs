@@ -13,6 +13,10 @@ mod controller_access;
 #[cfg(feature = "cluster")]
 mod controller_lifecycle;
 #[cfg(feature = "cluster")]
+mod controller_operation;
+#[cfg(feature = "cluster")]
+mod controller_rotation;
+#[cfg(feature = "cluster")]
 mod controller_support;
 mod expressions;
 mod judge;

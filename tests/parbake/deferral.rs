@@ -273,3 +273,19 @@ fn errors_in_a_secret_show_no_excerpt() {
     ]);
     assert_no_leak(&repo.waits(&["its keys are not shown"]));
 }
+
+#[test]
+fn url_escape_gives_a_selected_value_a_token_of_its_own_and_leaves_a_generated_one() {
+    let render = |source: &str, expression: &str| {
+        let rules = format!("spec: {{charts: [site], computed: {{url: '\"u:\" + {expression}(get(\"word\"))'}}}}");
+        let policy = object("parbake.dev/v1alpha1", "OverridePolicy", "name: rules", &rules);
+        let repo = Repo::with(&[policy, release(&format!("runtime: {{word: {source}}}"))]);
+        repo.chart("site", "word: ''\nurl: ''", &core("ConfigMap", "name: site", "data: {url: '{{ .Values.url }}'}"));
+        repo.render("").get("RuntimeResource", "configmap-site")["spec"].clone()
+    };
+    assert_eq!(render("{generate: {}}", "url_escape"), render("{generate: {}}", "str"));
+    let selected = PASSWORD.replace("path:", "runtime: true, path:");
+    let (plain, escaped) = (render(&selected, "str"), render(&selected, "url_escape"));
+    let token = |spec: &Value| spec["resource"]["data"]["url"].as_str().unwrap()[2..].to_owned();
+    assert_eq!(escaped["tokens"], json!({token(&escaped): {"urlEscape": plain["tokens"][token(&plain)]}}));
+}

@@ -32,6 +32,7 @@ mod pre_commit;
 mod previews;
 mod project;
 mod properties;
+mod restarts;
 mod secrets;
 mod selectors;
 mod sources;

@@ -78,21 +78,33 @@ impl fmt::Display for Query {
     }
 }
 
-/// All accounts share one pool of connections.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Run {
+    Real,
+    /// The server answers as it would, and stores nothing.
+    Dry,
+}
+
+/// All accounts share the same connections.
 #[derive(Clone)]
 pub(super) struct Api {
-    client: Client,
+    clients: Arc<Clients>,
     impersonated: Option<Arc<str>>,
 }
 
+struct Clients {
+    requests: Client,
+    watches: Client,
+}
+
 impl Api {
-    pub fn new(client: Client) -> Self {
-        Self { client, impersonated: None }
+    pub fn new(requests: Client, watches: Client) -> Self {
+        Self { clients: Arc::new(Clients { requests, watches }), impersonated: None }
     }
 
     pub fn as_account(&self, namespace: &str, name: &str) -> Self {
         let user = format!("system:serviceaccount:{namespace}:{name}");
-        Self { client: self.client.clone(), impersonated: Some(user.into()) }
+        Self { clients: self.clients.clone(), impersonated: Some(user.into()) }
     }
 
     fn request(&self, method: Method, uri: String) -> http::request::Builder {
@@ -102,11 +114,16 @@ impl Api {
 
     async fn write(&self, method: Method, uri: String, content_type: &str, body: &Json) -> Result<Json, ApiError> {
         let request = self.request(method, uri).header("Content-Type", content_type);
-        send(&self.client, request, body.to_string().into_bytes()).await
+        send(&self.clients.requests, request, body.to_string().into_bytes()).await
     }
 
     pub async fn get(&self, address: &Address) -> Result<Option<Json>, ApiError> {
-        if_found(send(&self.client, self.request(Method::GET, address.path()?), Vec::new()).await)
+        if_found(send(&self.clients.requests, self.request(Method::GET, address.path()?), Vec::new()).await)
+    }
+
+    /// The cheapest request that needs valid credentials.
+    pub async fn ping(&self) -> Result<(), ApiError> {
+        send(&self.clients.requests, self.request(Method::GET, "/api".to_owned()), Vec::new()).await.map(drop)
     }
 
     /// Enough of the matches to tell none, one and several apart.
@@ -114,7 +131,7 @@ impl Api {
         let (mut items, mut next) = (Vec::new(), String::new());
         loop {
             let request = self.request(Method::GET, format!("{query}&limit=5&continue={next}"));
-            let mut page = send(&self.client, request, Vec::new()).await?;
+            let mut page = send(&self.clients.requests, request, Vec::new()).await?;
             next = escaped(metadata(&page, "continue"));
             items.extend(page.get_mut("items").and_then(Json::as_array_mut).into_iter().flat_map(std::mem::take));
             if next.is_empty() || items.len() > 1 {
@@ -128,9 +145,15 @@ impl Api {
     }
 
     /// Server-side apply, which takes over the fields of other managers.
-    pub async fn apply(&self, address: &Address, object: &Json) -> Result<Json, ApiError> {
-        let uri = format!("{}?fieldManager={FIELD_MANAGER}&force=true", address.path()?);
+    pub async fn apply(&self, address: &Address, object: &Json, run: Run) -> Result<Json, ApiError> {
+        let dry_run = if run == Run::Dry { "&dryRun=All" } else { "" };
+        let uri = format!("{}?fieldManager={FIELD_MANAGER}&force=true{dry_run}", address.path()?);
         self.write(Method::PATCH, uri, "application/apply-patch+yaml", object).await
+    }
+
+    /// A merge patch with no precondition. `None` if there is no such object.
+    pub async fn patch(&self, address: &Address, patch: &Json) -> Result<Option<Json>, ApiError> {
+        if_found(self.merge_patch(address.path()?, patch).await)
     }
 
     /// A merge patch, which fails with a conflict unless the object is still as `live` shows it.
@@ -144,8 +167,12 @@ impl Api {
 
     async fn merge(&self, path: String, live: &Json, mut patch: Json) -> Result<Json, ApiError> {
         patch["metadata"]["resourceVersion"] = version_of(live).as_str().into();
+        self.merge_patch(path, &patch).await
+    }
+
+    async fn merge_patch(&self, path: String, patch: &Json) -> Result<Json, ApiError> {
         let uri = format!("{path}?fieldManager={FIELD_MANAGER}");
-        self.write(Method::PATCH, uri, "application/merge-patch+json", &patch).await
+        self.write(Method::PATCH, uri, "application/merge-patch+json", patch).await
     }
 
     /// One line of JSON for each object that there is, then one for each change. They hold metadata only.
@@ -154,7 +181,7 @@ impl Api {
             .request(Method::GET, format!("{query}&watch=true&resourceVersion=0&timeoutSeconds={seconds}"))
             .header("Accept", "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json");
         let request = request.body(Vec::new()).map_err(kube::Error::HttpError)?;
-        let opened = tokio::time::timeout(REQUEST_TIME, self.client.request_stream(request)).await;
+        let opened = tokio::time::timeout(REQUEST_TIME, self.clients.watches.request_stream(request)).await;
         Ok(opened.map_err(|_| ApiError::timeout())??)
     }
 }

@@ -8,6 +8,7 @@ use tokio::sync::OwnedSemaphorePermit;
 use tokio::time::Instant;
 
 use super::api::{Address, Api, version_of};
+use super::events;
 use super::informer::announce_overlay;
 use super::key::Key;
 use super::memory::Memory;
@@ -101,6 +102,14 @@ impl<'a> Context<'a> {
 
     pub fn observe_written(&mut self, address: &Address, object: Option<&Json>) {
         self.observe(Topic::Objects(address.query()), object, false);
+    }
+
+    /// Logs something that the controller has done, and records it as an Event.
+    pub async fn record(&mut self, reason: &str, message: &str) {
+        tracing::info!("{}: {message}", self.key);
+        if self.memory.admits_event(Instant::now()) {
+            events::record(&self.controller.api, self.key, self.object, "Normal", reason, message).await;
+        }
     }
 
     /// Frees its slot while the template runs, so that a slow template holds up no other object.

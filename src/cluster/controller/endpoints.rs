@@ -1,10 +1,10 @@
 //! Serves `/healthz`, `/readyz` and `/metrics`.
 
 use std::convert::Infallible;
-use std::future::ready;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures::FutureExt;
 use http::header::{CONTENT_TYPE, HeaderValue};
 use http::{Method, Request, Response, StatusCode};
 use hyper::body::Incoming;
@@ -31,7 +31,7 @@ pub(super) async fn serve(listener: TcpListener, controller: Arc<Controller>) {
             continue;
         };
         let controller = controller.clone();
-        let service = service_fn(move |request| ready(Ok::<_, Infallible>(respond(&request, &controller))));
+        let service = service_fn(move |request| respond(request, controller.clone()).map(Ok::<_, Infallible>));
         let connection = http1::Builder::new()
             .keep_alive(false)
             .half_close(true)
@@ -44,9 +44,12 @@ pub(super) async fn serve(listener: TcpListener, controller: Arc<Controller>) {
     }
 }
 
-fn respond(request: &Request<Incoming>, controller: &Controller) -> Response<String> {
+async fn respond(request: Request<Incoming>, controller: Arc<Controller>) -> Response<String> {
     let is_read = matches!(*request.method(), Method::GET | Method::HEAD);
     let (status, content_type, body) = match is_read.then(|| request.uri().path()) {
+        Some("/readyz") if !controller.reachability.check(&controller.api).await => {
+            (StatusCode::SERVICE_UNAVAILABLE, PLAIN_TEXT, "the API server is out of reach\n".to_owned())
+        }
         Some("/readyz") if !controller.metrics.is_ready() => {
             (StatusCode::SERVICE_UNAVAILABLE, PLAIN_TEXT, "starting\n".to_owned())
         }

@@ -1,21 +1,24 @@
 //! Follows all Overlays and RuntimeResources, and wakes those whose spec, labels or annotations change.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::hash::{BuildHasher, RandomState};
 use std::time::Duration;
 
 use futures::StreamExt;
-use kube::api::{ApiResource, DynamicObject, GroupVersionKind, ObjectMeta, PartialObjectMeta};
+use kube::api::{ApiResource, GroupVersionKind, Object, ObjectMeta};
 use kube::runtime::watcher::{self, Event};
 use smol_str::SmolStr;
 
 use super::key::{Key, OwnKind};
 use super::shared::Controller;
+use super::usage;
 use super::watches::{Change, Topic};
 use crate::cluster::error::ApiError;
 use crate::resource::names::OVERLAY_LABEL;
 
 const RETRY: Duration = Duration::from_secs(1);
+
+type Listed = Object<usage::Spec, usage::Status>;
 
 /// The metadata that is kept of an object between events. Its spec is read afresh for each reconciliation.
 struct Known {
@@ -38,7 +41,7 @@ pub(super) async fn follow(controller: &Controller, client: kube::Client, kind: 
     let served = kind.served();
     let version = served.api_version.rsplit('/').next().unwrap_or_default();
     let resource = ApiResource::from_gvk(&GroupVersionKind::gvk(served.group(), version, kind.name()));
-    let all = kube::Api::<PartialObjectMeta<DynamicObject>>::all_with(client, &resource);
+    let all = kube::Api::<Listed>::all_with(client, &resource);
     let mut events = std::pin::pin!(watcher::watcher(all, watcher::Config::default().page_size(200)));
     let mut informer = Informer { controller, kind, known: HashMap::new(), hasher: RandomState::new() };
     let mut failures = 0_u32;
@@ -71,15 +74,23 @@ fn cause(error: watcher::Error) -> String {
 }
 
 impl Informer<'_> {
-    fn note(&mut self, event: Event<PartialObjectMeta<DynamicObject>>) {
+    fn note(&mut self, event: Event<Listed>) {
         match event {
             Event::Init => self.known.values_mut().for_each(|known| known.is_listed = false),
-            Event::Apply(object) | Event::InitApply(object) => self.changed(&object.metadata),
+            Event::Apply(object) | Event::InitApply(object) => {
+                let key = self.key_of(&object.metadata);
+                let used = object.spec.secrets_used(&key, object.status.unwrap_or_default(), false);
+                self.controller.usage.note(&key, used);
+                self.changed(key, &object.metadata);
+            }
             Event::Delete(object) => self.deleted(&self.key_of(&object.metadata)),
             Event::InitDone => {
                 let gone = self.known.iter().filter(|(_, known)| !known.is_listed).map(|(key, _)| key.clone());
                 for key in gone.collect::<Vec<_>>() {
                     self.deleted(&key);
+                }
+                if self.kind == OwnKind::RuntimeResource {
+                    self.controller.usage.mark_complete();
                 }
                 self.controller.metrics.mark_listed(self.kind);
             }
@@ -90,8 +101,7 @@ impl Informer<'_> {
         Key::new(self.kind, object.namespace.as_deref().unwrap_or_default(), object.name.as_deref().unwrap_or_default())
     }
 
-    fn changed(&mut self, object: &ObjectMeta) {
-        let key = self.key_of(object);
+    fn changed(&mut self, key: Key, object: &ObjectMeta) {
         let fingerprint = self.hasher.hash_one((&object.uid, object.generation, &object.labels, &object.annotations));
         let overlay_label = OVERLAY_LABEL.iter().find_map(|label| object.labels.as_ref()?.get(*label)).map(Into::into);
         let known = Known { fingerprint, overlay_label, is_listed: true };
@@ -106,6 +116,7 @@ impl Informer<'_> {
     }
 
     fn deleted(&mut self, key: &Key) {
+        self.controller.usage.note(key, BTreeSet::new());
         if let Some(known) = self.known.remove(key) {
             self.announce(key, &known, None);
         }

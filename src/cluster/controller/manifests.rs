@@ -54,6 +54,8 @@ mod tests {
         let token = &spec(1)["properties"]["tokens"]["additionalProperties"];
         assert_eq!(fields(token), fields(&wrapper["$defs"]["TokenSpec"]));
         assert_eq!(fields(&token["properties"]["generate"]), fields(&wrapper["$defs"]["GeneratedValue"]));
+        assert_eq!(fields(&token["properties"]["urlEscape"]), fields(&wrapper["$defs"]["EscapedValue"]));
+        assert_eq!(fields(&spec(1)["properties"]["restart"]["items"]), fields(&wrapper["$defs"]["Workload"]));
     }
 
     #[test]

@@ -6,6 +6,8 @@
 mod api;
 mod context;
 mod endpoints;
+mod events;
+mod generated;
 mod informer;
 mod key;
 mod leader;
@@ -19,8 +21,10 @@ mod overlay;
 mod owned;
 mod protection;
 mod queue;
+mod readiness;
 mod reconcile;
 mod resources;
+mod restart;
 mod runtime_resource;
 mod sandbox;
 mod select;
@@ -28,6 +32,7 @@ mod shared;
 mod status;
 mod target;
 mod tokens;
+mod usage;
 mod watches;
 
 use std::net::SocketAddr;
@@ -40,7 +45,7 @@ use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 
 pub(crate) use manifests::manifests;
-pub(crate) use sandbox::{TemplateLimits, serve_template};
+pub(crate) use sandbox::{TemplateLimits, serve_templates};
 
 use self::key::OwnKind;
 use self::leader::Election;
@@ -65,15 +70,16 @@ pub(crate) struct Options {
 
 /// Runs until SIGTERM or SIGINT.
 pub(crate) fn run(options: &Options) -> Result<(), Diagnostic> {
-    // Each watch is a connection. If this fails, the watches that cannot be opened are retried.
+    // Without HTTP/2 each watch is a connection. If this fails, the watches that cannot be opened are retried.
     let _ = rlimit::increase_nofile_limit(1 << 20);
     client::block_on(serve(options))?
 }
 
 async fn serve(options: &Options) -> Result<(), Diagnostic> {
     let mut stop = std::pin::pin!(stop_signal()?);
-    let client = connect(options.context.as_deref())?;
-    let controller = Arc::new(Controller::new(&client, options.template_limits));
+    let settings = settings(options.context.as_deref())?;
+    let client = settings.client()?;
+    let controller = Arc::new(Controller::new(&client, settings.watch_client()?, options.template_limits));
     if let Some(address) = options.listen {
         let listener = TcpListener::bind(address).await.map_err(|error| {
             Diagnostic::error(Code::CannotListen, Origin::NONE, format!("cannot listen on {address}: {error}"))
@@ -103,14 +109,14 @@ async fn serve(options: &Options) -> Result<(), Diagnostic> {
     Ok(())
 }
 
-fn connect(context: Option<&str>) -> Result<kube::Client, Diagnostic> {
+fn settings(context: Option<&str>) -> Result<Settings, Diagnostic> {
     let settings = Settings::load(context)?;
     // That user would replace each object's ServiceAccount in every request.
     if settings.impersonates() {
         let problem = Diagnostic::error(Code::NoCluster, Origin::NONE, "the kubeconfig impersonates a user with `as`");
         return Err(problem.with_hint("the controller impersonates ServiceAccounts itself; give it a token instead"));
     }
-    settings.client()
+    Ok(settings)
 }
 
 /// Reconciles until `stop`. If this future is dropped, all reconciliations end at once.

@@ -35,6 +35,8 @@ pub(super) enum State {
     Interrupted,
     /// Another object in the cluster must change first.
     Blocked,
+    /// The Secret of its generated values is gone, and a person must choose between the old values and new ones.
+    SecretLost,
     /// The object itself must change.
     Invalid,
 }
@@ -45,7 +47,7 @@ impl State {
             Self::Done => "Healthy",
             Self::Suspended => "Maintenance",
             Self::Waiting | Self::Settling | Self::Interrupted => "Busy",
-            Self::Denied | Self::Blocked | Self::Invalid => "Unhealthy",
+            Self::Denied | Self::Blocked | Self::SecretLost | Self::Invalid => "Unhealthy",
         }
     }
 
@@ -57,6 +59,7 @@ impl State {
             Self::Denied => "AccessDenied",
             Self::Interrupted => "Interrupted",
             Self::Blocked => "Blocked",
+            Self::SecretLost => "SecretLost",
             Self::Invalid => "Invalid",
         }
     }
@@ -66,7 +69,7 @@ impl State {
         match self {
             Self::Settling | Self::Denied => 3,
             Self::Interrupted => 6,
-            Self::Done | Self::Suspended | Self::Waiting | Self::Blocked | Self::Invalid => 0,
+            Self::Done | Self::Suspended | Self::Waiting | Self::Blocked | Self::SecretLost | Self::Invalid => 0,
         }
     }
 
@@ -75,7 +78,7 @@ impl State {
         let doubled = |first: Duration| first * (1 << repeats.min(12));
         match self {
             Self::Done | Self::Suspended => RECHECK,
-            Self::Waiting | Self::Blocked => RETRY,
+            Self::Waiting | Self::Blocked | Self::SecretLost => RETRY,
             Self::Settling | Self::Denied | Self::Interrupted => doubled(FIRST_RETRY).min(RETRY),
             // A template may have run out of time only because the node was busy.
             Self::Invalid => doubled(RETRY).min(RECHECK),
@@ -99,6 +102,7 @@ impl Outcome {
     /// `missing` holds the name of each value, and why it is not there.
     pub fn waiting_for_values(mut missing: Vec<(String, String)>) -> Self {
         missing.sort();
+        missing.dedup();
         let names: Vec<_> = missing.iter().map(|(name, _)| name.as_str()).collect();
         let reasons: Vec<_> = missing.iter().map(|(name, reason)| format!("{name}: {reason}")).collect();
         let message = format!("Waiting for values: [{}]", names.join(", "));

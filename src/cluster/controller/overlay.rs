@@ -50,7 +50,7 @@ pub(super) async fn reconcile(context: &mut Context<'_>) -> Step<(&'static str, 
     context.observe_written(&address, Some(&secret));
     context.secret_change =
         is_new.then(|| Change { version: Some(version_of(&secret)), began: context.source_changed });
-    Ok(("All values resolved", Written { uid: metadata(&secret, "uid").to_owned(), has_overlay: false }))
+    Ok(("All values resolved", Written { uid: metadata(&secret, "uid").to_owned(), ..Written::default() }))
 }
 
 /// Asks the sandbox which values the template needs, since even compiling a template can exhaust memory.

@@ -2,7 +2,7 @@
 
 use serde_json::{Value as Json, json};
 
-use super::api::{Address, metadata};
+use super::api::{Address, Run, metadata};
 use super::context::{Account, Context};
 use super::key::Key;
 use super::outcome::{Outcome, State, Step};
@@ -53,7 +53,13 @@ pub(super) fn add_owner(manifest: &mut Node, context: &Context) {
 }
 
 /// Applies `manifest`, provided that the object is still the one that `live` shows, or still absent.
-pub(super) async fn apply(account: &Account, address: &Address, mut manifest: Node, live: Option<&Json>) -> Step<Json> {
+pub(super) async fn apply(
+    account: &Account,
+    address: &Address,
+    mut manifest: Node,
+    live: Option<&Json>,
+    run: Run,
+) -> Step<Json> {
     let fields = manifest.make_map().slot("metadata").make_map();
     for field in ["uid", "resourceVersion", "managedFields"] {
         fields.remove(field);
@@ -62,7 +68,7 @@ pub(super) async fn apply(account: &Account, address: &Address, mut manifest: No
         Some(live) => fields.set("uid", metadata(live, "uid").into()),
         None => fields.set("resourceVersion", NO_SUCH_VERSION.into()),
     }
-    let applied = account.api.apply(address, &yaml::to_json(&manifest)).await;
+    let applied = account.api.apply(address, &yaml::to_json(&manifest), run).await;
     applied.map_err(|error| account.failure(&error, "apply", address))
 }
 
@@ -90,7 +96,7 @@ pub(super) async fn keep_secret(
     match account.get(address).await? {
         Some(live) if !is_ours(context, &live) => Err(conflict(address, "rename one of them")),
         Some(live) if contains(&live, &wanted) => Ok((live, false)),
-        live => Ok((apply(account, address, manifest, live.as_ref()).await?, true)),
+        live => Ok((apply(account, address, manifest, live.as_ref(), Run::Real).await?, true)),
     }
 }
 

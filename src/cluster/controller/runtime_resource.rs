@@ -2,10 +2,11 @@
 //!
 //! A step that cannot finish ends the reconciliation before the target is written, so the last good target stays.
 
-use serde_json::json;
+use serde_json::{Value as Json, json};
 
 use super::api::{Address, metadata};
 use super::context::{Account, Context};
+use super::generated::Generated;
 use super::key::Key;
 use super::linked::{self, OverlayState};
 use super::memory::digest;
@@ -16,7 +17,7 @@ use super::sandbox::{Resolved, Transform};
 use super::select::Selection;
 use super::status::Written;
 use super::target::Target;
-use super::tokens;
+use super::{restart, tokens};
 use crate::diagnostic::Diagnostic;
 use crate::overlay::{Link, Mode};
 use crate::resolve;
@@ -32,9 +33,11 @@ pub(super) async fn reconcile(context: &mut Context<'_>) -> Step<(&'static str, 
     if link.is_none() && spec.overlay_name.is_some() {
         return Err(Outcome::invalid("spec.overlayName needs an `overlay` label on spec.resource"));
     }
+    restart::check_target(&spec.restart, &authored.identity)?;
     let account = context.assume_account().await?;
     let target = Target::find(context, &account, &authored).await?;
-    let manifest = runtime_manifest(context, &account, &spec, &authored.identity).await?;
+    let generated = Generated::new(context, &account, target.is_ours);
+    let manifest = runtime_manifest(context, &account, &generated, &spec, &authored.identity).await?;
     let overlay_state = match &link {
         Some(link) => Some((link, linked::overlay_state(context, &account, link, spec.overlay_name.as_deref()).await?)),
         None => None,
@@ -51,13 +54,17 @@ pub(super) async fn reconcile(context: &mut Context<'_>) -> Step<(&'static str, 
     };
     let overlay = overlay.flatten();
     let has_overlay = overlay.is_some();
-    Ok((message, Written { uid: write(context, &account, target, manifest, overlay).await?, has_overlay }))
+    let target = write(context, &account, target, manifest, overlay, !spec.restart.is_empty()).await?;
+    let restarted_for = restart::roll(context, &account, &spec.restart, &target).await?;
+    let uid = metadata(&target, "uid").to_owned();
+    Ok((message, Written { uid, has_overlay, generated_secrets: Some(generated.named), restarted_for }))
 }
 
 /// The manifest with all of its selectors and tokens replaced.
 async fn runtime_manifest(
     context: &mut Context<'_>,
     account: &Account,
+    generated: &Generated<'_>,
     spec: &RuntimeResourceSpec,
     identity: &Identity,
 ) -> Step<Node> {
@@ -71,7 +78,7 @@ async fn runtime_manifest(
     for reference in &references {
         values.push(selection.read(context, &reference.field.to_string(), &reference.selector, reference.slot).await?);
     }
-    let replacements = tokens::values(context, account, &mut selection, &spec.tokens).await?;
+    let replacements = tokens::values(context, generated, &mut selection, &spec.tokens).await?;
     selection.finish()?;
     // Tokens first, so that a selected value is never searched for one.
     tokens::replace(&mut manifest, identity, &replacements)?;
@@ -100,14 +107,15 @@ fn usable(link: &Link, overlay_state: OverlayState, target: &Target) -> Step<Opt
     }
 }
 
-/// Returns the target's uid. The template runs only if something has changed since the last write.
+/// Returns the target as it then is. The template runs only if something has changed since the last write.
 async fn write(
     context: &mut Context<'_>,
     account: &Account,
     target: Target,
     manifest: Node,
     overlay: Option<(Key, Resolved)>,
-) -> Step<String> {
+    has_workloads: bool,
+) -> Step<Json> {
     // The annotations count as inputs, so that changing `force-reconcile` causes a write.
     let inputs = digest(&json!([
         metadata(context.object, "uid"),
@@ -115,12 +123,12 @@ async fn write(
         yaml::to_json(&manifest),
         overlay.as_ref().map(|(_, resolved)| resolved),
     ]));
-    if let Some(uid) = target.uid_if_current(context, inputs) {
-        return Ok(uid);
+    if let Some(live) = target.if_current(context, inputs) {
+        return Ok(live.clone());
     }
     let manifest = match overlay {
         Some((key, resolved)) => yaml::from_json(&context.in_sandbox(&key, Transform::new(&manifest, resolved)).await?),
         None => manifest,
     };
-    target.apply(context, account, manifest, inputs).await
+    target.apply(context, account, manifest, inputs, has_workloads).await
 }

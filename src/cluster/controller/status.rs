@@ -1,23 +1,23 @@
 //! Turns an outcome into the object's status and an Event.
 
-use k8s_openapi::jiff::Timestamp;
+use std::collections::BTreeSet;
+
 use serde_json::{Value as Json, json};
 
-use super::api::{Address, Api, metadata};
+use super::api::Api;
+use super::events::{self, now, shortened};
 use super::key::Key;
 use super::outcome::{Outcome, State};
 use crate::cluster::error::ApiError;
-use crate::resource::Kind;
-use crate::resource::names::OWN_API_VERSION;
-
-/// An Event's limit, which is also plenty for a status.
-const LONGEST_MESSAGE: usize = 1000;
 
 /// What a reconciliation wrote. It stays in the status until a later one writes again.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Written {
     pub uid: String,
     pub has_overlay: bool,
+    /// `None` for an Overlay. A RuntimeResource records an empty list too, which tells it from one with no record.
+    pub generated_secrets: Option<BTreeSet<String>>,
+    pub restarted_for: Option<String>,
 }
 
 /// Returns the status as it now is. Nothing is written if nothing has changed.
@@ -28,8 +28,7 @@ pub(super) async fn report(
     outcome: &Outcome,
     written: Option<&Written>,
 ) -> Result<Json, ApiError> {
-    let now = Timestamp::now();
-    let (before, status) = (&object["status"], status_of(object, outcome, written, &seconds(now)));
+    let (before, status) = (&object["status"], status_of(object, outcome, written, &now()));
     if status.as_object().into_iter().flatten().all(|(field, value)| before[field] == *value) {
         return Ok(status);
     }
@@ -39,20 +38,10 @@ pub(super) async fn report(
             "Unhealthy" => tracing::warn!("{key} is Unhealthy: {}", outcome.in_full()),
             other => tracing::info!("{key} is {other}: {}", outcome.in_full()),
         }
-        let address = Address::new(Kind::assumed("v1", "Event"), &key.namespace, "");
-        if let Err(error) = api.create(&address, &event(key, object, outcome, &seconds(now))).await {
-            tracing::info!("cannot record an Event for {key}: {error}");
-        }
+        let event_type = if outcome.state.status() == "Unhealthy" { "Warning" } else { "Normal" };
+        events::record(api, key, object, event_type, outcome.state.reason(), &outcome.in_full()).await;
     }
     Ok(status)
-}
-
-fn seconds(time: Timestamp) -> String {
-    format!("{time:.0}")
-}
-
-fn shortened(text: &str) -> &str {
-    &text[..text.floor_char_boundary(LONGEST_MESSAGE)]
 }
 
 fn status_of(object: &Json, outcome: &Outcome, written: Option<&Written>, now: &str) -> Json {
@@ -69,6 +58,8 @@ fn status_of(object: &Json, outcome: &Outcome, written: Option<&Written>, now: &
         status["externalId"] = written.uid.as_str().into();
         // In a merge patch, null removes the field.
         status["overlayApplied"] = written.has_overlay.then_some(true).into();
+        status["generatedSecrets"] = json!(written.generated_secrets);
+        status["restartedFor"] = json!(written.restarted_for);
     }
     status
 }
@@ -94,26 +85,6 @@ fn conditions(object: &Json, outcome: &Outcome, now: &str) -> Vec<Json> {
         State::Invalid => vec![condition("Ready", "False"), condition("Stalled", "True")],
         _ => vec![condition("Ready", "False"), condition("Reconciling", "True")],
     }
-}
-
-fn event(key: &Key, object: &Json, outcome: &Outcome, now: &str) -> Json {
-    json!({
-        "metadata": {"generateName": format!("{}-", key.kind.name().to_lowercase())},
-        "involvedObject": {
-            "apiVersion": OWN_API_VERSION,
-            "kind": key.kind.name(),
-            "namespace": key.namespace.as_str(),
-            "name": key.name.as_str(),
-            "uid": metadata(object, "uid"),
-        },
-        "type": if outcome.state.status() == "Unhealthy" { "Warning" } else { "Normal" },
-        "reason": outcome.state.reason(),
-        "message": shortened(&outcome.in_full()),
-        "source": {"component": "parbake"},
-        "firstTimestamp": now,
-        "lastTimestamp": now,
-        "count": 1,
-    })
 }
 
 #[cfg(test)]

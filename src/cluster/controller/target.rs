@@ -2,12 +2,12 @@
 
 use serde_json::{Value as Json, json};
 
-use super::api::{Address, metadata, version_of};
+use super::api::{Address, Run, metadata, version_of};
 use super::context::{Account, Context, own_failure};
 use super::memory::{Applied, Digest, digest};
 use super::outcome::{Outcome, State, Step};
-use super::owned;
 use super::protection::forbids_deletion;
+use super::{owned, restart};
 use crate::resource::handover;
 use crate::resource::names::{HANDOVER, OVERLAY_APPLIED, RBAC_GROUP};
 use crate::resource::{Resource, identity_of, secret};
@@ -21,6 +21,20 @@ pub(super) struct Target {
     is_protected: bool,
     /// Whether it was last written with an Overlay, and so must not go back to its base spec.
     pub had_overlay: bool,
+    /// Whether it exists, and was written for this RuntimeResource.
+    pub is_ours: bool,
+}
+
+/// Why a target is written.
+#[derive(Clone, Copy)]
+enum Cause {
+    Creation,
+    /// Nothing that it is made from has changed.
+    Drift,
+    /// The RuntimeResource is the same, but a value or the Overlay is not.
+    NewValue,
+    /// The RuntimeResource has changed, or this process has not written the target before.
+    Other,
 }
 
 impl Target {
@@ -30,12 +44,13 @@ impl Target {
         let live = account.get(&address).await?;
         context.observe_written(&address, live.as_ref());
         let annotation = |key: &str| live.as_ref().map_or(&Json::Null, |live| &live["metadata"]["annotations"][key]);
-        if live.as_ref().is_some_and(|live| !owned::is_ours(context, live)) && *annotation(HANDOVER) != "true" {
+        let is_ours = live.as_ref().is_some_and(|live| owned::is_ours(context, live));
+        if live.is_some() && !is_ours && *annotation(HANDOVER) != "true" {
             return Err(owned::conflict(&address, &format!("to hand it over, annotate it {HANDOVER}=true")));
         }
         let had_overlay = context.object["status"]["overlayApplied"] == true || !annotation(OVERLAY_APPLIED).is_null();
         let (is_handed_over, is_protected) = (handover::is_offered(&authored.node), forbids_deletion(&authored.node));
-        let mut target = Self { address, live, is_handed_over, is_protected, had_overlay };
+        let mut target = Self { address, live, is_handed_over, is_protected, had_overlay, is_ours };
         if !target.is_to_be_owned() {
             target.disown(context, account).await?;
         }
@@ -61,22 +76,24 @@ impl Target {
         Ok(())
     }
 
-    /// The uid of a target that needs no write.
+    /// The target, if it needs no write.
     ///
     /// Drift is not repaired during a hand-over, when it most likely comes from the new manager.
-    pub fn uid_if_current(&self, context: &Context, inputs: Digest) -> Option<String> {
+    pub fn if_current(&self, context: &Context, inputs: Digest) -> Option<&Json> {
         let (live, applied) = (self.live.as_ref()?, context.memory.applied?);
         let is_current = applied.inputs == inputs && (self.is_handed_over || applied.result == content_of(live));
-        is_current.then(|| metadata(live, "uid").to_owned())
+        is_current.then_some(live)
     }
 
+    /// Returns the target as it then is.
     pub async fn apply(
         self,
         context: &mut Context<'_>,
         account: &Account,
         mut manifest: Node,
         inputs: Digest,
-    ) -> Step<String> {
+        has_workloads: bool,
+    ) -> Step<Json> {
         manifest.make_map().remove("status");
         if identity_of(&manifest).is_secret() {
             store_string_data(&mut manifest);
@@ -86,14 +103,54 @@ impl Target {
         if self.is_to_be_owned() && !forbids_deletion(&manifest) {
             owned::add_owner(&mut manifest, context);
         }
-        let written = owned::apply(account, &self.address, manifest, self.live.as_ref()).await?;
+        let cause = self.cause(context, inputs);
+        if has_workloads {
+            let is_changed = match (cause, &self.live) {
+                // A repair brings back the data that the workloads already have.
+                (Cause::Creation | Cause::Drift, _) => false,
+                (_, Some(live)) => restart::changes_data(account, &self.address, &manifest, live).await?,
+                (_, None) => true,
+            };
+            restart::stamp(&mut manifest, self.live.as_ref(), is_changed);
+        }
+        let written = owned::apply(account, &self.address, manifest, self.live.as_ref(), Run::Real).await?;
         context.observe_written(&self.address, Some(&written));
-        context.memory.applied = Some(Applied { inputs, result: content_of(&written) });
+        let result = content_of(&written);
+        context.memory.applied = Some(Applied { inputs, result, generation: generation_of(context) });
         if self.live.as_ref().map(version_of) != Some(version_of(&written)) {
             context.controller.metrics.count_write(context.source_changed.map(|changed| changed.elapsed()));
         }
-        Ok(metadata(&written, "uid").to_owned())
+        if self.live.as_ref().map(content_of) != Some(result) {
+            self.record_change(context, cause).await;
+        }
+        Ok(written)
     }
+
+    fn cause(&self, context: &Context, inputs: Digest) -> Cause {
+        match context.memory.applied {
+            Some(applied) if applied.inputs == inputs => Cause::Drift,
+            Some(applied) if applied.generation == generation_of(context) => Cause::NewValue,
+            None if self.live.is_none() && context.object["status"]["externalId"].is_null() => Cause::Creation,
+            _ => Cause::Other,
+        }
+    }
+
+    /// Names no field, since a template can make a key of a value.
+    async fn record_change(&self, context: &mut Context<'_>, cause: Cause) {
+        let (reason, what) = match (cause, &self.live) {
+            (Cause::Creation, _) => return,
+            (Cause::Drift | Cause::NewValue, None) => ("Repaired", "was deleted, and has been created again"),
+            (Cause::Drift, Some(_)) => ("Repaired", "was changed by something else, and has been put back"),
+            (Cause::NewValue, Some(_)) => ("Rotated", "has been updated, since a value or its Overlay has changed"),
+            (Cause::Other, None) => ("Updated", "did not exist, and has been created"),
+            (Cause::Other, Some(_)) => ("Updated", "differed from its spec and values, and has been updated"),
+        };
+        context.record(reason, &format!("{} {what}", self.address)).await;
+    }
+}
+
+fn generation_of(context: &Context) -> Option<u64> {
+    context.object["metadata"]["generation"].as_u64()
 }
 
 async fn address_of(context: &Context<'_>, authored: &Resource) -> Step<Address> {

@@ -12,7 +12,9 @@ use crate::helm::{self, Chart, Composed, Layers, Policy, RuntimeSource, ValuesFi
 use crate::overlay::{InputSource, Overlay, Scope};
 use crate::project::{PathTemplate, inside_project};
 use crate::resolve;
-use crate::resource::{AuditEntry, FieldPath, Selector, Token, TokenSource, is_sops_document, read_spec, secret};
+use crate::resource::{
+    AuditEntry, FieldPath, Selector, Token, TokenSource, is_sops_document, read_spec, secret, unescape_generated,
+};
 use crate::source::warn_if_empty;
 use crate::yaml::{Located, Node};
 
@@ -94,8 +96,11 @@ impl<'a> Builder<'a> {
         };
         let values = helm::compose(&chart, &policies, layers, &release.tools.expressions, release.limits(), &mut audit);
         self.audit = audit;
+        let mut values = values?;
+        unescape_generated(&mut values.supplied, &self.tokens);
+        unescape_generated(&mut values.merged, &self.tokens);
         Ok(Variant {
-            values: values?,
+            values,
             spec,
             chart,
             policies,

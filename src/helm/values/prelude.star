@@ -1,5 +1,6 @@
 load("@ytt:struct", _struct="struct")
 load("@ytt:url", _url="url")
+load("@ytt:regexp", _regexp="regexp")
 load("@parbake:context", "dns_label", "environment", "params")
 
 values = _struct.decode(data.values)
@@ -23,5 +24,6 @@ def get(path, *rest, **named):
 end
 
 def url_escape(text):
-  return _url.query_param_value_encode(str(text)).replace("+", "%20")
+  escaped = _url.query_param_value_encode(str(text)).replace("+", "%20")
+  return _regexp.replace("Pbk[0-9a-f]{16,}Z", escaped, lambda token: token + "PbkUrlZ")
 end

@@ -1,94 +1,126 @@
-//! Runs templates in a child process each, under memory and time limits.
+//! Runs templates in child processes, under memory and time limits.
 //!
 //! Starlark's own limits are checked only between steps, and one step can exhaust a machine.
 
 mod jobs;
+mod process;
 mod worker;
 
 use std::collections::HashMap;
-use std::path::PathBuf;
-use std::process::Stdio;
-use std::sync::{Arc, Mutex, Weak};
+use std::io;
+use std::sync::{Arc, Mutex, Once, Weak};
 use std::time::Duration;
 
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::process::Command;
 use tokio::sync::Semaphore;
+use tokio::time::{Instant, sleep, timeout};
 
 pub(super) use jobs::{Input, Inspect, Job, Resolved, Transform};
-pub(crate) use worker::{TemplateLimits, serve_template};
+pub(crate) use worker::{TemplateLimits, serve_templates};
 
+use self::process::Process;
 use self::worker::Request;
 use super::key::Key;
 use super::lock::locked;
 use super::outcome::{Outcome, State, Step};
 
 const PROCESSES: usize = 4;
-/// More than an API server accepts.
-const LARGEST_ANSWER: u64 = 4 << 20;
+/// One is left for the other Overlays.
+const PROCESSES_PER_OVERLAY: usize = PROCESSES - 1;
+/// Starting a process takes longer than most templates, so one waits this long for another target of its Overlay.
+const IDLE_TIME: Duration = Duration::from_secs(1);
 
 pub(super) struct Sandbox {
     limits: TemplateLimits,
     processes: Semaphore,
-    /// Each Overlay gets one process at a time, however many targets it has.
-    per_overlay: Mutex<HashMap<Key, Weak<Semaphore>>>,
+    /// The Overlays whose templates run or wait.
+    per_overlay: Mutex<HashMap<Key, Weak<Share>>>,
+    /// The oldest first. With those at work, they are no more than [`PROCESSES`].
+    idle: Arc<Mutex<Vec<Idle>>>,
+}
+
+/// A process never serves two Overlays, so what one template leaves in it cannot reach another's values.
+struct Idle {
+    overlay: Key,
+    process: Process,
+    since: Instant,
+}
+
+/// The processes that one Overlay may have. It gets one until a run has succeeded, so that a template which only ever
+/// reaches its time limit holds up no others, however many targets it has.
+struct Share {
+    processes: Semaphore,
+    widened: Once,
 }
 
 impl Sandbox {
     pub fn new(limits: TemplateLimits) -> Self {
-        Self { limits, processes: Semaphore::new(PROCESSES), per_overlay: Mutex::default() }
+        Self { limits, processes: Semaphore::new(PROCESSES), per_overlay: Mutex::default(), idle: Arc::default() }
     }
 
     pub async fn run<J: Job>(&self, overlay: &Key, job: J) -> Step<J::Output> {
-        let semaphore = self.semaphore_of(overlay);
-        let _permits = (semaphore.acquire().await, self.processes.acquire().await);
+        let share = self.share_of(overlay);
+        let _permits = (share.processes.acquire().await, self.processes.acquire().await);
         let TemplateLimits { mebibytes, seconds } = self.limits;
         let failed = |cause: &str| Outcome::invalid(format!("Failed to apply overlay: the template {cause}"));
         let request = Request { limits: self.limits, work: job.into_work() };
-        let answer = tokio::time::timeout(Duration::from_secs(seconds.into()), ask_child(request))
+        let (limit, start) = (Duration::from_secs(seconds.into()), Instant::now());
+        let (process, answer) = timeout(limit, self.ask(overlay, request))
             .await
             .map_err(|_| failed(&format!("ran for more than {seconds} s")))?
             .map_err(|error| Outcome::new(State::Interrupted, format!("Cannot run a template's process: {error}")))?;
         match serde_json::from_slice::<Result<J::Output, String>>(&answer) {
-            Ok(result) => result.map_err(Outcome::invalid),
+            Ok(Ok(output)) => {
+                share.widened.call_once(|| share.processes.add_permits(PROCESSES_PER_OVERLAY - 1));
+                // A slow template would have no time for a second attempt if its process ended.
+                if start.elapsed() < limit / 10 {
+                    self.keep_idle(overlay, process);
+                }
+                Ok(output)
+            }
+            Ok(Err(message)) => Err(Outcome::invalid(message)),
             Err(_) if answer.is_empty() => Err(failed(&format!("was stopped; it may use {mebibytes} MiB of memory"))),
             Err(_) => Err(failed("gives a result that is too large or too deeply nested")),
         }
     }
 
-    fn semaphore_of(&self, overlay: &Key) -> Arc<Semaphore> {
+    async fn ask(&self, overlay: &Key, request: Request) -> io::Result<(Process, Vec<u8>)> {
+        let request = serde_json::to_vec(&request)?;
+        // Its earlier runs count towards a process's limits, so one that ends says nothing about this run.
+        if let Some(mut process) = self.take_idle(overlay)
+            && let Ok(answer) = process.ask(&request).await
+            && !answer.is_empty()
+        {
+            return Ok((process, answer));
+        }
+        let mut process = Process::start()?;
+        let answer = process.ask(&request).await?;
+        Ok((process, answer))
+    }
+
+    /// Also ends the idle processes for which there is no room beside the caller's.
+    fn take_idle(&self, overlay: &Key) -> Option<Process> {
+        let mut idle = locked(&self.idle);
+        let own = idle.iter().rposition(|idle| idle.overlay == *overlay).map(|position| idle.remove(position).process);
+        let excess = idle.len().saturating_sub(self.processes.available_permits());
+        idle.drain(..excess);
+        own
+    }
+
+    fn keep_idle(&self, overlay: &Key, process: Process) {
+        locked(&self.idle).push(Idle { overlay: overlay.clone(), process, since: Instant::now() });
+        let idle = self.idle.clone();
+        tokio::spawn(async move {
+            sleep(IDLE_TIME).await;
+            locked(&idle).retain(|idle| idle.since.elapsed() < IDLE_TIME);
+        });
+    }
+
+    fn share_of(&self, overlay: &Key) -> Arc<Share> {
         let mut per_overlay = locked(&self.per_overlay);
-        per_overlay.retain(|_, semaphore| semaphore.strong_count() > 0);
-        let semaphore = per_overlay.get(overlay).and_then(Weak::upgrade).unwrap_or_else(|| Arc::new(Semaphore::new(1)));
-        per_overlay.insert(overlay.clone(), Arc::downgrade(&semaphore));
-        semaphore
+        per_overlay.retain(|_, share| share.strong_count() > 0);
+        let share = per_overlay.get(overlay).and_then(Weak::upgrade);
+        let share = share.unwrap_or_else(|| Arc::new(Share { processes: Semaphore::new(1), widened: Once::new() }));
+        per_overlay.insert(overlay.clone(), Arc::downgrade(&share));
+        share
     }
-}
-
-/// The child has no environment, and its stderr, where a crash could show a value, goes nowhere.
-async fn ask_child(request: Request) -> std::io::Result<Vec<u8>> {
-    let mut child = Command::new(own_program()?)
-        .args(["--jobs=1", "controller", "run-template"])
-        .env_clear()
-        // The allocator reserves memory in large steps, inside which no limit applies.
-        .env("MIMALLOC_ARENA_RESERVE", "32MiB")
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::null())
-        .kill_on_drop(true)
-        .spawn()?;
-    let mut answer = Vec::new();
-    if let (Some(mut input), Some(output)) = (child.stdin.take(), child.stdout.take()) {
-        input.write_all(&serde_json::to_vec(&request)?).await?;
-        drop(input);
-        output.take(LARGEST_ANSWER).read_to_end(&mut answer).await?;
-    }
-    child.kill().await?;
-    Ok(answer)
-}
-
-fn own_program() -> std::io::Result<PathBuf> {
-    // This link still leads to the running version when the file has been replaced.
-    let link = PathBuf::from("/proc/self/exe");
-    if link.exists() { Ok(link) } else { std::env::current_exe() }
 }

@@ -1,4 +1,4 @@
-//! The child's side: limits itself, does one job, and answers.
+//! The child's side: limits itself, and answers each job that it is sent.
 
 use std::io;
 use std::time::Duration;
@@ -22,18 +22,28 @@ pub(super) struct Request {
     pub work: Work,
 }
 
-/// Returns the answer to the request that `input` holds.
-pub(crate) fn serve_template(input: impl io::Read) -> Result<String, Diagnostic> {
-    answer(input).map_err(|error| {
-        Diagnostic::error(Code::InvalidRequest, Origin::NONE, format!("cannot run a template: {}", error.kind()))
-            .with_hint("only `parbake controller run` uses this command")
-    })
+/// Gives `reply` a line for each line of `input`.
+pub(crate) fn serve_templates(
+    input: impl io::BufRead,
+    reply: impl Fn(&str) -> Result<(), Diagnostic>,
+) -> Result<(), Diagnostic> {
+    for (position, line) in input.lines().enumerate() {
+        let answer = line.and_then(|line| answer(line, position == 0)).map_err(|error| {
+            Diagnostic::error(Code::InvalidRequest, Origin::NONE, format!("cannot run a template: {}", error.kind()))
+                .with_hint("only `parbake controller run` uses this command")
+        })?;
+        reply(&(answer + "\n"))?;
+    }
+    Ok(())
 }
 
-fn answer(input: impl io::Read) -> io::Result<String> {
-    let Request { limits, work } = serde_json::from_reader(io::BufReader::new(input))?;
+fn answer(line: String, is_first: bool) -> io::Result<String> {
+    let Request { limits, work } = serde_json::from_str(&line)?;
+    drop(line);
     let bytes = u64::from(limits.mebibytes) << 20;
-    confine(bytes, limits.seconds.into())?;
+    if is_first {
+        confine(bytes, limits.seconds.into())?;
+    }
     // The interpreter's own limit comes first where it can, since it names the line.
     let heap_bytes = usize::try_from(bytes / 2).unwrap_or(usize::MAX);
     let limits = Limits { heap_bytes, time: Duration::from_secs(limits.seconds.into()), ..Limits::default() };
