@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
-use super::expand::Expanded;
 use crate::catalog::{Catalog, ObjectId};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::resource::{Kind, Resource, read_resources};
@@ -27,14 +26,18 @@ pub(super) fn kinds_defined_by<'r>(objects: impl IntoIterator<Item = &'r Resourc
 }
 
 impl Crds {
-    /// Those in the catalog, and in `pending`, the output that is not there yet.
+    /// Those in the catalog, and in `pending`: each generator's cluster and output that is not there yet.
     /// A generator with no output keeps its baseline, so that says what it has deployed.
-    pub fn gather<'r>(catalog: &Catalog, pending: impl Iterator<Item = &'r Expanded>, previous: &Previous) -> Self {
+    pub fn gather<'r>(
+        catalog: &Catalog,
+        pending: impl Iterator<Item = (ObjectId, &'r str, &'r [Resource])>,
+        previous: &Previous,
+    ) -> Self {
         let Self { mut shipped, mut clusters } = Self::in_catalog(catalog);
-        for expanded in pending {
-            clusters.insert(expanded.id, expanded.cluster(catalog).into());
-            if !expanded.objects.is_empty() {
-                shipped.insert(expanded.id, kinds_defined_by(&expanded.objects));
+        for (id, cluster, objects) in pending {
+            clusters.insert(id, cluster.into());
+            if !objects.is_empty() {
+                shipped.insert(id, kinds_defined_by(objects));
             }
         }
         for (id, object) in catalog.objects().iter_enumerated().filter(|(_, object)| object.is_generator) {

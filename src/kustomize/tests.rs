@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::*;
-use crate::diagnostic::{Code, FileName};
+use crate::diagnostic::{Code, Diagnostic, FileName};
 use crate::source::{Entry, EntryKind, Memory};
 use crate::yaml::{self, Exposure};
 

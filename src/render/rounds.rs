@@ -193,7 +193,7 @@ impl<'a> Rounds<'a> {
         held.sort_by_key(|expanded| expanded.id);
         let policies = self.policies.as_ref().unwrap_or(&none);
         let (_, previews) = generate::previews(waiting, self.generators, self.context(catalog), policies);
-        let pending = held.iter().chain(&previews);
+        let pending = held.iter().chain(&previews).map(|each| (each.id, each.cluster(catalog), &each.objects[..]));
         let (crds, mut outdated) = (Crds::gather(catalog, pending, self.previous), Vec::new());
         for expanded in held {
             let (id, settlements) = (expanded.id, self.held_settlements.remove(&expanded.id).unwrap_or_default());

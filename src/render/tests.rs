@@ -29,7 +29,8 @@ impl Generator for Maker {
         };
         let documents: Vec<Node> = yaml::parse_file("made.yaml", text.as_bytes()).unwrap();
         let objects = Ok(read_resources(documents, Some(name), &mut Vec::new()));
-        let unit = |name: &str| Destination::Unit { name: name.into(), namespace: None, review: None };
+        let unit =
+            |name: &str| Destination::Unit { name: name.into(), namespace: None, cluster: "".into(), review: None };
         Expansion {
             objects,
             destination: field("unit").map_or(Destination::InPlace, unit),

@@ -13,8 +13,6 @@ use crate::source::Source;
 
 pub(super) const NAME_PARAM: &str = "preview";
 pub(super) const TTL_PARAM: &str = "ttl";
-/// Its objects deploy the environment's own output, which a preview must not take over.
-const DEPLOY_UNIT: &str = "_deploy";
 
 pub(super) struct Renderer<'a> {
     name: &'a Name,
@@ -48,7 +46,9 @@ impl<'a> Renderer<'a> {
         let ttl = preview.rendered_ttl.clone().unwrap_or_else(|| preview.ttl.to_string());
         let own = [(NAME_PARAM.to_owned(), label.clone()), (TTL_PARAM.to_owned(), ttl)];
         let params = preview.params.clone().into_iter().chain(own).collect();
-        let project = Project::load(source, &Overrides { params, ..flags.overrides() })?;
+        let mut project = Project::load(source, &Overrides { params, ..flags.overrides() })?;
+        // Those objects deploy the environment's own output, which a preview must not take over.
+        project.environments.iter_mut().for_each(|environment| environment.deploy = None);
         if project
             .environments
             .iter()
@@ -67,7 +67,6 @@ impl<'a> Renderer<'a> {
         let tree = Tree { source: &output, name: "" };
         let (baseline, mut edit) = (tree.baseline()?, Edit::default());
         let mut rendering = flags.render(&project, source, Some(&baseline), &options, &self.fetcher, self.terminal);
-        rendering.units.retain(|unit| unit.id.bundle != DEPLOY_UNIT);
         let is_empty = rendering.usable_units().all(|unit| unit.files.is_empty());
         if rendering.worst_severity().is_none() && is_empty && !options.allow_empty {
             let problem = Diagnostic::error(Code::EmptyOutput, project.origin, "the preview would have no resources");

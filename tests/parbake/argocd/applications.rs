@@ -151,12 +151,12 @@ fn each_destination_is_judged_by_itself() {
     // A CRD, and what a selector may read, count only where they are applied.
     let crd = |name, kind| {
         let versions = format!(
-            "[{{name: v1, served: true, storage: true, schema: {{openAPIV3Schema: {{type: object, properties: {{spec: {{type: {kind}}}}}}}}}}}]"
+            "[{{name: v1, served: true, storage: true, schema: {{openAPIV3Schema: {{type: object, properties: {{spec: {{type: object, properties: {{v: {{type: {kind}}}}}}}}}}}}}}}]"
         );
         let spec = format!(
             "spec: {{group: shop.example, scope: Namespaced, names: {{kind: App, plural: apps}}, versions: {versions}}}"
         );
-        let reader = app("name: reader", "{selector: {kind: ConfigMap, name: own, path: data.v}}");
+        let reader = app("name: reader", "{v: {selector: {kind: ConfigMap, name: own, path: data.v}}}");
         repo.write(
             &format!("{name}/types/all.yaml"),
             object("apiextensions.k8s.io/v1", "CustomResourceDefinition", "name: apps.shop.example", &spec)
@@ -177,7 +177,7 @@ fn each_destination_is_judged_by_itself() {
     repo.write("cluster/more.yaml", crd("east", "string") + &crd("west", "string"));
     repo.run("render", 0);
     assert_eq!(
-        [objects_of(&repo, "east-uses").spec("reader"), objects_of(&repo, "west-uses").spec("reader")],
+        [&objects_of(&repo, "east-uses").spec("reader")["v"], &objects_of(&repo, "west-uses").spec("reader")["v"]],
         ["east", "west"]
     );
     repo.write("cluster/more.yaml", crd("east", "string") + &crd("west", "integer"));

@@ -60,7 +60,7 @@ fn a_published_chart_takes_values_from_a_ref_at_its_revision() {
     repo.write(
         "parbake.yaml",
         repo.read("parbake.yaml")
-            .replace("sources: [", "sources: [{url: 'oci://registry.shop.example/charts', path: charts}, "),
+            .replace("\nsources: [", "\nsources: [{url: 'oci://registry.shop.example/charts', path: charts}, "),
     );
     repo.write("charts/site/own.yaml", "own: true\n");
     repo.write("env.yaml", "size: 2\n");

@@ -220,3 +220,13 @@ fn prune_removes_what_has_expired_and_is_parbakes() {
         refuses(&repo, command, &["upgrade parbake"]);
     }
 }
+
+#[test]
+fn a_preview_holds_nothing_that_deploys_its_environment() {
+    let repo = committed();
+    repo.project("bundles: [bundles/*]\nenvironments: [{name: live, params: {tag: a}, deploy: {with: argocd, repository: 'https://git.shop.example/shop'}}]");
+    repo.commit();
+    repo.run("preview up one", 0);
+    let files = repo.git(&format!("ls-tree -r --name-only {BRANCH}"));
+    assert!(files.contains("one/shop/") && !files.contains("_deploy"), "{files}");
+}
