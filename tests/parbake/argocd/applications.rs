@@ -181,8 +181,7 @@ fn each_destination_is_judged_by_itself() {
         ["east", "west"]
     );
     repo.write("cluster/more.yaml", crd("east", "string") + &crd("west", "integer"));
-    let said = repo.fails(&["wrong-type", "west/"]);
-    assert!(!said.contains("--> east/"), "{said}");
+    repo.fails(&["wrong-type", "--> west/types/all.yaml", "; 1 error;"]);
 }
 
 #[test]

@@ -37,8 +37,13 @@ fn key(object: &Value) -> String {
 }
 
 impl Cluster<'_> {
+    /// As `kubectl apply`, which leaves the labels that Flux has added.
     fn apply(&mut self, object: &Value) {
-        self.objects.insert(key(object), ("flux-system".to_owned(), object.clone()));
+        let mut object = object.clone();
+        if let Some((_, live)) = self.objects.get(&key(&object)) {
+            object["metadata"]["labels"] = live["metadata"]["labels"].clone();
+        }
+        self.objects.insert(key(&object), ("flux-system".to_owned(), object));
     }
 
     /// Applies and prunes for one Kustomization. Like Flux, it does nothing if its source is not there.
