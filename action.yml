@@ -15,7 +15,7 @@ inputs:
     description: Only these environments, separated by white space
     default: ""
   bundles:
-    description: Only these bundles, separated by white space
+    description: Only these bundles, or these units of a Flux or Argo CD repository, separated by white space
     default: ""
   shard:
     description: Only every Nth unit from the Ith, written `I/N`
@@ -24,7 +24,7 @@ inputs:
     description: Parameters, one `NAME=VALUE` a line
     default: ""
   args:
-    description: Further flags for parbake. Quotes group words, and nothing is expanded.
+    description: Further flags for parbake, such as `--offline` or `--warnings deny`. Quotes group words, and nothing is expanded.
     default: ""
   base:
     description: For `diff`, the revision to compare with. By default the pull request's base, else the output on disk.
@@ -37,7 +37,8 @@ inputs:
     default: ${{ github.token }}
   branch:
     description: >-
-      For `commit`, the branch, by default `rendered/{env}`: with `{env}`, one for each environment.
+      For `commit`, the branch, by default the project's `deploy.branch`, else `rendered/{env}`.
+      With `{env}`, there is one for each environment.
       For `preview`, by default `preview-environments`.
     default: ""
   push:

@@ -132,8 +132,9 @@ def diff(job: Job) -> Result:
 
 
 def commit(job: Job) -> Result:
-    branch = runner.text("branch") or "rendered/{env}"
-    flags = [f"--branch={branch}", *(["--push"] if runner.switch("push") else [])]
+    # Without the input parbake chooses, since the project's `deploy` may name the branch.
+    branch = [f"--branch={runner.text('branch')}"] if runner.text("branch") else []
+    flags = [*branch, *(["--push"] if runner.switch("push") else [])]
     done = job.parbake("commit", *flags, defaults=job.checkout.missing_identity())
     if done.returncode != DONE:
         return failed(done)

@@ -258,6 +258,17 @@ fn commit_pushes_once_with_inputs_taken_literally() {
 }
 
 #[test]
+fn commit_goes_to_the_branch_that_deploy_names() {
+    let Some(hub) = Hub::new() else { return };
+    hub.repo.shop(&[core("ConfigMap", "name: note", "")]);
+    hub.repo
+        .configure("defaults: {deploy: {with: flux, repository: 'https://git.example/fleet', branch: 'out/{env}'}}");
+    hub.repo.commit();
+    let log = hub.job(json!({"mode": "commit"}), 0);
+    assert_mentions(&log, &[&format!("out/live:{}", hub.repo.git("rev-parse out/live"))]);
+}
+
+#[test]
 fn preview_follows_a_pull_request_in_one_comment() {
     let Some(mut hub) = Hub::new() else { return };
     let inputs = json!({"mode": "preview", "environments": "live", "ttl": "72h", "args": "--remote origin --no-cache"});
