@@ -23,6 +23,7 @@ mod helm_effects;
 mod helm_template;
 mod hostile;
 mod kustomize;
+mod manual;
 mod output;
 mod overlays;
 mod policy;

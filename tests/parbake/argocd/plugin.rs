@@ -41,6 +41,21 @@ fn generate_renders_the_working_directorys_bundle_with_its_parameters() {
 }
 
 #[test]
+fn a_kustomization_and_a_chart_need_no_other_tool() {
+    let repo = Repo::with(&[release("")]);
+    repo.chart("site", "", &core("ConfigMap", "name: from-chart", ""));
+    repo.write("base/kustomization.yaml", "resources: [note.yaml]");
+    repo.write("base/note.yaml", core("ConfigMap", "name: note, namespace: edge", ""));
+    repo.write("bundles/built/kustomization.yaml", "resources: [../../base]\nnamePrefix: live-");
+    let names = |bundle: &str| {
+        let mut command = plugin(&repo, "generate", Value::Null);
+        generated(command.current_dir(repo.path(bundle)).env("PATH", "")).names()
+    };
+    assert_eq!(names("bundles/built"), ["ConfigMap/live-note"]);
+    assert_eq!(names("bundles/shop"), ["ConfigMap/from-chart"]);
+}
+
+#[test]
 fn only_the_sidecar_can_inline_secrets() {
     let repo =
         Repo::with(&[app("name: a, namespace: store", "{p: {selector: {kind: Secret, name: s, path: data.p}}}")]);
