@@ -79,7 +79,9 @@ impl Findings {
         }
         for document in documents_with(source, file, &[ARGO_GROUP]) {
             let identity = identity_of(&document);
-            if identity.group == ARGO_GROUP && matches!(&*identity.kind, "Application" | "ApplicationSet") {
+            let is_application = matches!(&*identity.kind, "Application" | "ApplicationSet");
+            // One without a spec is a patch.
+            if identity.group == ARGO_GROUP && is_application && document.get("spec").is_some() {
                 add_pointers(source, &document, self.holders.entry(file.to_owned()).or_default());
             }
         }
@@ -108,9 +110,9 @@ impl Findings {
     fn reached_from<'f>(&'f self, place: &'f str) -> BTreeSet<&'f str> {
         let (mut reached, mut open) = (BTreeSet::new(), vec![place]);
         while let Some(next) = open.pop() {
-            let inside = self.listed.keys().filter(|directory| {
-                !self.listed.contains_key(next) && !next.is_empty() && path::below(next, directory).is_some()
-            });
+            let is_plain = !self.listed.contains_key(next) && !next.is_empty();
+            let inside = self.listed.range(format!("{next}/")..).map(|(directory, _)| directory);
+            let inside = inside.take_while(|directory| is_plain && path::below(next, directory).is_some());
             let listed = self.listed.get(next).into_iter().flatten().chain(inside);
             open.extend(listed.map(String::as_str).filter(|entry| reached.insert(*entry)));
         }
@@ -133,10 +135,10 @@ impl Findings {
         let led_to: BTreeSet<_> = leads.values().flatten().copied().collect();
         let mut tops = BTreeMap::<&str, Vec<&str>>::new();
         let mut roots = BTreeSet::new();
+        let listers = self.topmost_listers();
         for holder in self.holders.keys().map(String::as_str).filter(|holder| !led_to.contains(holder)) {
-            let listers = self.topmost_listers(holder);
-            if !listers.is_empty() {
-                roots.extend(listers);
+            if let Some(listers) = listers.get(holder) {
+                roots.extend(listers.iter().map(|lister| (*lister).to_owned()));
             } else if !path::has_extension(holder, &["yaml", "yml"]) {
                 roots.insert(holder.to_owned());
             } else {
@@ -163,11 +165,14 @@ impl Findings {
         roots
     }
 
-    /// The kustomizations that bring in `place`, and that no other brings in.
-    fn topmost_listers(&self, place: &str) -> Vec<String> {
+    /// For each place, the kustomizations that bring it in, and that no other brings in.
+    fn topmost_listers(&self) -> BTreeMap<&str, Vec<&str>> {
         let listed: BTreeSet<_> = self.listed.values().flatten().collect();
-        let tops = self.listed.keys().filter(|directory| !listed.contains(directory));
-        tops.filter(|top| self.reached_from(top).contains(place)).cloned().collect()
+        let mut listers = BTreeMap::<_, Vec<_>>::new();
+        for top in self.listed.keys().filter(|directory| !listed.contains(directory)) {
+            self.reached_from(top).into_iter().for_each(|place| listers.entry(place).or_default().push(top.as_str()));
+        }
+        listers
     }
 }
 

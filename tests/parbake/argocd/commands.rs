@@ -25,8 +25,10 @@ fn the_commands_of_the_manual_lead_to_a_diff() {
 fn init_finds_the_roots_of_each_layout() {
     let (leaf, text) = (|name| application(name, "plain", ""), |text: &str| text.to_owned());
     let template = text("apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: '{{ .Values.a }}'}\n");
+    let patch = object("argoproj.io/v1alpha1", "Application", "name: a, labels: {tier: web}", "");
     let layouts = [
         (vec![("apps/a.yaml", leaf("a")), ("apps/b.yaml", leaf("b"))], "apps apps"),
+        (vec![("apps/a.yaml", leaf("a")), ("patches/a.yaml", patch)], "apps apps"),
         (vec![("top.yaml", application("top", "apps", "")), ("apps/a.yaml", leaf("a"))], "top top.yaml"),
         (vec![("apps/top.yaml", application("top", "apps", "")), ("apps/a.yaml", leaf("a"))], "apps apps"),
         (
