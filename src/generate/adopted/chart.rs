@@ -78,7 +78,8 @@ impl ChartRelease<'_> {
         let files = self.defaults.iter().map(|values| ("valuesFiles", values.clone()));
         let written: Vec<_> = files.chain(self.layers.iter().cloned()).collect();
         helm::check_locks(self.published, policies, context.environment, &written)?;
-        let values = helm::compose_unchanged(self.chart, self.layers, &mut made.record.audit);
+        let is_templated = self.generator.made_by.is_some();
+        let values = helm::compose_unchanged(self.chart, self.layers, is_templated, &mut made.record.audit);
         made.warnings.extend(values.warnings.iter().chain(self.chart.stale_dependencies()).cloned());
         if context.settings.keeps_values {
             made.record.values = values.merged.clone();

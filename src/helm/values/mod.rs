@@ -123,9 +123,11 @@ impl From<Stack<'_>> for Composed {
 pub(crate) fn compose_unchanged(
     chart: &Chart,
     layers: &[(&'static str, Node)],
+    is_templated: bool,
     audit: &mut Vec<AuditEntry>,
 ) -> Composed {
     let mut stack = Stack::new(chart, &[]);
+    stack.is_templated = is_templated;
     layers.iter().for_each(|(layer, values)| stack.add_layer(values, Writer { layer, policy: None }));
     // Such layers are made to replace each other.
     stack.problems.retain(|problem| !problem.is(Code::UnusedKey));

@@ -30,6 +30,8 @@ pub(super) struct Stack<'a> {
     specific: Node,
     /// Whether a blocked write is an error, whatever its policy says.
     pub refuses_blocked: bool,
+    /// Whether a template wrote the release, and so may give the same values to many charts.
+    pub is_templated: bool,
     /// What the policies will impose, as far as it is known beforehand.
     pub imposed: Vec<(FieldPath, Node)>,
     pub integers: Vec<FieldPath>,
@@ -49,6 +51,7 @@ impl<'a> Stack<'a> {
             own: empty.clone(),
             specific: empty,
             refuses_blocked: false,
+            is_templated: false,
             imposed: Vec::new(),
             integers: Vec::new(),
             audit: Vec::new(),
@@ -230,8 +233,8 @@ impl<'a> Stack<'a> {
         };
         self.record(path, action, writer, origin);
         if is_new && writer.layer != "computed" {
-            let is_inline = writer.policy.is_none() && writer.layer != "valuesFiles";
-            let policies = is_inline.then_some(self.policies);
+            let is_shared = self.is_templated || matches!(writer.layer, "valuesFiles" | "valueFiles" | "valuesFrom");
+            let policies = (writer.policy.is_none() && !is_shared).then_some(self.policies);
             self.problems.extend(unknown::unknown_key(self.chart, policies, &self.supplied, path, origin));
         }
         let mut value = value.clone();

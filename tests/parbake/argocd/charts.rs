@@ -138,3 +138,20 @@ fn a_password_in_any_option_stays_hidden() {
         }
     }
 }
+
+#[test]
+fn only_a_near_miss_is_reported_among_values_that_many_charts_may_share() {
+    let web = |options: &str| application("web", "charts/site", &format!("helm: {{{options}}}"));
+    let values = "{region: west, replcias: 2}";
+    let unknown = |root: String| {
+        let repo = adopted(&[root]);
+        repo.chart("site", "replicas: 1", &core("ConfigMap", "name: c", "data: {a: '{{ .Values.replicas }}'}"));
+        repo.write("charts/site/shared.yaml", values);
+        repo.chart("apps", "", &web(&format!("valuesObject: {values}")));
+        let said = repo.run("check --validate-only", 0).stderr;
+        ["region", "replcias"].map(|key| said.contains(&format!("has no value `{key}`")))
+    };
+    assert_eq!(unknown(web(&format!("valuesObject: {values}"))), [true, true]);
+    assert_eq!(unknown(web("valueFiles: [shared.yaml]")), [false, true]);
+    assert_eq!(unknown(application("top", "charts/apps", "")), [false, true]);
+}
