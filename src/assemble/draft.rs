@@ -71,6 +71,11 @@ impl Draft {
         let mut record = FileRecord::default();
         if exposure != Exposure::Open && !identity.is_secret() {
             record.secret = secret::restricted_fields(&manifest).iter().map(ToString::to_string).collect();
+        } else if exposure != Exposure::Open {
+            // A reader knows that a Secret's values are secret, but not that its keys may be.
+            let has_secret_key =
+                |name: &&str| manifest.get(name).is_some_and(|it| secret::key_exposure(it) != Exposure::Open);
+            record.secret = ["data", "stringData"].into_iter().filter(has_secret_key).map(Into::into).collect();
         }
         let mut text = String::with_capacity(USUAL_BYTES);
         yaml::emit(&mut text, &manifest, Dialect::Manifest);

@@ -392,7 +392,8 @@ fn template_line(overlay: &Trace, origin: Origin) -> Option<&str> {
 
 fn no_field(identity: &Identity, root: &Node, path: &FieldPath) -> Diagnostic {
     let depth = (0..path.0.len()).rfind(|length| path.prefix(*length).get(root).is_some()).unwrap_or(0);
-    let parent = path.prefix(depth).get(root).filter(|parent| parent.exposure == Exposure::Open).and_then(Node::as_map);
+    let is_open = |parent: &&Node| parent.exposure.max(secret::key_exposure(parent)) == Exposure::Open;
+    let parent = path.prefix(depth).get(root).filter(is_open).and_then(Node::as_map);
     let problem =
         Diagnostic::error(Code::UnknownName, Origin::NONE, format!("{identity} has no `{}`", path.prefix(depth + 1)));
     problem.with_hint(suggest(path.key_at(depth).unwrap_or_default(), parent.into_iter().flat_map(|map| map.keys())))

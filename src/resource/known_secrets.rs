@@ -23,10 +23,10 @@ impl KnownSecrets {
         Self(AhoCorasick::new(texts).ok())
     }
 
-    /// Whether the node is marked, or is a string with a secret in it.
+    /// Whether the node or one of its keys is marked, or it is a string with a secret in it.
     pub fn covers(&self, node: &Node) -> bool {
         let holds_one = |text| self.0.as_ref().is_none_or(|secrets| secrets.is_match(text));
-        node.exposure != Exposure::Open || node.as_str().is_some_and(holds_one)
+        node.exposure.max(secret::key_exposure(node)) != Exposure::Open || node.as_str().is_some_and(holds_one)
     }
 }
 

@@ -5,6 +5,7 @@ mod admission;
 mod architecture;
 mod argocd;
 mod bundles;
+mod canaries;
 mod command_line;
 mod compatibility;
 mod deferral;

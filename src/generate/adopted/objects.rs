@@ -40,6 +40,9 @@ pub(super) fn adopt(object: &mut Resource) {
         secret::mark_ciphertexts(&mut object.node);
     } else if let Some(values) = object.node.get_mut("spec").filter(|_| object.identity.kind == "HelmRelease") {
         values.get_mut("values").into_iter().for_each(secret::mark_credentials);
+    } else if let Some(spec) = object.node.get_mut("spec").filter(|_| object.identity.kind == "Kustomization") {
+        let variables = spec.get_mut("postBuild").and_then(|it| it.get_mut("substitute"));
+        variables.into_iter().for_each(secret::mark_credentials);
     } else if object.identity.group == ARGO_GROUP && object.identity.kind.starts_with("Application") {
         object.node.get_mut("spec").into_iter().for_each(mark_in_application);
     }

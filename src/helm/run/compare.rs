@@ -88,6 +88,9 @@ pub(super) fn mark_secrets(objects: &mut [Resource], masked: Option<&[Resource]>
                     Some("metadata") => {
                         ["labels", "annotations"].iter().for_each(|field| _ = entry.value.get_mut(field).map(hide))
                     }
+                    Some(key) if masked.is_some_and(|all| all.iter().all(|it| it.node.get(key).is_none())) => {
+                        [&mut entry.key, &mut entry.value].into_iter().for_each(hide)
+                    }
                     _ => hide(&mut entry.value),
                 }
             }

@@ -11,7 +11,7 @@ use crate::kustomize::directory::{Directory, File};
 use crate::kustomize::object::Object;
 use crate::kustomize::problem::{Outcome, ignored, invalid};
 use crate::kustomize::report::Report;
-use crate::yaml::{Entry, Map, Node, Style};
+use crate::yaml::{Entry, Exposure, Map, Node, Style};
 
 /// What to do if the object exists.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -45,7 +45,8 @@ pub(in crate::kustomize) struct DataGenerator {
 }
 
 /// The value and origin of each key.
-type Data = BTreeMap<SmolStr, (Vec<u8>, Origin)>;
+/// A line of an env file that has no `=` has no content.
+type Data = BTreeMap<SmolStr, (Option<Vec<u8>>, Origin)>;
 
 impl GeneratorOptions {
     pub fn read(fields: &mut Fields) -> Self {
@@ -106,12 +107,17 @@ impl DataGenerator {
         }
         let mut sections = [Map::default(), Map::default()];
         for (key, (content, origin)) in self.data(directory, report)? {
-            let (text, is_binary) = match String::from_utf8(content) {
+            let mut key = Node::new(key, origin);
+            if content.is_none() && self.is_secret() {
+                // The line may be the rest of the value above it.
+                key.exposure = Exposure::Secret;
+            }
+            let (text, is_binary) = match String::from_utf8(content.unwrap_or_default()) {
                 Ok(text) if !self.is_secret() => (text, false),
                 Ok(text) => (encoded(text.as_bytes()), false),
                 Err(error) => (encoded(error.as_bytes()), !self.is_secret()),
             };
-            sections[usize::from(is_binary)].push(Node::new(key, origin), string(text, origin));
+            sections[usize::from(is_binary)].push(key, string(text, origin));
         }
         let [data, binary_data] = sections;
         let pairs = |pairs: &Pairs| {
@@ -154,7 +160,7 @@ impl DataGenerator {
             let (key, value) = (literal.split_once('=').filter(|(key, _)| !key.is_empty()))
                 .ok_or_else(|| invalid(literal.origin, "this literal has no key", "write it as `KEY=value`"))?;
             let unquoted = ['"', '\''].into_iter().find_map(|quote| value.strip_prefix(quote)?.strip_suffix(quote));
-            add(&mut data, key, unquoted.unwrap_or(value).into(), literal.origin)?;
+            add(&mut data, key, Some(unquoted.unwrap_or(value).into()), literal.origin)?;
         }
         for entry in &self.files {
             let (key, path) = entry.split_once('=').unwrap_or((crate::go::path::base(entry), entry));
@@ -166,7 +172,7 @@ impl DataGenerator {
                 )
                 .into());
             }
-            add(&mut data, key, directory.load(&Text::new(path, entry.origin), report)?.bytes, entry.origin)?;
+            add(&mut data, key, Some(directory.load(&Text::new(path, entry.origin), report)?.bytes), entry.origin)?;
         }
         Ok(data)
     }
@@ -179,7 +185,7 @@ pub(super) fn string(text: impl Into<SmolStr>, origin: Origin) -> Node {
     Node::new(text, origin).styled(style)
 }
 
-fn add(data: &mut Data, key: &str, value: Vec<u8>, origin: Origin) -> Outcome<()> {
+fn add(data: &mut Data, key: &str, value: Option<Vec<u8>>, origin: Origin) -> Outcome<()> {
     match data.insert(key.into(), (value, origin)) {
         // In an env file, a line of a long secret can pass for a key.
         Some((_, first)) => Err(Diagnostic::error(Code::DuplicateKey, origin, "this generator has the key already")
@@ -199,9 +205,10 @@ fn read_env_file(file: &File, data: &mut Data) -> Outcome<()> {
                 .with_hint("save the file as UTF-8")
                 .without_excerpt()
         })?;
-        let (key, value) = line.trim_start().split_once('=').unwrap_or((line.trim_start(), ""));
+        let (key, value) =
+            line.trim_start().split_once('=').map_or((line.trim_start(), None), |(key, value)| (key, Some(value)));
         if !key.is_empty() && !key.starts_with('#') {
-            add(data, key, value.into(), origin).map_err(Diagnostic::without_excerpt)?;
+            add(data, key, value.map(Into::into), origin).map_err(Diagnostic::without_excerpt)?;
         }
     }
     Ok(())

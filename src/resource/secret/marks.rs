@@ -23,6 +23,11 @@ pub(crate) fn restrict(node: &mut Node, exposure: Exposure) {
     }
 }
 
+/// That of the most restricted key of a map.
+pub(crate) fn key_exposure(node: &Node) -> Exposure {
+    node.as_map().into_iter().flat_map(|map| map.entries()).map(|entry| entry.key.exposure).max().unwrap_or_default()
+}
+
 pub(crate) fn for_each_child(node: &mut Node, visit: impl FnMut(&mut Node)) {
     if let Some(items) = node.as_list_mut() {
         items.iter_mut().for_each(visit);
@@ -58,7 +63,7 @@ fn mark_section(section: &mut Node, mark: &impl Fn(&mut Node)) {
         let is_key_part = |c: char| c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | '.');
         entry.value.is_null() || entry.key.as_str().is_some_and(|key| !key.chars().all(is_key_part))
     });
-    if has_value_in_a_key {
+    if has_value_in_a_key || key_exposure(section) != Exposure::Open {
         section.exposure = section.exposure.max(Exposure::Secret);
     }
     for_each_child(section, mark);
