@@ -181,6 +181,12 @@ fn what_argo_cd_would_refuse_is_an_error() {
 }
 
 #[test]
+fn an_empty_generator_is_a_warning() {
+    let repo = repository("{}", "{{name}}", "", "");
+    assert_mentions(&repo.run("render", 0).stderr, &["not-expanded", "one of its generators is empty"]);
+}
+
+#[test]
 fn a_live_generator_is_left_out_and_the_rest_rendered() {
     let repo = repository("{pullRequest: {}}, {list: {elements: [{name: a}]}}", "{{name}}", "", "");
     assert_mentions(&repo.run("render", 0).stderr, &["not-expanded", "pullRequest"]);

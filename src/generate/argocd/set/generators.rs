@@ -44,6 +44,10 @@ impl Context<'_, '_> {
     pub fn params_of(&self, generator: &Node, outer: &Params) -> Expandable<Vec<Params>> {
         let kinds: Vec<_> =
             KINDS.iter().filter_map(|kind| Some((*kind, generator.get(kind).filter(|it| !it.is_null())?))).collect();
+        if generator.as_map().is_some_and(|map| map.is_empty()) {
+            // Argo CD accepts it, and an operator may fill it in.
+            return Err(Stop::Unsupported("one of its generators is empty".into()));
+        }
         if kinds.is_empty() {
             let written =
                 generator.as_map().and_then(|map| map.keys().find(|key| *key != "selector")).unwrap_or_default();
