@@ -25,7 +25,7 @@ TARGETS = {
     ("Darwin", "arm64"): "aarch64-apple-darwin",
 }
 CHECKSUMS = "SHA256SUMS"
-BUILD_INPUTS = ("Cargo.toml", "Cargo.lock", "src/**/*", "schemas/**/*")
+BUILD_INPUTS = ("Cargo.toml", "Cargo.lock", "build.rs", "src/**/*", "schemas/**/*")
 
 
 def given(name: str) -> Path:
