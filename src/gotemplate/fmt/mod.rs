@@ -17,7 +17,7 @@ use super::{Budget, Result};
 pub(crate) const NO_VALUE: &str = "<no value>";
 
 /// The flags, width and precision of one directive.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 struct Flags {
     plus: bool,
     minus: bool,

@@ -48,6 +48,7 @@ impl Printer<'_> {
             Value::Object(object) if let Some(text) = object.text().filter(|_| takes_text) => {
                 self.string(text.as_bytes(), verb)
             }
+            Value::Bytes(bytes) if verb == 'v' && self.flags == Flags::default() => Some(self.bytes(bytes, depth)?),
             _ if verb == 'w' => None,
             Value::Object(object) => Some(self.fields(&**object, verb, depth)?),
             Value::Bytes(_) | Value::List(_) | Value::Map(_) => Some(self.collection(value, verb, depth)?),
@@ -145,6 +146,20 @@ impl Printer<'_> {
         if position > 0 {
             self.push(if self.flags.go_syntax { ", " } else { " " });
         }
+    }
+
+    /// As [`Self::collection`] would, but fast: a chart that prints its whole context prints all of its files so.
+    fn bytes(&mut self, bytes: &[u8], depth: usize) -> Result<()> {
+        let (mut digits, start) = (itoa::Buffer::new(), self.out.len());
+        for chunk in bytes.chunks(16) {
+            self.budget.visit(depth + 1, self.out.len())?;
+            for byte in chunk {
+                self.out.push(if self.out.len() == start { b'[' } else { b' ' });
+                digits.format(*byte).bytes().for_each(|digit| self.out.push(digit));
+            }
+        }
+        self.push(if bytes.is_empty() { "[]" } else { "]" });
+        Ok(())
     }
 
     fn collection(&mut self, value: &Value, verb: char, depth: usize) -> Result<()> {
