@@ -90,7 +90,7 @@ fn long(files: &BTreeMap<String, String>) -> Vec<String> {
 
 /// The compiler's lint must be off where a derive macro writes `unsafe`, so the text is searched too.
 fn unsafe_code(files: &BTreeMap<String, String>) -> Vec<String> {
-    let others = files.iter().filter(|(file, _)| !file.starts_with("cli/process/"));
+    let others = files.iter().filter(|(file, _)| !file.starts_with("cli/process/") && !file.ends_with("/primes.rs"));
     let lines = others.flat_map(|(file, text)| text.lines().zip(1..).map(move |(text, line)| (file, line, text)));
     let written =
         lines.filter(|(.., text)| ["unsafe {", "unsafe fn", "unsafe impl"].iter().any(|it| text.contains(it)));

@@ -9,6 +9,7 @@ use rsa::pkcs8::{DecodePrivateKey, EncodePublicKey, PrivateKeyInfoRef};
 use rsa::rand_core::{Rng, SeedableRng};
 use x509_cert::der::Tag;
 
+use super::primes::random_prime;
 use super::{SLOW_STEPS, der, failed};
 use crate::gotemplate::sprig::chance;
 use crate::gotemplate::value::Value;
@@ -59,8 +60,14 @@ fn edwards(seed: &[u8; 32]) -> Result<Ed25519KeyPair> {
 }
 
 impl Key {
-    pub fn rsa(random: &mut ChaCha20Rng, bits: usize) -> Result<Self> {
-        rsa::PrivateKey::new(random, bits).map(|key| Self::Rsa(key.into())).map_err(failed)
+    pub fn rsa(random: &mut ChaCha20Rng, bits: u32) -> Result<Self> {
+        loop {
+            let (p, q) = (random_prime(random, bits / 2)?, random_prime(random, bits / 2)?);
+            // The exponent has no inverse for one prime in 65,536.
+            if let Ok(key) = rsa::PrivateKey::from_p_q(p, q, 65_537u64.into()) {
+                return Ok(Self::Rsa(key.into()));
+            }
+        }
     }
 
     /// Stands in for a key that is slow to make. Its kind follows the seed, so that all of its text is seen to vary.

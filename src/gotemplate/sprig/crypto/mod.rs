@@ -4,6 +4,7 @@ mod certificates;
 mod der;
 mod keys;
 mod passwords;
+mod primes;
 
 use ring::digest::{self, Algorithm};
 
