@@ -70,6 +70,13 @@ mod ifma {
     const BITS: usize = 52;
     const MASK: i64 = (1 << BITS) - 1;
 
+    /// One limb of each.
+    struct Row {
+        number: Vector,
+        modulus: Vector,
+        quotient: Vector,
+    }
+
     /// Whether 2 to the power of each odd number is 2, modulo that number.
     #[target_feature(enable = "avx512f,avx512ifma")]
     pub(super) fn passes_fermat(batch: &[BoxedUint; LANES]) -> [bool; LANES] {
@@ -80,15 +87,17 @@ mod ifma {
         let limbs = |number: &dyn Fn(&BigUint) -> BigUint| to_limbs(&numbers.each_ref().map(number), count);
         let (modulus, base) = (limbs(&BigUint::clone), BigUint::from(1u64 << BITS));
         let inverse = limbs(&|number| &base - (number % &base).modinv(&base).unwrap_or_default())[0];
-        let mut power = limbs(&|number| (BigUint::from(1u8) << (count * BITS)) % number);
+        let one = limbs(&|number| (BigUint::from(1u8) << (count * BITS)) % number);
+        let mut power: Vec<_> =
+            one.into_iter().zip(modulus).map(|(number, modulus)| Row { number, modulus, quotient: splat(0) }).collect();
         for bit in (0..bits).rev() {
-            let doubles = and(shift_right(modulus[bit / BITS], splat((bit % BITS) as i64)), splat(1));
-            power = square(&power, &modulus, inverse, doubles);
+            let doubles = and(shift_right(power[bit / BITS].modulus, splat((bit % BITS) as i64)), splat(1));
+            square(&mut power, inverse, doubles);
         }
         // Any of the four forms of 2 passes.
         let passed = (0..4u8).fold(0, |passed, multiple| {
             let two = limbs(&|number| (BigUint::from(2u8) << (count * BITS)) % number + number * multiple);
-            passed | power.iter().zip(two).fold(u8::MAX, |same, (own, other)| same & equal(*own, other))
+            passed | power.iter().zip(two).fold(u8::MAX, |same, (own, other)| same & equal(own.number, other))
         });
         array::from_fn(|lane| passed >> lane & 1 == 1)
     }
@@ -105,29 +114,38 @@ mod ifma {
 
     /// Column by column. `inverse` is minus that of the modulus' lowest limb. The result is doubled where `doubles` is 1.
     #[target_feature(enable = "avx512f,avx512ifma")]
-    fn square(number: &[Vector], modulus: &[Vector], inverse: Vector, doubles: Vector) -> Vec<Vector> {
-        let (count, zero, mask, width) = (number.len(), splat(0), splat(MASK), splat(BITS as i64));
-        let (mut quotient, mut result, mut carry, mut spill) = (vec![zero; count], vec![zero; count], zero, zero);
+    fn square(rows: &mut [Row], inverse: Vector, doubles: Vector) {
+        let (count, zero, mask, width) = (rows.len(), splat(0), splat(MASK), splat(BITS as i64));
+        let add_product = |(low, high), a, b| (add_low_product(low, a, b), add_high_product(high, a, b));
+        let add_both = |one: (Vector, Vector), other: (Vector, Vector)| (add(one.0, other.0), add(one.1, other.1));
+        let (mut carry, mut spill) = (zero, zero);
+        rows.iter_mut().for_each(|row| row.quotient = zero);
         for column in 0..2 * count {
-            let rows = (column + 1).saturating_sub(count)..count.min(column + 1);
-            let left = number[rows.clone()].iter().zip(&quotient[rows.clone()]);
-            let right = number[rows.clone()].iter().zip(&modulus[rows]).rev();
-            let mut sums = [zero; 4];
-            for ((a, q), (b, m)) in left.zip(right) {
-                let (low, high) = (add_low_product(sums[0], *a, *b), add_high_product(sums[1], *a, *b));
-                sums = [low, high, add_low_product(sums[2], *q, *m), add_high_product(sums[3], *q, *m)];
+            // Rows are taken from both ends at once, as each cross product of the number occurs twice.
+            let (mut rest, mut sums) =
+                (&rows[(column + 1).saturating_sub(count)..count.min(column + 1)], [(zero, zero); 3]);
+            while let [first, middle @ .., last] = rest {
+                sums[0] = add_product(sums[0], first.number, last.number);
+                sums[1] = add_product(sums[1], first.quotient, last.modulus);
+                sums[2] = add_product(sums[2], last.quotient, first.modulus);
+                rest = middle;
             }
-            let (mut low, mut high) = (add(add(sums[0], sums[2]), carry), add(sums[1], sums[3]));
-            if let Some(q) = quotient.get_mut(column) {
-                *q = add_low_product(zero, low, inverse);
-                (low, high) = (add_low_product(low, *q, modulus[0]), add_high_product(high, *q, modulus[0]));
+            if let [row] = rest {
+                sums[1] = add_product(sums[1], row.number, row.number);
+                sums[2] = add_product(sums[2], row.quotient, row.modulus);
+            }
+            let mut sum = add_both(add_both(sums[0], sums[0]), add_both(sums[1], sums[2]));
+            sum.0 = add(sum.0, carry);
+            if column < count {
+                rows[column].quotient = add_low_product(zero, sum.0, inverse);
+                sum = add_product(sum, rows[column].quotient, rows[0].modulus);
             } else {
-                let limb = or(shift_left(and(low, mask), doubles), spill);
-                (result[column - count], spill) = (and(limb, mask), shift_right(limb, width));
+                // No later column reads this row.
+                let limb = or(shift_left(and(sum.0, mask), doubles), spill);
+                (rows[column - count].number, spill) = (and(limb, mask), shift_right(limb, width));
             }
-            carry = add(high, shift_right(low, width));
+            carry = add(sum.1, shift_right(sum.0, width));
         }
-        result
     }
 }
 
