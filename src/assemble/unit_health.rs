@@ -71,6 +71,7 @@ fn has_nothing_to_deploy(rules: &Rules, unit: &Unit) -> bool {
 
 fn shared_identities(rules: &Rules, units: &[Assembled]) -> Vec<Diagnostic> {
     let mut seen = FxHashMap::default();
+    seen.reserve(units.iter().map(|assembled| assembled.written.len()).sum());
     let mut warnings = Vec::new();
     for assembled in units {
         let (id, cluster) = (&assembled.unit.id, &rules.catalog.units()[assembled.index].about.cluster);

@@ -129,9 +129,14 @@ impl Catalog {
     pub fn add_objects(&mut self, additions: Vec<Addition>, is_generator: impl Fn(&Resource) -> bool) {
         let mut has_grown: ByUnit<_> = vec![false; self.units.len()].into();
         self.objects.reserve(additions.iter().map(|(_, _, resources)| resources.len()).sum());
-        for (unit, made_by, mut resources) in additions {
-            settle_names(&mut resources, &mut self.units[unit].merge_problems);
-            copies::drop_duplicate_hooks(&mut resources, &mut self.units[unit].merge_problems);
+        let prepare = |(unit, made_by, mut resources): Addition| {
+            let mut problems = Vec::new();
+            settle_names(&mut resources, &mut problems);
+            copies::drop_duplicate_hooks(&mut resources, &mut problems);
+            (unit, made_by, resources, problems)
+        };
+        for (unit, made_by, resources, problems) in additions.into_par_iter().map(prepare).collect::<Vec<_>>() {
+            self.units[unit].merge_problems.extend(problems);
             self.units[unit].identities.reserve(resources.len());
             has_grown[unit] = true;
             for resource in resources {

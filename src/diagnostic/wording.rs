@@ -7,16 +7,19 @@ pub(crate) fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a s
     let word = word.chars().map(narrowed).collect::<String>().to_lowercase();
     let tolerance = (word.chars().count() / 3).clamp(1, 4);
     // An edit adds at most one letter and removes at most one, and that is much faster to count than the distance.
-    let letters = |text: &str| text.chars().fold(0u64, |set, c| set | 1 << (u32::from(c) % 64));
+    let letters = |text: &str| text.bytes().fold(0u64, |set, byte| set | 1 << (byte.to_ascii_lowercase() % 64));
     let own = letters(&word);
-    let may_be_near = |other: u64| (own & !other).count_ones().max((other & !own).count_ones()) as usize <= tolerance;
+    let may_be_near = |candidate: &str| {
+        let other = letters(candidate);
+        let changed = (own & !other).count_ones().max((other & !own).count_ones()) as usize;
+        changed.max(candidate.len().abs_diff(word.len())) <= tolerance
+    };
     candidates
         .into_iter()
         .take(MOST_CANDIDATES)
         .filter(|candidate| candidate.len().abs_diff(word.len()) <= 4 * tolerance)
-        .map(|candidate| (candidate.to_lowercase(), candidate))
-        .filter(|(lower, _)| may_be_near(letters(lower)))
-        .map(|(lower, candidate)| (distance(&word, &lower), candidate))
+        .filter(|candidate| !(word.is_ascii() && candidate.is_ascii()) || may_be_near(candidate))
+        .map(|candidate| (distance(&word, &candidate.to_lowercase()), candidate))
         .filter(|(distance, _)| *distance <= tolerance)
         .min_by_key(|(distance, _)| *distance)
         .map(|(_, candidate)| candidate)

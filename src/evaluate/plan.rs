@@ -39,7 +39,7 @@ impl Plan {
             wanted.retain(|id| steps[*id].is_none());
             wanted.sort_unstable();
             wanted.dedup();
-            let planned: Vec<_> = wanted.par_iter().map(|id| planner.step(*id)).collect();
+            let planned: Vec<_> = wanted.par_iter().with_max_len(32).map(|id| planner.step(*id)).collect();
             let mut next = Vec::new();
             for (id, step) in wanted.into_iter().zip(planned) {
                 // What a settled object read is only needed for its diagnostics and traces.

@@ -45,7 +45,8 @@ pub(crate) fn run_and_receive<T: Send>(
     };
     let mut received: ByObject<_> = context.catalog.objects().iter().map(|_| None).collect();
     for wave in &schedule.waves {
-        let results: Vec<_> = wave.par_iter().filter_map(|id| Some(finish(*id, evaluate(&evaluation, *id)?))).collect();
+        let results: Vec<_> =
+            wave.par_iter().with_max_len(16).filter_map(|id| Some(finish(*id, evaluate(&evaluation, *id)?))).collect();
         results.into_iter().for_each(|(id, result)| received[id] = result);
     }
     let cycles =

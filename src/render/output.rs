@@ -15,7 +15,7 @@ use super::selection::Choice;
 use super::{adopted, warnings};
 use crate::assemble::{self, Assembled, Dependencies, ReleaseRecord, Rules};
 use crate::catalog::{self, ByUnit, Catalog, ObjectId, UnitIndex};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::evaluate::{self, Evaluation, Generation, Plan, State, Traces};
 use crate::generate::unseen_crds;
 use crate::load::unused::Usage;
@@ -90,7 +90,7 @@ pub(super) fn finish(
         let id = UnitId { environment: environment.name.clone(), bundle: catalog.units()[index].about.name.clone() };
         assemble::unit(&rules, index, id, products, &record_of)
     };
-    let mut units: Vec<Assembled> = parts.into_par_iter().map(assemble).collect();
+    let mut units: Vec<Assembled> = parts.into_par_iter().with_max_len(1).map(assemble).collect();
 
     let mut diagnostics =
         [catalog.fact_problems().to_vec(), checkers.finish(), loading_problems(scope, catalog)].concat();
@@ -113,7 +113,11 @@ pub(super) fn finish(
         keeps_traces.then(|| evaluate::traces(&evaluation, &environment.name, |id| generation(rounds, catalog, id)));
     let generated_units = generated_units(scope, rounds, catalog);
     let is_template = |file| catalog.objects().iter().any(|it| it.made_by.is_some() && it.resource.origin() == file);
-    let vague = diagnostics.iter().filter(|problem| problem.is_error() && problem.origin().line == 0);
+    // A failed download names what it is for, and a second render would only try it again.
+    let is_of_a_download = |problem: &Diagnostic| {
+        [Code::Offline, Code::FetchFailed, Code::FetchDenied].iter().any(|code| problem.is(*code))
+    };
+    let vague = diagnostics.iter().filter(|it| it.is_error() && it.origin().line == 0 && !is_of_a_download(it));
     let lacks_lines = vague.take(100).any(|problem| is_template(problem.origin()));
     if shared.may_leak {
         std::mem::forget(evaluation);

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
@@ -44,7 +45,12 @@ impl Restarts {
     pub fn new(context: &Context) -> Self {
         let catalog = context.catalog;
         let mut restarts = Self { may_miss_a_workload: context.has_gaps, ..Self::default() };
-        for (id, object) in catalog.objects().iter_enumerated().filter(|(_, object)| object.unit.is_some()) {
+        let matters = |id: &ObjectId| {
+            let object = catalog.object(*id);
+            object.unit.is_some() && (object.is_generator || annotations(&object.resource.node).next().is_some())
+        };
+        let ids: Vec<_> = (0..catalog.objects().len()).into_par_iter().map(ObjectId::new).filter(matters).collect();
+        for (id, object) in ids.into_iter().map(|id| (id, catalog.object(id))) {
             restarts.may_miss_a_workload |= object.is_generator && !context.settled.contains_key(&id);
             for annotation in annotations(&object.resource.node) {
                 let problem = restarts.add(id, &object.resource, annotation).err();

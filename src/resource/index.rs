@@ -65,7 +65,8 @@ impl<Id: Copy + Ord + 'static> Index<Id> {
     /// The index of all that the `parts` hold, which must not share an id.
     pub fn merged<'i>(parts: impl Iterator<Item = &'i Self> + Clone) -> Self {
         let mut postings: Vec<_> = parts.clone().flat_map(|part| &part.postings).copied().collect();
-        postings.sort_unstable();
+        // The stable sort merges the sorted runs.
+        postings.sort();
         Self { postings, kinds: parts.flat_map(|part| &part.kinds).cloned().collect() }
     }
 
@@ -75,7 +76,9 @@ impl<Id: Copy + Ord + 'static> Index<Id> {
 
     fn under(&self, hash: u64) -> &[(u64, Id)] {
         let from = &self.postings[self.postings.partition_point(|posting| posting.0 < hash)..];
-        &from[..from.partition_point(|posting| posting.0 == hash)]
+        // Most lists are short, so the end is looked for nearby first.
+        let near = if from.get(8).is_some_and(|posting| posting.0 != hash) { &from[..8] } else { from };
+        &near[..near.partition_point(|posting| posting.0 == hash)]
     }
 
     /// A superset of the matches, for a selector held by a resource in the namespace `home`.

@@ -40,10 +40,15 @@ impl Map {
         self.entries.iter_mut().map(|entry| &mut entry.value)
     }
 
+    #[inline]
     pub fn position(&self, key: &str) -> Option<usize> {
-        if self.entries.len() <= SCAN_LIMIT {
-            return self.entries.iter().position(|entry| entry.key.as_str() == Some(key));
+        match self.entries.len() <= SCAN_LIMIT {
+            true => self.entries.iter().position(|entry| entry.key.as_str() == Some(key)),
+            false => self.hashed_position(key),
         }
+    }
+
+    fn hashed_position(&self, key: &str) -> Option<usize> {
         let positions = self.positions.get_or_init(|| {
             let last_to_first = self.entries.iter().enumerate().rev();
             let named = last_to_first.filter_map(|(position, entry)| match &entry.key.value {
@@ -63,10 +68,12 @@ impl Map {
         }
     }
 
+    #[inline]
     pub fn entry(&self, key: &str) -> Option<&Entry> {
         self.position(key).map(|position| &self.entries[position])
     }
 
+    #[inline]
     pub fn get(&self, key: &str) -> Option<&Node> {
         self.entry(key).map(|entry| &entry.value)
     }

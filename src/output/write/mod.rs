@@ -61,8 +61,11 @@ fn apply<'a>(writers: &mut [UnitWriter<'a>], tree: Tree, project_file: Option<Pr
     let steps: [fn(&mut UnitWriter<'a>) -> io::Result<()>; 3] =
         [UnitWriter::stage, UnitWriter::install, UnitWriter::finish];
     for step in steps {
-        let failures: Vec<_> =
-            writers.par_iter_mut().filter_map(|writer| Some((writer.unit, step(writer).err()?))).collect();
+        let failures: Vec<_> = writers
+            .par_iter_mut()
+            .with_max_len(1)
+            .filter_map(|writer| Some((writer.unit, step(writer).err()?)))
+            .collect();
         if let Some((unit, error)) = failures.first() {
             return Err(tree.unusable(&unit.id.to_string(), error));
         }
@@ -131,7 +134,8 @@ impl<'a> UnitWriter<'a> {
         let unit = self.unit;
         if unit.is_new {
             fs::create_dir_all(&self.staged_directory)?;
-            return unit.files.iter().try_for_each(|file| create(&self.staged_directory.join(&*file.name), &file.text));
+            let files = unit.files.par_iter().with_min_len(100);
+            return files.try_for_each(|file| create(&self.staged_directory.join(&*file.name), &file.text));
         }
         if unit.files.iter().all(|change| change.action == Action::Delete) {
             // With nothing to write, only a trial shows that the directory may be changed.

@@ -48,6 +48,15 @@ const REFERRING_FIELDS: [&str; 13] = [
 
 /// Whether a key is named like one that holds a credential, and not like one that refers to it.
 pub(crate) fn is_password_name(key: &str) -> bool {
+    // Splitting a key into words is slow, and few keys end in the right letters.
+    let letters = key.bytes().rev().filter(u8::is_ascii_alphabetic).map(|letter| letter.to_ascii_lowercase());
+    let ends_in = |ending: &&str| {
+        let mut own = letters.clone().skip_while(|letter| *letter == b's');
+        ending.trim_end_matches('s').bytes().rev().all(|letter| own.next() == Some(letter))
+    };
+    if !ENDINGS.iter().chain(&LAST_WORDS).any(ends_in) {
+        return false;
+    }
     // Only the last step of a dotted path names the value.
     let words = words_of(key.rsplit('.').next().unwrap_or(key));
     let joined = words.concat();
