@@ -33,7 +33,8 @@ impl<'a> Excerpts<'a> {
         let origin = problem.origin();
         let mut group = Group::with_title(level.primary_title(problem.message()).id(problem.code()));
         if let Some(file) = origin.file_name() {
-            group = match self.line(file, origin.line).filter(|_| problem.0.may_quote) {
+            let may_quote = problem.0.may_quote && origin.line > 0;
+            group = match may_quote.then(|| self.line(file, origin.line)).flatten() {
                 Some(line) => {
                     let marked = AnnotationKind::Primary.span(marked_range(line, origin.column));
                     group.element(Snippet::source(line).line_start(origin.line as usize).path(file).annotation(marked))
