@@ -3,13 +3,13 @@ FROM rust:1.95-alpine AS build
 RUN apk add --no-cache build-base
 WORKDIR /source
 COPY . .
-RUN cargo build --profile dist --locked
+RUN cargo build --release --locked
 
 FROM alpine:3.22
 # Argo CD requires uid 999 of a sidecar.
 RUN apk add --no-cache ca-certificates git openssh-client \
     && adduser -S -u 999 -h /home/parbake parbake
-COPY --from=build /source/target/dist/parbake /usr/local/bin/parbake
+COPY --from=build /source/target/release/parbake /usr/local/bin/parbake
 COPY LICENSE /usr/share/licenses/parbake/LICENSE
 # Only /tmp needs to be writable.
 ENV XDG_CACHE_HOME=/tmp/cache

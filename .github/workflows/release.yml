@@ -40,10 +40,10 @@ jobs:
           sudo apt-get install --yes musl-tools
           echo "CC_${TARGET//-/_}=musl-gcc" >>"$GITHUB_ENV"
       - run: rustup toolchain install stable --profile minimal --target "$TARGET"
-      - run: cargo +stable build --profile dist --locked --target "$TARGET"
+      - run: cargo +stable build --release --locked --target "$TARGET"
       - name: Try the binary, and pack it
         run: |
-          cp "target/$TARGET/dist/parbake" .
+          cp "target/$TARGET/release/parbake" .
           ./parbake check examples/platform
           tar -czf "parbake-$TARGET.tar.gz" parbake LICENSE
       - uses: actions/upload-artifact@v4
