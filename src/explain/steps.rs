@@ -392,7 +392,7 @@ fn template_line(overlay: &Trace, origin: Origin) -> Option<&str> {
 
 fn no_field(identity: &Identity, root: &Node, path: &FieldPath) -> Diagnostic {
     let depth = (0..path.0.len()).rfind(|length| path.prefix(*length).get(root).is_some()).unwrap_or(0);
-    let is_open = |parent: &&Node| parent.exposure.max(secret::key_exposure(parent)) == Exposure::Open;
+    let is_open = |parent: &&Node| secret::exposure_with_keys(parent) == Exposure::Open;
     let parent = path.prefix(depth).get(root).filter(is_open).and_then(Node::as_map);
     let problem =
         Diagnostic::error(Code::UnknownName, Origin::NONE, format!("{identity} has no `{}`", path.prefix(depth + 1)));

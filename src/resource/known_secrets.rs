@@ -26,7 +26,7 @@ impl KnownSecrets {
     /// Whether the node or one of its keys is marked, or it is a string with a secret in it.
     pub fn covers(&self, node: &Node) -> bool {
         let holds_one = |text| self.0.as_ref().is_none_or(|secrets| secrets.is_match(text));
-        node.exposure.max(secret::key_exposure(node)) != Exposure::Open || node.as_str().is_some_and(holds_one)
+        secret::exposure_with_keys(node) != Exposure::Open || node.as_str().is_some_and(holds_one)
     }
 }
 

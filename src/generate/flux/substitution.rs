@@ -101,7 +101,7 @@ impl Substitution {
                 self.visit(&mut entry.key, Position::Key, is_secret)?;
                 self.visit(&mut entry.value, Position::Value, is_secret)?;
             }
-            node.exposure = node.exposure.max(secret::key_exposure(node));
+            node.exposure = secret::exposure_with_keys(node);
         } else {
             node.as_list_mut()
                 .into_iter()

@@ -28,6 +28,11 @@ pub(crate) fn key_exposure(node: &Node) -> Exposure {
     node.as_map().into_iter().flat_map(|map| map.entries()).map(|entry| entry.key.exposure).max().unwrap_or_default()
 }
 
+/// That of a node or of its keys, which are shown with it. Its values do not count.
+pub(crate) fn exposure_with_keys(node: &Node) -> Exposure {
+    node.exposure.max(key_exposure(node))
+}
+
 pub(crate) fn for_each_child(node: &mut Node, visit: impl FnMut(&mut Node)) {
     if let Some(items) = node.as_list_mut() {
         items.iter_mut().for_each(visit);
