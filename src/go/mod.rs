@@ -1,4 +1,4 @@
-//! Go's dialects of small formats, which ytt, Helm and their templates share.
+//! Go's dialects of small formats, which the engines share.
 
 pub(crate) mod duration;
 pub(crate) mod path;
@@ -6,3 +6,4 @@ pub(crate) mod percent;
 pub(crate) mod regexp;
 pub(crate) mod semver;
 pub(crate) mod url;
+pub(crate) mod yaml;

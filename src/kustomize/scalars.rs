@@ -6,6 +6,7 @@ use smol_str::SmolStr;
 
 use super::problem::{Outcome, failed};
 use crate::diagnostic::{Code, Diagnostic, Origin};
+use crate::go::yaml::has_indicator;
 use crate::yaml::{Node, Style, Value, reads_as_string};
 
 /// The text of a scalar as it was written. A collection has none.
@@ -190,15 +191,7 @@ pub(super) fn through_json(root: &mut Node) -> Outcome<()> {
 }
 
 pub(super) fn needs_quotes(text: &str) -> bool {
-    let starts_with_indicator = match text.as_bytes() {
-        [b'?' | b'-'] | [b'?' | b'-', b' ', ..] | [b'-', b'-', b'-', ..] | [b'.', b'.', b'.', ..] => true,
-        bytes => bytes.first().is_some_and(|first| b"#,[]{}&*!|>'\"%@` ".contains(first)),
-    };
-    starts_with_indicator
-        || text.ends_with([':', ' '])
-        || text.as_bytes().windows(2).any(|pair| matches!(pair, b": " | b" #"))
-        || text.contains(char::is_control)
-        || !reads_as_string(text)
+    has_indicator(text) || text.contains(char::is_control) || !reads_as_string(text)
 }
 
 fn settled(node: &Node) -> Outcome<Value> {

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use smol_str::SmolStr;
 
 use crate::diagnostic::{Checked, Code, Diagnostic, Origin};
+use crate::go::yaml::base64_lines;
 use crate::kustomize::config::{Fields, Pairs, Text};
 use crate::kustomize::directory::{Directory, File};
 use crate::kustomize::object::Object;
@@ -114,8 +114,8 @@ impl DataGenerator {
             }
             let (text, is_binary) = match String::from_utf8(content.unwrap_or_default()) {
                 Ok(text) if !self.is_secret() => (text, false),
-                Ok(text) => (encoded(text.as_bytes()), false),
-                Err(error) => (encoded(error.as_bytes()), !self.is_secret()),
+                Ok(text) => (base64_lines(text.as_bytes()), false),
+                Err(error) => (base64_lines(error.as_bytes()), !self.is_secret()),
             };
             sections[usize::from(is_binary)].push(key, string(text, origin));
         }
@@ -212,14 +212,4 @@ fn read_env_file(file: &File, data: &mut Data) -> Outcome<()> {
         }
     }
     Ok(())
-}
-
-/// Base64 in lines of 70 characters, which count for the hash.
-fn encoded(content: &[u8]) -> String {
-    const LINE: usize = 70;
-    let text = BASE64_STANDARD.encode(content);
-    if text.len() < LINE {
-        return text;
-    }
-    (0..text.len()).step_by(LINE).flat_map(|at| [&text[at..text.len().min(at + LINE)], "\n"]).collect()
 }

@@ -1,6 +1,7 @@
 //! Which style go-yaml gives a string.
 
 use super::Library;
+use crate::go::yaml::has_indicator;
 use crate::yaml;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -30,17 +31,6 @@ fn is_sexagesimal(text: &str) -> bool {
         whole.split_once(':').is_some_and(|(first, rest)| is_digits(first) && rest.split(':').all(is_group))
             && is_digits(fraction)
     }
-}
-
-fn has_indicator(text: &str) -> bool {
-    let starts_with_one = match text.as_bytes() {
-        [b'?' | b'-'] | [b'?' | b'-', b' ', ..] | [b'-', b'-', b'-', ..] | [b'.', b'.', b'.', ..] => true,
-        [first, ..] => b"#,[]{}&*!|>'\"%@` ".contains(first),
-        [] => false,
-    };
-    starts_with_one
-        || text.ends_with([':', ' '])
-        || text.as_bytes().windows(2).any(|pair| matches!(pair, b": " | b" #"))
 }
 
 pub(super) fn style(text: &str, library: Library) -> Style {

@@ -8,6 +8,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use super::Library;
 use super::yaml_keys;
 use super::yaml_scalars::{Style, is_break, is_printable, style};
+use crate::go::yaml::base64_lines;
 use crate::gotemplate::fmt::general_float;
 use crate::gotemplate::sprig::Time;
 use crate::gotemplate::value::{Entry, Kind, Object, Value};
@@ -175,19 +176,15 @@ impl Writer<'_> {
     }
 
     fn bytes(&mut self, bytes: &[u8], indent: usize) -> Result<()> {
-        const BINARY_LINE: usize = 70;
         self.budget.afford(bytes.len(), indent)?;
         if self.library == Library::V2 {
             self.string(&through_json(bytes)?, indent, true);
         } else if let Ok(text) = str::from_utf8(bytes) {
             self.string(text, indent, false);
         } else {
-            let encoded = BASE64_STANDARD.encode(bytes);
-            let end = if encoded.len() < BINARY_LINE { "" } else { "\n" };
-            let lines: String =
-                encoded.as_bytes().chunks(BINARY_LINE).map(|line| String::from_utf8_lossy(line) + end).collect();
+            let lines = base64_lines(bytes);
             self.word("!!binary");
-            if end.is_empty() { self.word(&lines) } else { self.literal(&lines, indent) }
+            if lines.ends_with('\n') { self.literal(&lines, indent) } else { self.word(&lines) }
         }
         Ok(())
     }
