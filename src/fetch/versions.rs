@@ -3,12 +3,11 @@
 use super::{Fetched, problem};
 use crate::diagnostic::{Code, Diagnostic, listed};
 use crate::go::regexp::Pattern;
-use crate::go::semver::{Range, Version};
+use crate::go::semver::{Range, Version, is_in_range};
 
 /// A version with all three numbers. Anything shorter is a range, and no tag that a range can choose.
 pub(super) fn exact(text: &str) -> Option<Version> {
-    Version::parse(text)
-        .filter(|_| text.split(['-', '+']).next().is_some_and(|numbers| numbers.split('.').count() == 3))
+    Version::parse_complete(text)
 }
 
 pub(super) fn range(text: &str) -> Fetched<Range> {
@@ -20,8 +19,7 @@ pub(super) fn range(text: &str) -> Fetched<Range> {
 
 /// Whether `wanted`, a version or a range, allows this version. An empty one allows any.
 pub(crate) fn accepts(wanted: &str, version: &str) -> bool {
-    let parsed = Range::parse(wanted).zip(Version::parse(version));
-    wanted.is_empty() || wanted == version || parsed.is_some_and(|(range, version)| range.contains(&version))
+    wanted.is_empty() || wanted == version || is_in_range(wanted, version)
 }
 
 /// The one that is written just as `wanted`, else the highest in that range, and of equal ones the first.

@@ -42,6 +42,17 @@ impl Version {
         version.numbered(&numbers)
     }
 
+    /// Only one that has all three numbers.
+    pub fn parse_complete(text: &str) -> Option<Self> {
+        let (version, numbers) = split(text).filter(|(_, numbers)| numbers.len() == 3)?;
+        version.numbered(&numbers)
+    }
+
+    /// Only what semver.org allows: three numbers, with no `v` and no leading zeros.
+    pub fn parse_strict(text: &str) -> Option<Self> {
+        Self::parse(text).filter(|version| version.to_string() == text)
+    }
+
     fn numbered(mut self, numbers: &[&str]) -> Option<Self> {
         for (slot, number) in self.numbers.iter_mut().zip(numbers) {
             *slot = number.parse().ok().filter(|_| is_number(number))?;
@@ -96,6 +107,11 @@ impl Range {
                 && all.iter().all(|one| one.holds(version))
         })
     }
+}
+
+/// False if either is malformed.
+pub(crate) fn is_in_range(range: &str, version: &str) -> bool {
+    Range::parse(range).zip(Version::parse(version)).is_some_and(|(range, version)| range.contains(&version))
 }
 
 fn comparisons(text: &str) -> Option<Vec<Comparison>> {

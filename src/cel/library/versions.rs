@@ -13,7 +13,8 @@ pub(super) fn call(name: &str, args: &[Value], _: &mut Budget) -> Outcome {
     use Value::Semver;
     Ok(match (name, args) {
         ("semver" | "isSemver", [Value::Str(text), rest @ ..]) if matches!(rest, [] | [Value::Bool(_)]) => {
-            let version = parse(text, matches!(rest, [Value::Bool(true)]));
+            let version =
+                if matches!(rest, [Value::Bool(true)]) { parse_lenient(text) } else { Version::parse_strict(text) };
             match name {
                 "isSemver" => version.is_some().into(),
                 _ => Semver(Arc::new(version.ok_or(Stop::error("a string is not a semantic version"))?)),
@@ -29,10 +30,7 @@ pub(super) fn call(name: &str, args: &[Value], _: &mut Budget) -> Outcome {
     })
 }
 
-/// A lenient version may have a `v` and leading zeros, and may lack numbers if nothing follows them.
-fn parse(text: &str, is_lenient: bool) -> Option<Version> {
-    let version = Version::parse(text)?;
-    let is_complete = text.split(['-', '+']).next().is_some_and(|numbers| numbers.matches('.').count() == 2);
-    let is_valid = if is_lenient { is_complete || !text.contains(['-', '+']) } else { version.to_string() == text };
-    is_valid.then_some(version)
+/// The version may have a `v` and leading zeros, and may lack numbers if nothing follows them.
+fn parse_lenient(text: &str) -> Option<Version> {
+    if text.contains(['-', '+']) { Version::parse_complete(text) } else { Version::parse(text) }
 }

@@ -5,7 +5,7 @@ use smol_str::SmolStr;
 use super::placement::Placement;
 use crate::diagnostic::{Code, Diagnostic, FileName};
 use crate::fetch::version_is_accepted;
-use crate::helm::engine::is_in_range;
+use crate::go::semver::is_in_range;
 use crate::helm::package::{Package, invalid};
 use crate::resource::{Segment, merge};
 use crate::yaml::{self, Duplicates, Entry, Map, Node, ParseOptions, Value};

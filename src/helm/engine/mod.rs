@@ -39,7 +39,7 @@ use self::documents::Text;
 use self::values::Instance;
 use crate::activity;
 use crate::diagnostic::{Checked, Code, Diagnostic, Origin};
-use crate::go::semver;
+use crate::go::semver::is_in_range;
 use crate::gotemplate::value::Map;
 use crate::gotemplate::{Budget, Effect, Host, Limits, Run, Set};
 
@@ -204,11 +204,4 @@ fn check_release(chart: &Chart, request: &Request) -> Result<(), Diagnostic> {
         );
     }
     Ok(())
-}
-
-/// False if either is malformed.
-pub(super) fn is_in_range(range: &str, version: &str) -> bool {
-    semver::Range::parse(range)
-        .zip(semver::Version::parse(version))
-        .is_some_and(|(range, version)| range.contains(&version))
 }

@@ -3,11 +3,12 @@
 use super::coalesce::{Coalescer, Nulls};
 use super::{table_at, value_at};
 use crate::diagnostic::{Code, Diagnostic, Origin};
+use crate::go::semver::is_in_range;
 use crate::gotemplate::Budget;
 use crate::gotemplate::value::{Frozen, Map, Value};
 use crate::helm::engine::chart::{Chart, Dependency};
 use crate::helm::engine::documents::CrdFile;
-use crate::helm::engine::{is_in_range, problem};
+use crate::helm::engine::problem;
 use crate::source::path;
 
 /// Aliases of aliases multiply, so a few small files could stand for millions.
