@@ -9,7 +9,8 @@ use smol_str::SmolStr;
 
 use crate::go::semver::Version;
 use crate::go::url::Url;
-use crate::resource::forms::{Cidr, Form};
+use crate::resource::cidr::Cidr;
+use crate::resource::forms::Form;
 use crate::resource::quantity::Quantity;
 
 #[derive(Clone, Debug)]

@@ -8,7 +8,7 @@ use super::file::BundleEntry;
 use super::path_template::PathTemplate;
 use super::{Project, check_directory_name, inside_project, invalid};
 use crate::diagnostic::{Checked, Code, Diagnostic, Origin};
-use crate::resource::valid_name;
+use crate::resource::forms::Form;
 use crate::source::{EntryKind, Walk, path};
 use crate::yaml::{self, Located, Node};
 
@@ -92,8 +92,8 @@ fn read_entry(authored: &Node) -> Checked<BundleEntry> {
         Some(_) => yaml::from_node(authored)?,
         None => BundleEntry { path: yaml::from_node(authored)?, ..BundleEntry::default() },
     };
-    let is_label = |text: &str| valid_name(text) == text && !text.contains('.') && (1..=63).contains(&text.len());
-    if let Some(namespace) = entry.namespace.as_ref().filter(|namespace| !is_label(&namespace.0)) {
+
+    if let Some(namespace) = entry.namespace.as_ref().filter(|namespace| !Form::DnsLabel.admits(&namespace.0)) {
         let problem = invalid(namespace.origin, format!("`{}` cannot be a namespace", namespace.0));
         return Err(problem.with_hint("use at most 63 lower-case letters, digits and `-`").into());
     }

@@ -2,7 +2,6 @@
 
 use std::fmt;
 
-use sha2::{Digest, Sha256};
 use smol_str::SmolStr;
 
 /// The API version is no part of it: one object is served under all versions of its group.
@@ -41,37 +40,4 @@ impl fmt::Display for Identity {
 
 pub(crate) fn group_of(api_version: &str) -> &str {
     api_version.split_once('/').map_or("", |(group, _)| group)
-}
-
-/// Eight hex digits that keep apart names which were shortened or lost characters.
-pub(crate) fn short_digest(text: &str) -> String {
-    hex::encode(&Sha256::digest(text)[..4])
-}
-
-/// `wanted` as a Kubernetes object name, with room for a suffix. A name that had to change ends in a digest.
-pub(crate) fn valid_name(wanted: &str) -> String {
-    const LONGEST: usize = 220;
-    let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();
-    let is_label = |label: &str| {
-        label.starts_with(is_plain) && label.ends_with(is_plain) && label.chars().all(|c| is_plain(c) || c == '-')
-    };
-    if wanted.len() <= LONGEST && wanted.split('.').all(is_label) {
-        return wanted.to_owned();
-    }
-    let lowered = wanted.chars().take(LONGEST - 9).map(|c| c.to_ascii_lowercase());
-    let stem: String = lowered.map(|c| if is_plain(c) { c } else { '-' }).collect();
-    format!("{}-{}", stem.trim_matches('-'), short_digest(wanted)).trim_start_matches('-').to_owned()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn changed_names_stay_distinct() {
-        assert_eq!(valid_name("publish.us-west-1"), "publish.us-west-1");
-        assert!(valid_name("My_App").starts_with("my-app-"));
-        assert_ne!(valid_name("My_App"), valid_name("my_app"));
-        assert_eq!(valid_name(&"a".repeat(300)).len(), 220);
-    }
 }

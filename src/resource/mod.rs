@@ -2,9 +2,9 @@
 
 mod adoption;
 mod audit;
+pub(crate) mod cidr;
 pub(crate) mod cluster_secret;
 pub(crate) mod copies;
-mod dns_label;
 pub(crate) mod document;
 mod embedded;
 pub(crate) mod forms;
@@ -26,6 +26,7 @@ mod selector;
 pub(crate) mod steering;
 mod token;
 mod tree;
+mod valid_names;
 
 use std::sync::Arc;
 
@@ -33,10 +34,9 @@ use smol_str::SmolStr;
 
 pub(crate) use adoption::{Adoption, mark_open_variables};
 pub(crate) use audit::{Action as AuditAction, AuditEntry};
-pub(crate) use dns_label::dns_label;
 pub(crate) use document::read_spec;
 pub(crate) use embedded::{Placement, data_values_named, parse_embedded};
-pub(crate) use identity::{Identity, group_of, short_digest, valid_name};
+pub(crate) use identity::{Identity, group_of};
 pub(crate) use index::Index;
 pub(crate) use kinds::{BuiltIn, ClusterFacts, Kind, Kinds, minor_of};
 pub(crate) use known_secrets::KnownSecrets;
@@ -47,6 +47,7 @@ pub(crate) use reference::{Reference, Slot, find_references};
 pub(crate) use selector::{Encoding, Selector, SelectorFields};
 pub(crate) use token::{FieldSources, Provenance, Token, TokenSource, mark_tokens, unescape_generated, visit_texts};
 pub(crate) use tree::{merge, set_origin, without_nulls};
+pub(crate) use valid_names::{dns_label, short_digest, valid_name};
 
 use crate::diagnostic::{Code, Diagnostic, FileName, Origin};
 use crate::yaml::{Exposure, Node};

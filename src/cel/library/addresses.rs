@@ -8,7 +8,8 @@ use crate::cel::outcome::{Budget, Outcome, Stop};
 use crate::cel::value::Value;
 use crate::go::percent::{self, Part};
 use crate::go::url::Url;
-use crate::resource::forms::{Cidr, Form};
+use crate::resource::cidr::Cidr;
+use crate::resource::forms::Form;
 
 pub(super) const SIGNATURES: &str = "ip:1 isIP:1 ip.isCanonical:1 .family:1 .isUnspecified:1 .isLoopback:1 \
     .isLinkLocalMulticast:1 .isLinkLocalUnicast:1 .isGlobalUnicast:1 cidr:1 isCIDR:1 .containsIP:2 .containsCIDR:2 \

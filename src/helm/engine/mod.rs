@@ -42,6 +42,7 @@ use crate::diagnostic::{Checked, Code, Diagnostic, Origin};
 use crate::go::semver::is_in_range;
 use crate::gotemplate::value::Map;
 use crate::gotemplate::{Budget, Effect, Host, Limits, Run, Set};
+use crate::resource::forms::Form;
 
 /// Whose behaviour the engine has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -160,11 +161,7 @@ fn check_release(chart: &Chart, request: &Request) -> Result<(), Diagnostic> {
     let refuse = |code, message: String, hint: &str| {
         Err(Diagnostic::error(code, Origin::of_file(&metadata.file), message).with_hint(hint))
     };
-    let is_label = |label: &str| {
-        let is_allowed = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-';
-        !label.is_empty() && label.bytes().all(is_allowed) && label.trim_matches('-') == label
-    };
-    if name.len() > 53 || !name.split('.').all(is_label) {
+    if name.len() > 53 || !Form::Subdomain.admits(name) {
         let problem = Diagnostic::error(
             Code::InvalidReleaseName,
             Origin::NONE,

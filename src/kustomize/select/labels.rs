@@ -3,6 +3,7 @@
 use smol_str::SmolStr;
 
 use crate::kustomize::scalars::text;
+use crate::resource::forms::Form;
 use crate::yaml::Node;
 
 #[derive(Clone, Debug)]
@@ -42,7 +43,7 @@ fn requirement(text: &str) -> Option<Requirement> {
     let operator =
         ["==", "=", "!=", "<", ">", "in", "notin", ""].into_iter().find(|operator| rest.starts_with(operator))?;
     let operand = rest[operator.len()..].trim_start();
-    let value = |text: &str| Some(text.trim()).filter(|text| text.is_empty() || is_name(text)).map(SmolStr::new);
+    let value = |text: &str| Some(text.trim()).filter(|text| Form::LabelValue.admits(text)).map(SmolStr::new);
     let test = match operator {
         "" => operand.is_empty().then_some(Test::Exists)?,
         "<" => Test::Compared(std::cmp::Ordering::Less, value(operand)?.parse().ok()?),
@@ -55,16 +56,9 @@ fn requirement(text: &str) -> Option<Requirement> {
     is_key(key).then(|| Requirement { key: key.into(), test, is_negated: matches!(operator, "!=" | "notin") })
 }
 
-fn is_name(text: &str) -> bool {
-    let is_alphanumeric = |c: char| c.is_ascii_alphanumeric();
-    text.len() <= 63
-        && text.starts_with(is_alphanumeric)
-        && text.ends_with(is_alphanumeric)
-        && text.chars().all(|c| is_alphanumeric(c) || "-_.".contains(c))
-}
-
 fn is_key(key: &str) -> bool {
-    let is_domain_label = |label: &str| is_name(label) && !label.contains(|c: char| c == '_' || c.is_ascii_uppercase());
+    let is_name = |text: &str| !text.is_empty() && Form::LabelValue.admits(text);
+    let is_domain_label = |label: &str| Form::DnsLabel.admits(label);
     key.split_once('/').map_or(is_name(key), |(domain, name)| domain.split('.').all(is_domain_label) && is_name(name))
 }
 

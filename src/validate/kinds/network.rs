@@ -2,7 +2,8 @@
 
 use super::field::Field;
 use super::labels;
-use crate::resource::forms::{Cidr, Form};
+use crate::resource::cidr::Cidr;
+use crate::resource::forms::Form;
 
 pub(super) fn ingress(root: Field) {
     let spec = root.get("spec");

@@ -4,7 +4,8 @@ use std::net::IpAddr;
 
 use super::field::{Field, distinct};
 use super::labels;
-use crate::resource::forms::{Form, lenient_ip};
+use crate::resource::cidr::lenient_ip;
+use crate::resource::forms::Form;
 
 pub(super) fn service(root: Field) {
     let spec = root.get("spec");
