@@ -15,7 +15,7 @@ pub(crate) fn is_cluster_secret(manifest: &Node) -> bool {
 pub(crate) fn public_value(manifest: &Node, key: &str) -> Option<Node> {
     let (text, origin) = match (manifest.at(&["stringData", key]), manifest.at(&["data", key])) {
         (Some(plain), _) => (plain.scalar_text()?.to_string(), plain.origin),
-        (None, encoded) => (String::from_utf8(secret::decode(encoded?.as_str()?)?).ok()?, encoded?.origin),
+        (None, encoded) => (secret::decode_text(encoded?.as_str()?)?, encoded?.origin),
     };
     (!text.is_empty() && !text.starts_with("ENC[")).then(|| Node::new(text, origin))
 }

@@ -32,8 +32,7 @@ impl KnownSecrets {
 
 fn collect(node: &Node, key: &str, texts: &mut BTreeSet<String>) {
     if let Some(text) = node.as_str().filter(|_| node.exposure == Exposure::Secret) {
-        let decoded = secret::decode(text).and_then(|bytes| String::from_utf8(bytes).ok());
-        let forms = decoded.into_iter().chain([text.to_owned()]);
+        let forms = secret::decode_text(text).into_iter().chain([text.to_owned()]);
         texts.extend(forms.filter(|form| form.len() >= SHORTEST && !is_a_name(form, key)));
     }
     node.as_map().into_iter().flat_map(|map| map.iter()).for_each(|(key, value)| collect(value, key, texts));

@@ -41,7 +41,7 @@ pub(crate) use index::Index;
 pub(crate) use kinds::{BuiltIn, ClusterFacts, Kind, Kinds, minor_of};
 pub(crate) use known_secrets::KnownSecrets;
 pub(crate) use naming::settle_names;
-pub(crate) use path::{FieldPath, Segment};
+pub(crate) use path::{FieldPath, Segment, pointer_steps};
 pub(crate) use read::{is_sops_document, read_resources};
 pub(crate) use reference::{Reference, Slot, find_references};
 pub(crate) use selector::{Encoding, Selector, SelectorFields};
@@ -91,6 +91,24 @@ pub(crate) struct Revision {
 }
 
 impl Resource {
+    /// The manifest as it is, unchecked. [`read_resources`] is for what was authored.
+    pub fn new(node: Node) -> Self {
+        let api_version = node.str_at(&["apiVersion"]).unwrap_or_default().into();
+        Self {
+            identity: identity_of(&node),
+            api_version,
+            node,
+            status: None,
+            sops_file: None,
+            made_by: None,
+            revisions: None,
+            template_run: None,
+            has_made_up_name: false,
+            adoption: Default::default(),
+            is_changed_by_component: false,
+        }
+    }
+
     pub fn origin(&self) -> Origin {
         self.node.origin
     }

@@ -140,6 +140,11 @@ impl FieldPath {
     }
 }
 
+/// The keys and indexes of a JSON pointer. What precedes the first slash is ignored.
+pub(crate) fn pointer_steps(pointer: &str) -> Vec<String> {
+    pointer.split('/').skip(1).map(|step| step.replace("~1", "/").replace("~0", "~")).collect()
+}
+
 fn plain_key(text: &str) -> Result<(Segment, &str), &'static str> {
     let mut key = String::new();
     let mut characters = text.chars();

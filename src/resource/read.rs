@@ -1,6 +1,6 @@
 //! Turns documents into resources: flattens lists, checks identity, and names what has no name.
 
-use super::{Resource, identity_of, naming};
+use super::{Resource, naming};
 use crate::diagnostic::{Code, Diagnostic, closest};
 use crate::yaml::Node;
 
@@ -121,20 +121,7 @@ fn into_resource(mut node: Node, bundle: Option<&str>, warnings: &mut Vec<Diagno
         let metadata = node.make_map().slot("metadata").make_map();
         SERVER_FIELDS.iter().for_each(|field| drop(metadata.remove(field)));
     }
-    let api_version = node.str_at(&["apiVersion"]).unwrap_or_default().into();
-    let mut resource = Resource {
-        identity: identity_of(&node),
-        api_version,
-        node,
-        status,
-        sops_file: None,
-        made_by: None,
-        revisions: None,
-        template_run: None,
-        has_made_up_name: false,
-        adoption: Default::default(),
-        is_changed_by_component: false,
-    };
+    let mut resource = Resource { status, ..Resource::new(node) };
     if resource.identity.name.is_empty() {
         naming::give_name(&mut resource, bundle, warnings);
     }

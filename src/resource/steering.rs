@@ -84,11 +84,15 @@ pub(crate) fn forbid_pruning(manifest: &mut Node) {
     manifest.set_at(&["metadata", "annotations", FLUX_PRUNE], "disabled".into());
 }
 
+pub(crate) fn is_kept_by_helm(manifest: &Node) -> bool {
+    annotation(manifest, RESOURCE_POLICY).is_some_and(|policy| policy.trim().eq_ignore_ascii_case("keep"))
+}
+
 /// Says Helm's `keep` in the words of each tool that the object does not address itself. Returns whether it had to.
 ///
 /// Argo CD honours `keep` only when an Application is deleted, and Flux not at all.
 pub(crate) fn translate_keep(manifest: &mut Node) -> bool {
-    if !annotation(manifest, RESOURCE_POLICY).is_some_and(|policy| policy.trim().eq_ignore_ascii_case("keep")) {
+    if !is_kept_by_helm(manifest) {
         return false;
     }
     let lacks_argo = sync_option(manifest, "Prune").is_none();

@@ -106,7 +106,7 @@ pub(crate) fn visit_texts(
         let Some(stored) = node.as_str() else {
             return secret::for_each_child(node, |child| walk(child, is_encoded, visit));
         };
-        let decoded = is_encoded.then(|| String::from_utf8(secret::decode(stored)?).ok()).flatten();
+        let decoded = is_encoded.then(|| secret::decode_text(stored)).flatten();
         let mut exposure = node.exposure;
         let replacement = visit(decoded.as_deref().unwrap_or(stored), &mut exposure);
         node.exposure = exposure;

@@ -10,6 +10,7 @@ use super::formats::TEXT_FORMATS;
 use super::place::Place;
 use super::rewrite::escape_hyphens;
 use crate::diagnostic::{Code, Diagnostic};
+use crate::resource::pointer_steps;
 use crate::yaml::{Exposure, Node};
 
 pub(super) struct Keywords {
@@ -34,7 +35,7 @@ impl Defect {
             cause.ends_with("group") || (cause.ends_with("unclosed character class") && !pattern.contains(']'))
         };
         let unreadable_pattern = pattern.filter(|pattern| !is_unbalanced(pattern)).map(str::to_owned);
-        Self { steps: steps(error.instance_path().as_str()), cause: error.to_string(), unreadable_pattern }
+        Self { steps: pointer_steps(error.instance_path().as_str()), cause: error.to_string(), unreadable_pattern }
     }
 
     pub fn located_in(&self, schema: &Node) -> Diagnostic {
@@ -99,7 +100,7 @@ impl Keywords {
     }
 
     fn describe(&self, error: &ValidationError, root: &Place) -> Vec<Diagnostic> {
-        root.follow(&steps(error.instance_path().as_str()), |place| match error.kind() {
+        root.follow(&pointer_steps(error.instance_path().as_str()), |place| match error.kind() {
             _ if place.is_pending() => Vec::new(),
             Kind::AdditionalProperties { unexpected } | Kind::UnevaluatedProperties { unexpected } => {
                 let known = self.fields_beside(error);
@@ -126,7 +127,9 @@ impl Keywords {
         let wanted_types = |errors: &[ValidationError]| {
             errors.iter().find_map(|error| match error.kind() {
                 Kind::Type { kind }
-                    if root.follow(&steps(error.instance_path().as_str()), |at| std::ptr::eq(at.node, place.node)) =>
+                    if root.follow(&pointer_steps(error.instance_path().as_str()), |at| {
+                        std::ptr::eq(at.node, place.node)
+                    }) =>
                 {
                     Some(type_names(kind))
                 }
@@ -157,11 +160,6 @@ impl Keywords {
         let properties = owner.and_then(|owner| owner["properties"].as_object());
         properties.into_iter().flat_map(|properties| properties.keys().map(String::as_str)).collect()
     }
-}
-
-/// The parts of a JSON pointer.
-fn steps(pointer: &str) -> Vec<String> {
-    pointer.split('/').skip(1).map(|step| step.replace("~1", "/").replace("~0", "~")).collect()
 }
 
 fn type_names(kind: &TypeKind) -> Vec<&'static str> {

@@ -23,7 +23,6 @@ mod protection;
 mod queue;
 mod readiness;
 mod reconcile;
-mod resources;
 mod restart;
 mod runtime_resource;
 mod sandbox;

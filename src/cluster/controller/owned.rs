@@ -80,7 +80,7 @@ pub(super) fn secret_manifest<'a>(address: &Address, entries: impl IntoIterator<
 }
 
 pub(super) fn secret_text(object: &Json, key: &str) -> Option<String> {
-    String::from_utf8(secret::decode(object["data"][key].as_str()?)?).ok()
+    secret::decode_text(object["data"][key].as_str()?)
 }
 
 /// Makes a Secret of the controller's own as `manifest` says. Returns it, and whether that took a write.

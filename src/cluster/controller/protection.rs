@@ -1,18 +1,16 @@
 //! Tells whether a target asks Helm, Flux or Argo CD not to delete it. An owner reference would delete it all the same.
 
 use crate::resource::annotation;
-use crate::resource::steering::{FLUX_PRUNE, RESOURCE_POLICY, SYNC_OPTIONS};
+use crate::resource::steering::{FLUX_PRUNE, SYNC_OPTIONS, is_kept_by_helm};
 use crate::yaml::Node;
 
 pub(super) fn forbids_deletion(manifest: &Node) -> bool {
-    let is_kept =
-        annotation(manifest, RESOURCE_POLICY).is_some_and(|policy| policy.trim().eq_ignore_ascii_case("keep"));
     let flux_disables = |section: &str| {
         let setting = manifest.str_at(&["metadata", section, FLUX_PRUNE]);
         setting.is_some_and(|setting| setting.eq_ignore_ascii_case("disabled"))
     };
     let sync_options = annotation(manifest, SYNC_OPTIONS).unwrap_or_default();
-    is_kept
+    is_kept_by_helm(manifest)
         || flux_disables("annotations")
         || flux_disables("labels")
         || sync_options.split(',').any(|option| matches!(option.trim(), "Prune=false" | "Delete=false"))

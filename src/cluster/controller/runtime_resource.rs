@@ -12,7 +12,6 @@ use super::linked::{self, OverlayState};
 use super::memory::digest;
 use super::outcome::{Outcome, State, Step};
 use super::owned;
-use super::resources::resource_of;
 use super::sandbox::{Resolved, Transform};
 use super::select::Selection;
 use super::status::Written;
@@ -22,13 +21,13 @@ use crate::diagnostic::Diagnostic;
 use crate::overlay::{Link, Mode};
 use crate::resolve;
 use crate::resource::runtime_resource::RuntimeResourceSpec;
-use crate::resource::{Identity, find_references, secret};
+use crate::resource::{Identity, Resource, find_references, secret};
 use crate::yaml::{self, Exposure, Node};
 
 pub(super) async fn reconcile(context: &mut Context<'_>) -> Step<(&'static str, Written)> {
     let spec: RuntimeResourceSpec = yaml::from_node(&yaml::from_json(&context.object["spec"]))
         .map_err(|problems| Outcome::of_problems(&problems))?;
-    let authored = resource_of(spec.resource.clone());
+    let authored = Resource::new(spec.resource.clone());
     let link = Link::of(&authored, &mut Vec::new())?;
     if link.is_none() && spec.overlay_name.is_some() {
         return Err(Outcome::invalid("spec.overlayName needs an `overlay` label on spec.resource"));

@@ -5,7 +5,6 @@ use serde_json::Value as Json;
 use super::api::{Address, Query};
 use super::context::{Account, Context, own_failure};
 use super::outcome::{Outcome, State, Step};
-use super::resources::resource_of;
 use super::watches::Topic;
 use crate::diagnostic::{Diagnostic, listed};
 use crate::resolve::{self, Answer, Subject};
@@ -103,7 +102,7 @@ fn source_from(object: &Json, kind: &Kind) -> Resource {
     node.set_at(&["apiVersion"], kind.api_version.clone().into());
     node.set_at(&["kind"], kind.kind.clone().into());
     node.make_map().slot("metadata").make_map().remove("managedFields");
-    resource_of(node)
+    Resource::new(node)
 }
 
 /// Blocked and not Invalid, since a change to the selected object may solve the problem.

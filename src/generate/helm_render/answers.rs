@@ -141,8 +141,7 @@ impl<'a> Answers<'a> {
         let path = FieldPath(path.clone());
         let is_encoded = fact.identity.is_secret() && path.starts_with(&["data"]);
         let text = node.scalar_text().filter(|_| exposure == Exposure::Secret).map(String::from);
-        let value =
-            if is_encoded { text.and_then(|text| String::from_utf8(secret::decode(&text)?).ok()) } else { text };
+        let value = if is_encoded { text.and_then(|text| secret::decode_text(&text)) } else { text };
         let (release, origin) = (&self.release.resource.identity, self.release.resource.origin());
         let seed = format!("{} lookup {} {path}", release.key(), fact.identity.key());
         let selector = Selector {

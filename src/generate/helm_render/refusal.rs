@@ -87,7 +87,7 @@ fn remedy(runner: &Runner, site: &Site, fields: &[Difference]) -> Option<String>
 fn text_of(object: &Resource, field: &FieldPath) -> Option<String> {
     let text = field.get(&object.node)?.as_str()?;
     match object.identity.is_secret() && field.starts_with(&["data"]) {
-        true => String::from_utf8(secret::decode(text)?).ok(),
+        true => secret::decode_text(text),
         false => Some(text.to_owned()),
     }
 }

@@ -4,6 +4,7 @@ use crate::diagnostic::{Origin, closest};
 use crate::kustomize::problem::{Outcome, failed, ignored, invalid};
 use crate::kustomize::report::Report;
 use crate::kustomize::scalars::{self, text};
+use crate::resource::pointer_steps;
 use crate::yaml::{Node, Style, Value};
 
 const FIELDS: [&str; 4] = ["op", "path", "from", "value"];
@@ -114,9 +115,7 @@ impl Pointer<'_> {
 
     /// The map or list that holds the last token, and that token.
     fn parent<'n>(&self, root: &'n mut Node) -> Outcome<(&'n mut Node, String)> {
-        // What precedes the first slash is ignored.
-        let mut tokens: Vec<String> =
-            self.text.split('/').skip(1).map(|token| token.replace("~1", "/").replace("~0", "~")).collect();
+        let mut tokens = pointer_steps(self.text);
         let last =
             tokens.pop().ok_or_else(|| failed(self.origin, "this path has no `/`", "write it as `/spec/replicas`"))?;
         let mut node = root;

@@ -15,6 +15,11 @@ pub(crate) fn decode(encoded: &str) -> Option<Vec<u8>> {
     STANDARD_PAD_INDIFFERENT.decode(encoded.trim().replace(['\r', '\n'], "")).ok()
 }
 
+/// Like [`decode`], for a value that must be UTF-8.
+pub(crate) fn decode_text(encoded: &str) -> Option<String> {
+    String::from_utf8(decode(encoded)?).ok()
+}
+
 /// Restricts a value and all of its parts, so that the mark survives when they are taken apart.
 pub(crate) fn restrict(node: &mut Node, exposure: Exposure) {
     if exposure != Exposure::Open {

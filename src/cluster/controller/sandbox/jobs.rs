@@ -4,11 +4,10 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value as Json, json};
 
-use super::super::resources::{resource_from, resource_of};
 use crate::diagnostic::Checked;
 use crate::overlay::{InputSource, Link, Overlay, Templates};
 use crate::resource::names::{OVERLAY_LABEL, OWN_API_VERSION};
-use crate::resource::{Slot, secret};
+use crate::resource::{Resource, Slot, secret};
 use crate::yaml::{self, Exposure, Node};
 use crate::ytt::Limits;
 
@@ -135,7 +134,7 @@ impl Job for Transform {
     }
 
     fn perform(self, limits: &Limits) -> Checked<Json> {
-        let (target, resolved) = (resource_of(self.manifest()), &self.overlay);
+        let (target, resolved) = (Resource::new(self.manifest()), &self.overlay);
         let Some(link) = Link::of(&target, &mut Vec::new())? else { return Ok(self.manifest) };
         let declared: Map<_, _> = resolved.values.keys().map(|name| (name.clone(), json!({"value": ""}))).collect();
         let overlay = parse(&json!({
@@ -156,5 +155,5 @@ impl Job for Transform {
 }
 
 fn parse(overlay: &Json) -> Checked<Overlay> {
-    Overlay::parse(&resource_from(overlay), &Templates::default(), &mut Vec::new())
+    Overlay::parse(&Resource::new(yaml::from_json(overlay)), &Templates::default(), &mut Vec::new())
 }

@@ -11,6 +11,7 @@ use crate::diagnostic::{Code, Diagnostic, Origin};
 use crate::go::percent::{self, Part};
 use crate::go::regexp;
 use crate::gotemplate::value::{Map, Str, Value};
+use crate::resource::pointer_steps;
 
 const ROOT: &str = "file:///";
 
@@ -194,8 +195,7 @@ pub(in crate::helm::engine) fn check(
 }
 
 fn fault(error: &jsonschema::ValidationError, chart: &str, prefix: &[String], origin: Origin) -> Fault {
-    let pointer = error.instance_path().to_string();
-    let path: Vec<_> = pointer.split('/').skip(1).map(|key| key.replace("~1", "/").replace("~0", "~")).collect();
+    let path = pointer_steps(&error.instance_path().to_string());
     let whole = [prefix, &path].concat();
     let subject = if whole.is_empty() { "the values".to_owned() } else { format!("`{}`", whole.join(".")) };
     let message = format!("the schema of `{chart}` refuses {subject}: {}", error.masked());
