@@ -1,7 +1,6 @@
 //! Makes every key of a manifest text, as kubectl does. kustomize fails on any other key.
 
 use crate::diagnostic::{Code, Diagnostic};
-use crate::resource::secret::for_each_child;
 use crate::yaml::{self, Dialect, Node, Value};
 
 pub(crate) fn first_that_is_not_text(node: &Node) -> Option<&Node> {
@@ -18,7 +17,7 @@ pub(crate) fn make_text(manifest: &mut Node, problems: &mut Vec<Diagnostic>) {
 }
 
 fn convert(node: &mut Node, problems: &mut Vec<Diagnostic>) {
-    for_each_child(node, |child| convert(child, problems));
+    node.for_each_child(|child| convert(child, problems));
     let Some(map) = node.as_map_mut() else { return };
     let mut has_changed = false;
     for entry in map.entries_mut().iter_mut().filter(|entry| entry.key.as_str().is_none()) {

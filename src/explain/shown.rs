@@ -41,7 +41,7 @@ impl Shown<'_> {
                 self.hide(&mut entry.value, secret::is_password_name(key) || (is_named_secret && key != "selector"));
             }
         } else {
-            secret::for_each_child(node, |item| self.hide(item, is_named_secret));
+            node.for_each_child(|item| self.hide(item, is_named_secret));
         }
     }
 

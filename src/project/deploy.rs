@@ -4,7 +4,6 @@ use super::file::{DeployFile, ProjectFile, Tool};
 use super::invalid;
 use super::path_template::PathTemplate;
 use crate::diagnostic::{Diagnostic, Origin};
-use crate::resource::secret;
 use crate::source::path;
 use crate::yaml::{Located, Node};
 
@@ -90,7 +89,7 @@ impl Deploy {
             Some(text) => template.with_value(text.replace("{env}", &self.environment).replace("{bundle}", bundle)),
             None => template.clone(),
         };
-        secret::for_each_child(&mut filled, |child| *child = self.filled(child, bundle));
+        filled.for_each_child(|child| *child = self.filled(child, bundle));
         filled
     }
 }

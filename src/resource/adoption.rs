@@ -1,6 +1,5 @@
 //! How well parbake knows an object that Flux or Argo CD would apply.
 
-use super::secret;
 use crate::yaml::{Exposure, Node};
 
 /// From the best known to the least.
@@ -22,6 +21,6 @@ pub(crate) fn mark_open_variables(node: &mut Node) {
     if node.as_str().is_some_and(is_open) || node.as_map().is_some_and(|map| map.keys().any(is_open)) {
         node.exposure = Exposure::RuntimeOnly;
     } else {
-        secret::for_each_child(node, mark_open_variables);
+        node.for_each_child(mark_open_variables);
     }
 }

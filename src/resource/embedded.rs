@@ -52,7 +52,7 @@ impl Placement {
         for entry in node.as_map_mut().into_iter().flat_map(|map| map.entries_mut()) {
             entry.key.origin = self.place(entry.key.origin);
         }
-        secret::for_each_child(node, |child| self.place_tree(child));
+        node.for_each_child(|child| self.place_tree(child));
     }
 
     pub fn place_problem(self, mut problem: Diagnostic) -> Diagnostic {

@@ -104,7 +104,7 @@ pub(crate) fn visit_texts(
 ) {
     fn walk(node: &mut Node, is_encoded: bool, visit: &mut dyn FnMut(&str, &mut Exposure) -> Option<String>) {
         let Some(stored) = node.as_str() else {
-            return secret::for_each_child(node, |child| walk(child, is_encoded, visit));
+            return node.for_each_child(|child| walk(child, is_encoded, visit));
         };
         let decoded = is_encoded.then(|| secret::decode_text(stored)).flatten();
         let mut exposure = node.exposure;

@@ -1,6 +1,5 @@
 //! Operations on a whole tree of values.
 
-use super::secret;
 use crate::diagnostic::Origin;
 use crate::yaml::{Entry, Map, Node};
 
@@ -30,10 +29,19 @@ pub(crate) fn without_nulls(values: &Node) -> Node {
 pub(crate) fn set_origin(node: &mut Node, origin: Origin) {
     node.origin = origin;
     node.as_map_mut().into_iter().flat_map(|map| map.entries_mut()).for_each(|entry| entry.key.origin = origin);
-    secret::for_each_child(node, |child| set_origin(child, origin));
+    node.for_each_child(|child| set_origin(child, origin));
 }
 
 impl Node {
+    /// Visits each of [`Node::children`], for an edit.
+    pub(crate) fn for_each_child(&mut self, visit: impl FnMut(&mut Node)) {
+        if let Some(items) = self.as_list_mut() {
+            items.iter_mut().for_each(visit);
+        } else if let Some(map) = self.as_map_mut() {
+            map.values_mut().for_each(visit);
+        }
+    }
+
     /// The item or value at this position among [`Node::children`].
     pub(crate) fn child_mut(&mut self, position: usize) -> Option<&mut Node> {
         match self.as_map().map(Map::len) {

@@ -9,7 +9,7 @@ use super::needs::{Fields, Query};
 use crate::resolve::underlay;
 use crate::resource::cluster_secret::{PUBLIC_KEYS, is_cluster_secret, public_annotations};
 use crate::resource::names::{LAST_APPLIED, MANAGED, OVERLAY_LABEL, OWN_API_VERSION};
-use crate::resource::{FieldPath, Identity, Kind, identity_of, secret};
+use crate::resource::{FieldPath, Identity, Kind, identity_of};
 use crate::yaml::{self, Dialect, Node};
 
 /// What becomes of the values of the cluster's Secrets.
@@ -53,7 +53,7 @@ pub(super) fn withhold_secrets(object: &mut Node, secrets: SecretValues) {
 }
 
 fn blank_values(map: &mut Node) {
-    secret::for_each_child(map, |value| *value = "".into());
+    map.for_each_child(|value| *value = "".into());
 }
 
 pub(super) fn is_managed(object: &Node) -> bool {

@@ -56,7 +56,7 @@ fn mark_in_application(spec: &mut Node) {
                 node.get_mut(key).into_iter().for_each(|text| secret::restrict(text, Exposure::Credential));
             }
         }
-        secret::for_each_child(node, mark_texts);
+        node.for_each_child(mark_texts);
     }
     /// By line, since a template in the text may keep it from parsing.
     fn has_credential(text: &str) -> bool {

@@ -10,7 +10,7 @@ use crate::yaml::{Map, Node, Value};
 pub(in crate::generate) fn assignment(text: &str, is_text: bool, source: &Node) -> Option<Node> {
     fn restrict_values(node: &mut Node, source: &Node) {
         match node.as_map().is_some() || node.as_list().is_some() {
-            true => secret::for_each_child(node, |child| restrict_values(child, source)),
+            true => node.for_each_child(|child| restrict_values(child, source)),
             false => secret::restrict(node, source.exposure),
         }
     }

@@ -3,7 +3,6 @@
 use crate::diagnostic::{Diagnostic, Origin};
 use crate::helm::engine::Refusal;
 use crate::helm::{Composed, Invocation};
-use crate::resource::secret;
 use crate::validate::ValuesSchema;
 use crate::yaml::{self, Exposure, Node};
 
@@ -71,5 +70,5 @@ fn copy_marks(values: &mut Node, authored: Option<&Node>) {
         return;
     }
     let mut items = authored.into_iter().flat_map(Node::children);
-    secret::for_each_child(values, |item| copy_marks(item, items.next()));
+    values.for_each_child(|item| copy_marks(item, items.next()));
 }

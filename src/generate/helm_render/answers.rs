@@ -129,7 +129,7 @@ impl<'a> Answers<'a> {
         let exposure = above.max(node.exposure);
         if node.as_map().is_some() || node.as_list().is_some() {
             let mut segments = Segment::children(node).map(|(segment, _)| segment).collect::<Vec<_>>().into_iter();
-            return secret::for_each_child(node, |child| {
+            return node.for_each_child(|child| {
                 path.extend(segments.next());
                 self.replace_secrets(fact, child, path, exposure);
                 path.pop();

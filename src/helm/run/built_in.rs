@@ -7,7 +7,7 @@ use crate::activity;
 use crate::diagnostic::{Checked, Diagnostic, FileName, Origin};
 use crate::gotemplate::{Host, LineOrigin};
 use crate::helm::engine::{self, CrdFile, Document, Release, Request};
-use crate::resource::{FieldPath, FieldSources, Segment, secret, set_origin};
+use crate::resource::{FieldPath, FieldSources, Segment, set_origin};
 use crate::yaml::{self, Duplicates, Node, ParseOptions};
 
 pub(super) fn run(invocation: &Invocation, values: &Node, host: &mut dyn Host) -> Checked<Rendered> {
@@ -89,7 +89,7 @@ impl Lines<'_> {
         for entry in node.as_map_mut().into_iter().flat_map(|map| map.entries_mut()) {
             entry.key.origin = self.origin(entry.key.origin);
         }
-        secret::for_each_child(node, |child| self.place(child));
+        node.for_each_child(|child| self.place(child));
     }
 
     fn collect_values(&self, node: &Node, path: &mut Vec<Segment>, sources: &mut FieldSources) {

@@ -47,7 +47,7 @@ fn values_text(values: &Node, tokens: &[Token]) -> String {
                 .fold(text.to_owned(), |text, token| text.replace(&token.text, &(token.text.clone() + NEEDS_QUOTES)))
                 .into();
         }
-        secret::for_each_child(node, |child| flag(child, tokens));
+        node.for_each_child(|child| flag(child, tokens));
     }
     if tokens.is_empty() {
         return yaml::to_string(values, Dialect::Manifest);

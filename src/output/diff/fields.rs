@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use smol_str::SmolStr;
 
-use crate::resource::{FieldPath, KnownSecrets, Segment, secret};
+use crate::resource::{FieldPath, KnownSecrets, Segment};
 use crate::yaml::{Exposure, Node};
 
 pub(super) const HIDDEN: &str = "(hidden)";
@@ -29,7 +29,7 @@ impl Redactor {
         fn hide(redactor: &Redactor, node: &mut Node) {
             match redactor.is_secret(node) {
                 true => *node = HIDDEN.into(),
-                false => secret::for_each_child(node, |child| hide(redactor, child)),
+                false => node.for_each_child(|child| hide(redactor, child)),
             }
         }
         let mut copy = node.clone();

@@ -1,6 +1,5 @@
 //! Recognises a credential outside a Secret, in params and values: by the name of its key, or as a URL with a password.
 
-use super::marks::for_each_child;
 use crate::yaml::{Exposure, Node, Value};
 
 /// A key that ends in one of these, in any case and with or without a plural `s`, holds a credential.
@@ -116,10 +115,10 @@ fn mark(node: &mut Node, is_named: bool) {
     if is_credential(node, is_named) {
         node.exposure = node.exposure.max(Exposure::Credential);
     }
-    let Some(map) = node.as_map() else { return for_each_child(node, |item| mark(item, is_named)) };
+    let Some(map) = node.as_map() else { return node.for_each_child(|item| mark(item, is_named)) };
     let keys = map.entries().iter().map(|entry| entry.key.as_str().unwrap_or_default());
     let mut named = keys.map(|key| is_field_named(node, key, is_named)).collect::<Vec<_>>().into_iter();
-    for_each_child(node, |value| mark(value, named.next().unwrap_or(is_named)));
+    node.for_each_child(|value| mark(value, named.next().unwrap_or(is_named)));
 }
 
 /// Whether the field `key` of `map` is named like a credential: by itself, by a map above it, or as in

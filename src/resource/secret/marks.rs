@@ -24,7 +24,7 @@ pub(crate) fn decode_text(encoded: &str) -> Option<String> {
 pub(crate) fn restrict(node: &mut Node, exposure: Exposure) {
     if exposure != Exposure::Open {
         node.exposure = node.exposure.max(exposure);
-        for_each_child(node, |child| restrict(child, exposure));
+        node.for_each_child(|child| restrict(child, exposure));
     }
 }
 
@@ -36,14 +36,6 @@ pub(crate) fn key_exposure(node: &Node) -> Exposure {
 /// That of a node or of its keys, which are shown with it. Its values do not count.
 pub(crate) fn exposure_with_keys(node: &Node) -> Exposure {
     node.exposure.max(key_exposure(node))
-}
-
-pub(crate) fn for_each_child(node: &mut Node, visit: impl FnMut(&mut Node)) {
-    if let Some(items) = node.as_list_mut() {
-        items.iter_mut().for_each(visit);
-    } else if let Some(map) = node.as_map_mut() {
-        map.values_mut().for_each(visit);
-    }
 }
 
 /// Restricts each value of a Secret as `exposure_of` says. The names of its keys stay open.
@@ -76,7 +68,7 @@ fn mark_section(section: &mut Node, mark: &impl Fn(&mut Node)) {
     if has_value_in_a_key || key_exposure(section) != Exposure::Open {
         section.exposure = section.exposure.max(Exposure::Secret);
     }
-    for_each_child(section, mark);
+    section.for_each_child(mark);
 }
 
 /// Marks data that is indented too far, and the annotations in which tools keep a copy of the object.
@@ -112,7 +104,7 @@ pub(crate) fn mark_ciphertexts(node: &mut Node) {
     if node.as_str().is_some_and(|text| text.starts_with("ENC[")) {
         node.exposure = Exposure::RuntimeOnly;
     }
-    for_each_child(node, mark_ciphertexts);
+    node.for_each_child(mark_ciphertexts);
 }
 
 /// The outermost fields of a manifest that must not be shown.

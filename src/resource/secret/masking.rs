@@ -6,7 +6,7 @@
 use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
-use super::marks::{for_each_child, restrict};
+use super::marks::restrict;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::yaml::{Exposure, Node, Value};
 
@@ -21,7 +21,7 @@ pub(crate) fn mask(node: &mut Node, stand_in: &str) {
             *node = if node.as_str().is_some() { node.with_value(stand_in) } else { node.with_value(0) };
         }
         node.exposure = Exposure::Open;
-        for_each_child(node, |child| visit(child, stand_in, is_secret));
+        node.for_each_child(|child| visit(child, stand_in, is_secret));
     }
     visit(node, stand_in, false);
 }
@@ -49,7 +49,7 @@ pub(crate) fn mark_differences(node: &mut Node, from_masked: &Node, exposure: Ex
         return restrict(node, exposure);
     }
     let mut counterparts = from_masked.children();
-    for_each_child(node, |child| {
+    node.for_each_child(|child| {
         if let Some(counterpart) = counterparts.next() {
             mark_differences(child, counterpart, exposure);
         }
@@ -66,7 +66,7 @@ pub(crate) fn reopen_unchanged(node: &mut Node, from_masked: &Node) {
         node.exposure = Exposure::Open;
     }
     let mut counterparts = from_masked.children();
-    for_each_child(node, |child| {
+    node.for_each_child(|child| {
         if let Some(counterpart) = counterparts.next() {
             reopen_unchanged(child, counterpart);
         }
@@ -112,7 +112,7 @@ impl TemplateInputs {
         if !keys_are_open || !node.scalar_text().is_none_or(is_open) {
             node.exposure = node.exposure.max(self.exposure);
         }
-        for_each_child(node, |child| self.mark(child, template));
+        node.for_each_child(|child| self.mark(child, template));
     }
 }
 

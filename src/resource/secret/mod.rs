@@ -13,8 +13,8 @@ mod masking;
 
 pub(crate) use credentials::{has_url_with_password, is_password_name, mark_credential, mark_credentials};
 pub(crate) use marks::{
-    decode, decode_text, encode, exposure_with_keys, for_each_child, key_exposure, mark_ciphertexts, mark_values,
-    restrict, restricted_fields,
+    decode, decode_text, encode, exposure_with_keys, key_exposure, mark_ciphertexts, mark_values, restrict,
+    restricted_fields,
 };
 pub(crate) use masking::{
     STAND_INS, TemplateInputs, mark_differences, mask, masked, reopen_unchanged, without_secrets,

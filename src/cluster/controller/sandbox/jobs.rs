@@ -113,7 +113,7 @@ impl Transform {
     fn manifest(&self) -> Node {
         fn restore(node: &mut Node, secrecy: &mut dyn Iterator<Item = &bool>) {
             node.exposure = if secrecy.next() == Some(&false) { Exposure::Open } else { Exposure::Secret };
-            secret::for_each_child(node, |child| restore(child, secrecy));
+            node.for_each_child(|child| restore(child, secrecy));
         }
         let mut manifest = yaml::from_json(&self.manifest);
         restore(&mut manifest, &mut self.secrecy.iter());
