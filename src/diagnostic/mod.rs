@@ -142,6 +142,11 @@ impl Diagnostic {
         self
     }
 
+    /// Gives it a place if it has none.
+    pub(crate) fn default_to(&mut self, origin: Origin) {
+        self.0.origin = self.0.origin.or(origin);
+    }
+
     pub(crate) fn is(&self, code: Code) -> bool {
         self.0.code == code
     }

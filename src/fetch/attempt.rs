@@ -18,7 +18,7 @@ pub(super) struct Attempt<'a> {
 
 /// Gives a problem that has no place this one.
 pub(super) fn at(origin: Origin, mut problem: Diagnostic) -> Diagnostic {
-    problem.0.origin = problem.origin().or(origin);
+    problem.default_to(origin);
     problem
 }
 

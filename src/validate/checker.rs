@@ -275,7 +275,7 @@ fn attribute(mut problem: Diagnostic, resource: &Resource, schema: Option<&Schem
     if problem.is(Code::InvalidSchema) {
         return problem.prefixed(&format!("`{}` {}", resource.api_version, resource.identity.kind));
     }
-    problem.0.origin = problem.origin().or(type_origin(resource));
+    problem.default_to(type_origin(resource));
     let caveat = schema.and_then(|schema| schema.caveat.as_ref());
     if let Some(caveat) = caveat.filter(|_| [Code::UnknownField, Code::UnknownValue].contains(&problem.0.code)) {
         problem = problem.with_severity(Severity::Warning).with_note(Origin::NONE, caveat);

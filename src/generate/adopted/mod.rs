@@ -138,7 +138,7 @@ pub(super) fn expand(request: &Request, make: impl FnOnce(&mut Made) -> Expandab
     let Made { objects, namespace, cluster, mut warnings, mut record, review } = made;
     let locate = |mut problem: Diagnostic| {
         let here = generator.origin();
-        problem.0.origin = problem.origin().or(here);
+        problem.default_to(here);
         let is_near = problem.origin().file == here.file || generator.identity.name == ROOT;
         if is_near { problem } else { problem.with_note(here, format!("in {}", generator.identity)) }
     };
@@ -161,6 +161,6 @@ pub(super) fn expand(request: &Request, make: impl FnOnce(&mut Made) -> Expandab
             (Ok(Vec::new()), Destination::Nowhere)
         }
     };
-    warnings.iter_mut().for_each(|warning| warning.0.origin = warning.origin().or(generator.origin()));
+    warnings.iter_mut().for_each(|warning| warning.default_to(generator.origin()));
     Expansion { objects, destination, warnings, record }
 }

@@ -77,7 +77,7 @@ fn expand_with(release: &Release, capabilities: &Capabilities) -> Expansion {
     }
     log_audit(release, &record);
     let objects = objects.map_err(|problems| problems.into_iter().map(|problem| located(release, problem)).collect());
-    warnings.iter_mut().for_each(|warning| warning.0.origin = warning.origin().or(release.resource.origin()));
+    warnings.iter_mut().for_each(|warning| warning.default_to(release.resource.origin()));
     Expansion { objects, destination: Destination::InPlace, warnings, record }
 }
 
@@ -154,7 +154,7 @@ fn fill_record(release: &Release, variant: &Variant, record: &mut Record) {
 /// A problem in a chart or policy may be one of many releases'.
 fn located(release: &Release, mut problem: Diagnostic) -> Diagnostic {
     let here = release.resource.origin();
-    problem.0.origin = problem.origin().or(here);
+    problem.default_to(here);
     if problem.origin().file == here.file {
         problem
     } else {
