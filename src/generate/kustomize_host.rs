@@ -7,8 +7,8 @@ use super::trial::{TRIALS, Trial};
 use crate::activity;
 use crate::diagnostic::{Checked, Code, Diagnostic, FileName, Origin};
 use crate::fetch::{ChartReference, Revision, Sources, Tree};
-use crate::gotemplate::value::{Map, Value};
-use crate::gotemplate::{self, Effect, EffectKind, Functions, Run, Set, sprig};
+use crate::gotemplate::value::Map;
+use crate::gotemplate::{self, Effect, EffectKind};
 use crate::helm::engine::{self, Capabilities, Dialect, Document, Event, Request};
 use crate::helm::{Chart, Charts};
 use crate::kustomize::{Address, ChartPlace, Host, PublishedChart, Release, Repository};
@@ -155,10 +155,7 @@ impl ChartCall<'_> {
             ("", template) => template,
             (name, _) => return Ok(name.to_owned()),
         };
-        let (set, functions) = (Set::default(), Functions::new(sprig::FAMILIES.iter().copied()));
-        let name =
-            Run::new(&set, &functions, answers, (*self.limits).into()).execute_text(&template.into(), &Value::Nil);
-        name.map(|name| name.to_string()).map_err(|error| {
+        engine::name_from_template(template, answers, (*self.limits).into()).map_err(|error| {
             let message = format!("`nameTemplate` fails: {}", error.0.message);
             Diagnostic::error(Code::InvalidKustomization, self.origin, message).with_hint("give a `releaseName`")
         })
@@ -194,8 +191,7 @@ fn run_fixed(call: &ChartCall, may_vary: bool) -> Checked<Vec<Node>> {
         && (varying.is_some() || !call.release.name_template.is_empty())
         && (1..TRIALS).any(|trial| !run(&values, trial).is_ok_and(|(other, _)| other == documents))
     {
-        let place = varying.and_then(|effect| effect.chain.first());
-        let origin = place.and_then(|at| Some(Origin::new(at.file.as_deref()?.into(), at.line, at.column)));
+        let origin = varying.and_then(|effect| effect.chain.first()?.origin());
         let problem = Diagnostic::error(
             Code::UnstableChart,
             origin.unwrap_or(call.origin),

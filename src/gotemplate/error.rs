@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::Bound;
+use crate::diagnostic::Origin;
 
 pub(crate) type Result<T> = std::result::Result<T, Error>;
 
@@ -39,6 +40,13 @@ pub(crate) struct Location {
     pub column: u32,
     /// The start of what is written there.
     pub expression: String,
+}
+
+impl Location {
+    /// `None` in text that was parsed during the run.
+    pub fn origin(&self) -> Option<Origin> {
+        Some(Origin::new(self.file.as_deref()?.into(), self.line, self.column))
+    }
 }
 
 impl Error {

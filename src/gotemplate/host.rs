@@ -7,6 +7,7 @@ use jiff::tz::TimeZone;
 
 use super::Location;
 use super::value::{Map, Str, Value};
+use crate::diagnostic::{Code, Diagnostic, Origin};
 
 /// One call of a function that asks the [`Host`].
 #[derive(Clone, Copy, Debug)]
@@ -67,4 +68,14 @@ pub(crate) struct Effect {
     pub chain: Vec<Location>,
     /// In a traced run: the paths of the empty values that led to it, the likeliest to avoid it first.
     pub avoided_by: Vec<Arc<str>>,
+}
+
+/// For a host that gives real chance.
+pub(crate) fn random_seed() -> Result<[u8; 32], Diagnostic> {
+    let mut seed = [0; 32];
+    getrandom::fill(&mut seed).map_err(|error| {
+        Diagnostic::error(Code::NoRandomness, Origin::NONE, format!("the system gives no random numbers: {error}"))
+            .with_hint("allow the getrandom system call")
+    })?;
+    Ok(seed)
 }

@@ -29,7 +29,7 @@ pub(crate) mod value;
 pub(crate) use budget::{Bound, Budget, Limits};
 pub(crate) use error::{Error, ErrorKind, Location, Result, or_else};
 pub(crate) use function::{Function, Functions, Param, function};
-pub(crate) use host::{Call, Effect, EffectKind, Host};
+pub(crate) use host::{Call, Effect, EffectKind, Host, random_seed};
 pub(crate) use run::{MissingKey, Run, Set};
 pub(crate) use syntax::Template;
 pub(crate) use trace::LineOrigin;

@@ -8,19 +8,15 @@ use chacha20::rand_core::{Rng, SeedableRng};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
-use crate::diagnostic::{Code, Diagnostic, Origin};
-use crate::gotemplate::{Call, Host};
+use crate::diagnostic::Diagnostic;
+use crate::gotemplate::{Call, Host, random_seed};
 use crate::source::{Entry, EntryKind, Source, read_within_limit, unreadable};
 
 pub(in crate::cli) struct Machine(ChaCha20Rng);
 
 impl Machine {
     pub fn new() -> Result<Self, Diagnostic> {
-        let mut seed = [0; 32];
-        getrandom::fill(&mut seed).map_err(|error| {
-            Diagnostic::error(Code::NoRandomness, Origin::NONE, format!("the system gives no random numbers: {error}"))
-                .with_hint("allow the getrandom system call")
-        })?;
+        let seed = random_seed()?;
         Ok(Self(ChaCha20Rng::from_seed(seed)))
     }
 }

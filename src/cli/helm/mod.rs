@@ -16,7 +16,7 @@ use self::flags::{Command, Flags, Template};
 use self::machine::{Disk, Machine};
 use super::terminal::{LogFormat, Terminal};
 use crate::diagnostic::{Checked, Code, Diagnostic, Origin, Severity};
-use crate::gotemplate::{self, Budget, Functions, Limits, Run, Set, sprig, value};
+use crate::gotemplate::{Budget, Limits};
 use crate::helm::engine::{self, Capabilities, Chart, Dialect, Release, Request};
 use crate::helm::{Package, Place};
 use crate::source::{EntryKind, Source};
@@ -114,11 +114,8 @@ fn load(place: &str) -> Result<Package, Diagnostic> {
 }
 
 fn name_from(template: &str, machine: &mut Machine, limits: Limits) -> Result<String, Diagnostic> {
-    let (set, functions) = (Set::default(), Functions::new(sprig::FAMILIES.iter().copied()));
-    let name = Run::new(&set, &functions, machine, limits).execute_text(&template.into(), &value::Value::Nil);
-    name.map(|name| name.to_string()).map_err(|error: gotemplate::Error| {
-        usage(format!("--name-template fails: {}", error.0.message), "give a plain name")
-    })
+    engine::name_from_template(template, machine, limits)
+        .map_err(|error| usage(format!("--name-template fails: {}", error.0.message), "give a plain name"))
 }
 
 pub(super) fn usage(message: impl Into<String>, hint: &str) -> Diagnostic {

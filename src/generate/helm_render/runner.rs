@@ -109,7 +109,7 @@ impl<'e> Site<'e> {
 
     /// The call, then each `include` that led there. Text that `tpl` runs has no place.
     pub fn origins(&self) -> impl Iterator<Item = Origin> {
-        self.effect.chain.iter().filter_map(|at| Some(Origin::new(at.file.as_deref()?.into(), at.line, at.column)))
+        self.effect.chain.iter().filter_map(Location::origin)
     }
 
     pub fn origin(&self) -> Origin {

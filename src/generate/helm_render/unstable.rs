@@ -8,7 +8,8 @@ use super::release::Release;
 use super::runner::{Runner, Site};
 use super::trials::{affected, is_time};
 use crate::defer::wrapper_identity;
-use crate::diagnostic::{Code, Diagnostic, Origin};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::gotemplate::random_seed;
 use crate::helm::spec::Unstable;
 use crate::helm::{Difference, Rendered};
 use crate::resource::{FieldPath, Identity, Resource};
@@ -73,11 +74,7 @@ pub(super) fn settle(
 }
 
 fn really_random(runner: &Runner) -> Result<Vec<Resource>, Diagnostic> {
-    let mut seed = [0; 32];
-    getrandom::fill(&mut seed).map_err(|error| {
-        Diagnostic::error(Code::NoRandomness, Origin::NONE, format!("the system gives no random numbers: {error}"))
-            .with_hint("allow the getrandom system call")
-    })?;
+    let seed = random_seed()?;
     let now =
         Timestamp::UNIX_EPOCH.saturating_add(runner.release.tools.helm.host.clock.since_epoch()).unwrap_or_default();
     Ok(runner.attempt(Trial::Real(seed, now)).map(|(rendered, _)| rendered.objects).unwrap_or_default())

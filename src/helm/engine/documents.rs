@@ -146,10 +146,7 @@ fn document(text: &Text, range: Range<usize>, warnings: &mut Vec<Diagnostic>) ->
         [] => Vec::new(),
         all => all.iter().skip(lines(&text.bytes[..range.start])).take(lines(bytes) + 1).cloned().collect(),
     };
-    let in_template = |origin: Origin| match origins.iter().take(origin.line as usize).flatten().next_back() {
-        Some(made) => Origin::new((*made.file).into(), made.line, 0),
-        None => Origin::new(text.place, 0, 0),
-    };
+    let in_template = |origin: Origin| template_origin(&origins, text.place, origin);
     let invalid = |problem: Diagnostic| {
         let (origin, cause) = (problem.0.origin, &problem.0.message);
         let message = format!(
@@ -189,6 +186,14 @@ fn document(text: &Text, range: Range<usize>, warnings: &mut Vec<Diagnostic>) ->
             );
             Ok(None)
         }
+    }
+}
+
+/// The template's line behind a place in a document with these `origins`. Without a trace, the template as a whole.
+pub(crate) fn template_origin(origins: &[Option<LineOrigin>], template: FileName, in_output: Origin) -> Origin {
+    match origins.iter().take(in_output.line as usize).flatten().next_back() {
+        Some(made) => Origin::new((*made.file).into(), made.line, 0),
+        None => Origin::new(template, 0, 0),
     }
 }
 

@@ -4,6 +4,7 @@
 //!
 //! | Module | Job |
 //! |---|---|
+//! | `release` | a release's name, and what helm refuses at the start |
 //! | `chart` | parses a chart, which releases and threads then share |
 //! | `values` | picks the subcharts, coalesces their values and checks them against schemas |
 //! | `assignment` | the syntax of `--set` |
@@ -21,28 +22,28 @@ mod files;
 mod formats;
 mod functions;
 mod problem;
+mod release;
 #[cfg(test)]
 mod tests;
 mod values;
 
 pub(crate) use capabilities::Capabilities;
 pub(crate) use chart::Chart;
-pub(crate) use documents::{CrdFile, Document, Event, split};
+pub(crate) use documents::{CrdFile, Document, Event, split, template_origin};
 pub(crate) use formats::manifest::to_go_yaml;
 pub(crate) use functions::STRICT_YAML;
 #[cfg(any(test, feature = "fuzzing"))]
 pub(crate) use functions::functions;
+pub(crate) use release::name_from_template;
 pub(crate) use values::{Refusal, merge_values, parse_values, to_values};
 
 use self::context::Page;
 use self::documents::Text;
 use self::values::Instance;
 use crate::activity;
-use crate::diagnostic::{Checked, Code, Diagnostic, Origin};
-use crate::go::semver::is_in_range;
+use crate::diagnostic::{Checked, Diagnostic};
 use crate::gotemplate::value::Map;
 use crate::gotemplate::{Budget, Effect, Host, Limits, Run, Set};
-use crate::resource::forms::Form;
 
 /// Whose behaviour the engine has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -92,7 +93,7 @@ pub(crate) struct Output {
 }
 
 pub(crate) fn render(chart: &Chart, request: &Request, host: &mut dyn Host) -> Checked<Output> {
-    check_release(chart, request)?;
+    release::check(chart, request)?;
     let (budget, mut warnings, mut unchecked) = (Budget::new(request.limits), Vec::new(), Vec::new());
     let (instance, values) = values::resolve(chart, request.values, &budget, &mut warnings)?;
     if request.checks_schemas {
@@ -153,52 +154,4 @@ fn execute(
         }
     }
     Ok((texts, run.take_effects()))
-}
-
-/// What helm refuses before it looks at any value.
-fn check_release(chart: &Chart, request: &Request) -> Result<(), Diagnostic> {
-    let (metadata, name) = (&chart.metadata, request.release.name);
-    let refuse = |code, message: String, hint: &str| {
-        Err(Diagnostic::error(code, Origin::of_file(&metadata.file), message).with_hint(hint))
-    };
-    if name.len() > 53 || !Form::Subdomain.admits(name) {
-        let problem = Diagnostic::error(
-            Code::InvalidReleaseName,
-            Origin::NONE,
-            format!("`{name}` is not a valid name for a release"),
-        );
-        return Err(problem
-            .with_hint("use at most 53 lower-case letters, digits, `-` and `.`, with a letter or digit at each end"));
-    }
-    if metadata.is_library() {
-        return refuse(
-            Code::InvalidChart,
-            format!("`{}` is a library chart", metadata.name),
-            "render a chart that depends on it",
-        );
-    }
-    let is_present = |name: &str| chart.subcharts.iter().any(|subchart| subchart.metadata.name == name);
-    let missing: Vec<&str> =
-        metadata.dependencies.iter().flatten().map(|wanted| &*wanted.name).filter(|name| !is_present(name)).collect();
-    if !missing.is_empty() {
-        let message = format!(
-            "the chart `{}` depends on {}, which its charts/ directory lacks",
-            metadata.name,
-            missing.join(", ")
-        );
-        return refuse(Code::MissingDependency, message, "run `helm dependency build` in the chart");
-    }
-    let cluster = request.capabilities.kube_version(chart.dialect)?;
-    if !metadata.kube_version.is_empty() && !is_in_range(&metadata.kube_version, &cluster.numbers) {
-        let message = format!(
-            "the chart `{}` needs Kubernetes {}, and this is {}",
-            metadata.name, metadata.kube_version, cluster.full
-        );
-        return refuse(
-            Code::ChartKubeVersion,
-            message,
-            "give the cluster's real version, or use another version of the chart",
-        );
-    }
-    Ok(())
 }

@@ -6,10 +6,6 @@ use crate::gotemplate::{Bound, Error, ErrorKind, Location};
 /// Of a longer chain, the two ends are shown.
 const MOST_NOTES: usize = 12;
 
-fn origin(location: &Location) -> Origin {
-    location.file.as_deref().map_or(Origin::NONE, |file| Origin::new(file.into(), location.line, location.column))
-}
-
 /// `place` is the file that was being rendered.
 pub(super) fn diagnose(error: &Error, place: &str) -> Diagnostic {
     let (kind, message, chain) = (error.0.kind, &error.0.message, &error.0.chain);
@@ -41,14 +37,13 @@ pub(super) fn diagnose(error: &Error, place: &str) -> Diagnostic {
     };
     // Text that `tpl` runs has no file, so the error stands at the call.
     let shown = chain.iter().position(|location| location.file.is_some());
-    let mut problem =
-        Diagnostic::error(code, shown.map_or_else(|| Origin::of_file(place), |at| origin(&chain[at])), message)
-            .with_hint(hint);
+    let origin = chain.iter().find_map(Location::origin).unwrap_or_else(|| Origin::of_file(place));
+    let mut problem = Diagnostic::error(code, origin, message).with_hint(hint);
     for (at, location) in chain.iter().enumerate().filter(|(at, _)| Some(*at) != shown) {
         let Location { line, expression, .. } = location;
-        problem = match location.file {
+        problem = match location.origin() {
             _ if at > MOST_NOTES / 2 && at + MOST_NOTES / 2 < chain.len() => continue,
-            Some(_) => problem.with_note(origin(location), format!("called from `{expression}`")),
+            Some(origin) => problem.with_note(origin, format!("called from `{expression}`")),
             None => {
                 problem.with_note(Origin::NONE, format!("in line {line} of the text given to `tpl`, at `{expression}`"))
             }

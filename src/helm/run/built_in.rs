@@ -75,10 +75,7 @@ struct Lines<'a> {
 
 impl Lines<'_> {
     fn origin(&self, in_output: Origin) -> Origin {
-        match self.origins.iter().take(in_output.line as usize).flatten().next_back() {
-            Some(made) => Origin::new((*made.file).into(), made.line, 0),
-            None => Origin::new(self.template, 0, 0),
-        }
+        engine::template_origin(self.origins, self.template, in_output)
     }
 
     fn place(&self, node: &mut Node) {

@@ -107,16 +107,11 @@ impl Helm {
     }
 }
 
-fn command(helm: &Path) -> Command {
+/// A helm that sees nothing of the user's cluster, plugins, credentials or time zone, and needs no home.
+fn isolated_command(helm: &Path) -> Command {
     let mut command = Command::new(helm);
     // With debugging on, helm prints values and half-rendered manifests.
     command.env_remove("HELM_DEBUG").env_remove("HELM_NAMESPACE").env_remove("HELM_KUBECONTEXT");
-    command
-}
-
-/// A helm that sees nothing of the user's cluster, plugins, credentials or time zone, and needs no home.
-fn isolated_command(helm: &Path) -> Command {
-    let mut command = command(helm);
     command.env("KUBECONFIG", "/dev/null").env("TZ", "UTC");
     // At Go's default setting, garbage collection takes a sixth of a helm call.
     command.env("GOGC", std::env::var_os("GOGC").unwrap_or_else(|| "400".into()));
