@@ -11,6 +11,7 @@ mod expand;
 mod flux;
 mod generator;
 mod helm_render;
+mod kustomize_chart;
 mod kustomize_host;
 mod loops;
 mod namespaces;
@@ -27,7 +28,8 @@ pub(crate) use generator::{Destination, Generator, Generators, Record};
 #[cfg(test)]
 pub(crate) use generator::{Expansion, Request};
 pub(crate) use helm_render::HelmRender;
-pub(crate) use kustomize_host::{ChartCall, KustomizeHost, reproducibly};
+pub(crate) use kustomize_chart::{ChartCall, reproducibly};
+pub(crate) use kustomize_host::KustomizeHost;
 pub(crate) use loops::{Waits, previews};
 pub(crate) use namespaces::{has_unknown_scope, set_namespaces};
 pub(crate) use policies::Policies;

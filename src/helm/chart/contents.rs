@@ -3,12 +3,13 @@
 use smol_str::SmolStr;
 
 use super::placement::Placement;
-use crate::diagnostic::{Code, Diagnostic, FileName};
+use super::values_file::parse;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::fetch::version_is_accepted;
 use crate::go::semver::is_in_range;
 use crate::helm::package::{Package, invalid};
 use crate::resource::{Segment, merge};
-use crate::yaml::{self, Duplicates, Entry, Map, Node, ParseOptions, Value};
+use crate::yaml::{Map, Node};
 
 #[derive(Clone)]
 pub(super) struct Contents {
@@ -61,40 +62,6 @@ fn pair(declared: &[Node], vendored: &[Contents]) -> (Vec<Subchart>, Vec<String>
         contents: chart.clone(),
     }));
     (subcharts, missing)
-}
-
-/// As helm reads it: a repeated key is no error, and later documents merge into the first.
-/// An `authored` file is the user's own, and so can be corrected.
-pub(crate) fn parse(name: &str, content: &[u8], authored: bool) -> Result<Node, Diagnostic> {
-    let name = FileName::new(name);
-    let stream = yaml::parse(
-        name,
-        &yaml::decode_text(name, content)?,
-        ParseOptions { duplicates: Duplicates::LastWins, authored, ..ParseOptions::default() },
-    )?;
-    let mut merged = Node::default();
-    stream
-        .documents
-        .iter()
-        .filter(|document| !document.root.is_null())
-        .for_each(|document| merge(&mut merged, &with_text_keys(&document.root)));
-    Ok(merged)
-}
-
-/// Helm's keys are all text: `80` and `"80"` are one key, and so are `on` and `true`.
-pub(crate) fn with_text_keys(values: &Node) -> Node {
-    match &values.value {
-        Value::List(items) => values.with_value(items.iter().map(with_text_keys).collect::<Vec<_>>()),
-        Value::Map(map) => {
-            let mut converted = Map::default();
-            for Entry { key, value } in map.entries() {
-                let text = Node::from(key.value.clone()).scalar_text().unwrap_or_default();
-                converted.insert(key.with_value(text), with_text_keys(value));
-            }
-            values.with_value(converted)
-        }
-        _ => values.clone(),
-    }
 }
 
 impl Contents {

@@ -1,6 +1,6 @@
 //! The dependencies that a chart declares and its `charts/` lacks, with the versions that `helm dependency build` takes.
 
-use super::contents::parse;
+use super::values_file::parse;
 use crate::diagnostic::{Checked, Code, Diagnostic, Origin};
 use crate::fetch::{ChartReference, version_is_accepted};
 use crate::source::path;

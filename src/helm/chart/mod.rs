@@ -4,15 +4,15 @@ mod contents;
 mod dependencies;
 mod loader;
 mod placement;
+mod values_file;
 
 use std::io;
 use std::sync::OnceLock;
 
-pub(crate) use contents::parse as parse_values;
-pub(crate) use contents::with_text_keys;
 pub(crate) use loader::Charts;
 use memchr::memmem;
 pub(super) use placement::Placement;
+pub(crate) use values_file::{parse as parse_values, with_text_keys};
 
 use self::contents::Contents;
 use super::engine::{self, Dialect};

@@ -1,6 +1,7 @@
 //! A release's final values: its layers in order, under the rules of its policies.
 
 mod computed;
+mod dotted;
 mod extendable;
 mod f_strings;
 mod imposed;
@@ -12,8 +13,9 @@ mod unknown;
 mod wrappers;
 
 pub(crate) use computed::Expressions;
+pub(super) use dotted::{dotted_entries, dotted_path, map_or_null};
 pub(crate) use extendable::{approval, is_approved};
-pub(super) use pattern::{Pattern, dotted_entries, dotted_path, map_or_null};
+pub(super) use pattern::Pattern;
 pub(super) use runtime::Imposed;
 pub(crate) use runtime::RuntimeSource;
 
