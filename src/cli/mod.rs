@@ -20,6 +20,7 @@ mod progress;
 mod render;
 mod report;
 mod snapshot;
+mod standalone;
 mod terminal;
 mod threads;
 mod update;
@@ -38,7 +39,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 pub use self::process::allocator::GuardedAllocator;
 use self::process::guard;
 use self::terminal::{LogFormat, Terminal};
-use crate::diagnostic::Severity;
+use crate::diagnostic::{Code, Diagnostic, Origin, Severity};
 use crate::limits::Limits;
 
 /// Renders a repository of bundles into plain Kubernetes manifests for Argo CD or Flux.
@@ -183,4 +184,8 @@ fn ytt_arguments(words: &[OsString]) -> Option<&[OsString]> {
         [_, command, rest @ ..] if command == "ytt" => Some(rest),
         _ => None,
     }
+}
+
+fn usage(message: impl Into<String>, hint: impl Into<String>) -> Diagnostic {
+    Diagnostic::error(Code::Usage, Origin::NONE, message).with_hint(hint)
 }

@@ -1,55 +1,38 @@
 //! `parbake helm template`: helm's flags, output and exit codes, on the built-in engine.
 
 mod flags;
-pub(super) mod machine;
-pub(super) mod output;
+mod output;
 mod values;
 
 use std::ffi::OsString;
 use std::mem::ManuallyDrop;
-use std::num::NonZeroUsize;
 use std::process::ExitCode;
 
-use clap::Parser;
-
 use self::flags::{Command, Flags, Template};
-use self::machine::{Disk, Machine};
-use super::terminal::{LogFormat, Terminal};
-use crate::diagnostic::{Checked, Code, Diagnostic, Origin, Severity};
+use super::standalone::{self, Disk, Machine, finish, print};
+use super::usage;
+use crate::diagnostic::{Checked, Diagnostic, Severity};
 use crate::gotemplate::{Budget, Limits};
 use crate::helm::engine::{self, Capabilities, Chart, Dialect, Release, Request};
 use crate::helm::{Package, Place};
 use crate::source::{EntryKind, Source};
 
 pub(super) fn run(args: Vec<OsString>) -> ExitCode {
-    // Scripts run many of these at once, so keep each one's memory small.
-    super::process::huge_pages::withhold_until(32 << 20);
-    let flags = match Flags::try_parse_from(std::iter::once("helm".into()).chain(args)) {
+    let flags: Flags = match standalone::start("helm", args) {
         Ok(flags) => flags,
-        Err(error) => {
-            let _ = error.print();
-            return if error.use_stderr() { ExitCode::FAILURE } else { ExitCode::SUCCESS };
-        }
+        Err(exit) => return exit,
     };
     let (dialect, version) = (flags.dialect(), flags.dialect().version());
     match &flags.command {
         Command::Template(template) => {
-            let work = || finish(template.limits.enforce(|| execute(template, &flags.namespace, dialect)));
-            super::threads::on_threads(NonZeroUsize::new(1), template.limits.limits(), work)
-                .unwrap_or_else(|problem| finish(Err(problem.into())))
+            standalone::run(&template.limits, || execute(template, &flags.namespace, dialect))
         }
         Command::Version { short } => {
             let text =
                 if *short { format!("{version}\n") } else { format!("version.BuildInfo{{Version:\"{version}\"}}\n") };
-            finish(output::print(text.as_bytes()).map(|()| Vec::new()))
+            finish(print(text.as_bytes()).map(|()| Vec::new()), None)
         }
     }
-}
-
-pub(super) fn finish(outcome: Checked<Vec<Diagnostic>>) -> ExitCode {
-    let (Ok(diagnostics) | Err(diagnostics)) = &outcome;
-    Terminal::new(LogFormat::Text).show(diagnostics, Some(&Disk));
-    if outcome.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
 /// Returns the warnings.
@@ -116,8 +99,4 @@ fn load(place: &str) -> Result<Package, Diagnostic> {
 fn name_from(template: &str, machine: &mut Machine, limits: Limits) -> Result<String, Diagnostic> {
     engine::name_from_template(template, machine, limits)
         .map_err(|error| usage(format!("--name-template fails: {}", error.0.message), "give a plain name"))
-}
-
-pub(super) fn usage(message: impl Into<String>, hint: &str) -> Diagnostic {
-    Diagnostic::error(Code::Usage, Origin::NONE, message).with_hint(hint)
 }

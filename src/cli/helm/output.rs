@@ -7,26 +7,15 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use super::flags::Template;
-use super::usage;
-use crate::diagnostic::{Checked, Code, Diagnostic, Origin};
+use crate::cli::standalone::{print, unwritable};
+use crate::cli::usage;
+use crate::diagnostic::{Checked, Diagnostic};
 use crate::go::path::Pattern;
 use crate::gotemplate::{EffectKind, runes};
 use crate::helm::engine::{self, Dialect, Document, Event, Output};
 
 /// A source and its text.
 type Piece<'a> = (&'a str, &'a [u8]);
-
-pub(in crate::cli) fn unwritable(what: &str, error: &io::Error) -> Diagnostic {
-    Diagnostic::error(Code::UnwritableFile, Origin::NONE, format!("cannot write {what}: {error}"))
-        .with_hint("check its permissions, and the free space")
-}
-
-pub(in crate::cli) fn print(text: &[u8]) -> Checked<()> {
-    match io::stdout().write_all(text).and_then(|()| io::stdout().flush()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(unwritable("the output", &error).into()),
-        _ => Ok(()),
-    }
-}
 
 fn append(out: &mut Vec<u8>, (source, text): Piece) {
     [b"---\n# Source: ", source.as_bytes(), b"\n", text, b"\n"].iter().for_each(|part| out.extend_from_slice(part));

@@ -1,8 +1,8 @@
 //! The values that the flags give. They apply by kind, whatever their order on the command line.
 
 use super::flags::Template;
-use super::machine::read_argument;
-use super::usage;
+use crate::cli::standalone::read_argument;
+use crate::cli::usage;
 use crate::diagnostic::Diagnostic;
 use crate::gotemplate::value::{Map, Value};
 use crate::gotemplate::{Budget, json};

@@ -2,7 +2,7 @@
 
 use std::{fs, io};
 
-use crate::cli::helm::machine::Disk;
+use crate::cli::standalone::Disk;
 use crate::source::{Entry, EntryKind, Source};
 
 pub(super) struct FileSystem;

@@ -1,8 +1,8 @@
 //! Charts and remote files for `parbake kustomize build`.
 
 use super::flags::Build;
-use crate::cli::helm::machine::Machine;
-use crate::cli::helm::usage;
+use crate::cli::standalone::Machine;
+use crate::cli::usage;
 use crate::diagnostic::Checked;
 use crate::fetch::{Fetcher, Sources};
 use crate::generate::{ChartCall, KustomizeHost};

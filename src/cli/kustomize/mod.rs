@@ -8,35 +8,23 @@ use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs;
 use std::mem::ManuallyDrop;
-use std::num::NonZeroUsize;
 use std::path::Path;
 use std::process::ExitCode;
 
-use clap::Parser;
-
 use self::disk::FileSystem;
 use self::flags::{Build, Command, Flags, Reorder, Restrictor};
-use super::helm::finish;
-use super::helm::output::{print, unwritable};
+use super::standalone::{self, finish, print, unwritable};
+use super::usage;
 use crate::diagnostic::{Checked, Diagnostic};
 use crate::helm::engine::to_go_yaml;
 use crate::kustomize::{Address, Built, Cache, Engine, Host, Options, Order, Restriction, VERSION};
 use crate::source::unreadable;
 
 pub(super) fn run(args: Vec<OsString>) -> ExitCode {
-    // Scripts run many of these at once, so keep each one's memory small.
-    super::process::huge_pages::withhold_until(32 << 20);
-    match Flags::try_parse_from(std::iter::once("kustomize".into()).chain(args)).map(|flags| flags.command) {
-        Ok(Command::Build(build)) => {
-            let work = || finish(build.limits.enforce(|| execute(&build)));
-            super::threads::on_threads(NonZeroUsize::new(1), build.limits.limits(), work)
-                .unwrap_or_else(|problem| finish(Err(problem.into())))
-        }
-        Ok(Command::Version) => finish(print(format!("{VERSION}\n").as_bytes()).map(|()| Vec::new())),
-        Err(error) => {
-            let _ = error.print();
-            if error.use_stderr() { ExitCode::FAILURE } else { ExitCode::SUCCESS }
-        }
+    match standalone::start("kustomize", args).map(|flags: Flags| flags.command) {
+        Ok(Command::Build(build)) => standalone::run(&build.limits, || execute(&build)),
+        Ok(Command::Version) => finish(print(format!("{VERSION}\n").as_bytes()).map(|()| Vec::new()), None),
+        Err(exit) => exit,
     }
 }
 
@@ -92,7 +80,7 @@ fn file_names(objects: &[Built]) -> Result<Vec<String>, Diagnostic> {
         let name =
             parts.iter().filter(|part| !part.is_empty()).map(|part| part.to_lowercase()).collect::<Vec<_>>().join("_");
         if name.contains('/') {
-            return Err(super::helm::usage(
+            return Err(usage(
                 format!("`{name}` cannot be the name of a file"),
                 "give --output a file, and not a directory",
             ));

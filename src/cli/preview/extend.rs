@@ -5,9 +5,10 @@ use std::cell::RefCell;
 use clap::Args;
 
 use super::render::{Plan, Renderer};
-use super::{Name, WriteFlags, usage};
+use super::{Name, WriteFlags};
 use crate::cli::report::Conclusion;
 use crate::cli::terminal::Terminal;
+use crate::cli::usage;
 use crate::cli::workspace::RenderFlags;
 use crate::diagnostic::{Checked, Code, Diagnostic, Origin, Severity};
 use crate::output::{Edit, Preview, PreviewBranch, StoredPreviews, Ttl};

@@ -149,7 +149,3 @@ fn print_changed(names: &[String], commit: Option<&String>, terminal: &Terminal)
     let lines = commit.into_iter().flat_map(|commit| names.iter().map(move |name| format!("{name} {commit}\n")));
     terminal.print(&crate::printable::lines(&lines.collect::<String>()))
 }
-
-fn usage(message: impl Into<String>, hint: impl Into<String>) -> Diagnostic {
-    Diagnostic::error(Code::Usage, Origin::NONE, message).with_hint(hint)
-}

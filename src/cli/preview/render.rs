@@ -1,8 +1,9 @@
 //! Renders one preview against its directory on the branch, for `up` and `extend`.
 
-use super::{Name, WriteFlags, now, print_changed, usage};
+use super::{Name, WriteFlags, now, print_changed};
 use crate::cli::report::Conclusion;
 use crate::cli::terminal::Terminal;
+use crate::cli::usage;
 use crate::cli::workspace::RenderFlags;
 use crate::diagnostic::{Checked, Code, Diagnostic, Origin};
 use crate::fetch::Fetcher;

@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use clap::Args;
 
 use super::render::{NAME_PARAM, Renderer, TTL_PARAM};
-use super::{Name, WriteFlags, now, usage};
+use super::{Name, WriteFlags, now};
 use crate::cli::commit::require_committed;
 use crate::cli::report::Conclusion;
 use crate::cli::terminal::Terminal;
+use crate::cli::usage;
 use crate::cli::workspace::RenderFlags;
 use crate::diagnostic::{Checked, Code, Diagnostic, Origin, listed, suggest};
 use crate::output::{Preview, SourceCommit, Ttl};

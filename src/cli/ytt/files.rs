@@ -1,12 +1,12 @@
 //! Reads the files that an argument names.
 
 use std::fs;
-use std::io::{self};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::flags::Flags;
-use super::usage;
+use crate::cli::usage;
 use crate::diagnostic::{Code, Diagnostic, FileName, Origin};
 use crate::limits::FILE_SIZE;
 use crate::source::{Entry, EntryKind, Source, read_within_limit};

@@ -3,7 +3,7 @@
 use regex::Regex;
 
 use super::files::Found;
-use super::usage;
+use crate::cli::usage;
 use crate::diagnostic::Diagnostic;
 use crate::ytt::{FileKind, InputFile};
 

@@ -11,36 +11,26 @@ use std::io::{self, Write};
 use std::mem::ManuallyDrop;
 use std::process::ExitCode;
 
-use clap::Parser;
-
-use super::terminal::{LogFormat, Terminal};
-use crate::diagnostic::{Checked, Code, Diagnostic, Origin};
+use super::standalone::{self, finish};
+use super::usage;
+use crate::diagnostic::{Checked, Diagnostic};
 use crate::yaml::Node;
 use crate::ytt::{Inputs, Options, Output, Program, YTT_VERSION};
 use files::{Reader, Templates};
 use flags::{Flags, Format};
 
 pub(super) fn run(args: Vec<OsString>) -> ExitCode {
-    // Scripts run many of these at once, so keep each one's memory small.
-    super::process::huge_pages::withhold_until(32 << 20);
-    let flags = match Flags::try_parse_from(std::iter::once("ytt".into()).chain(args)) {
+    let flags: Flags = match standalone::start("ytt", args) {
         Ok(flags) => flags,
-        Err(error) => {
-            let _ = error.print();
-            return if error.use_stderr() { ExitCode::FAILURE } else { ExitCode::SUCCESS };
-        }
+        Err(exit) => return exit,
     };
     let work = || {
         let mut templates = Templates::default();
         let outcome = flags.limits.enforce(|| execute(&flags, &mut templates));
-        let (Ok(diagnostics) | Err(diagnostics)) = &outcome;
-        Terminal::new(LogFormat::Text).show(diagnostics, Some(&templates));
-        if outcome.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+        finish(outcome, Some(&templates))
     };
-    super::threads::on_threads(None, flags.limits.limits(), work).unwrap_or_else(|problem| {
-        Terminal::new(LogFormat::Text).show(&[problem], None);
-        ExitCode::FAILURE
-    })
+    super::threads::on_threads(None, flags.limits.limits(), work)
+        .unwrap_or_else(|problem| finish(Err(problem.into()), None))
 }
 
 /// Returns the warnings.
@@ -93,8 +83,4 @@ fn evaluate(flags: &Flags, templates: &mut Templates) -> Checked<Output> {
         )
         .into()),
     }
-}
-
-fn usage(message: impl Into<String>, hint: &str) -> Diagnostic {
-    Diagnostic::error(Code::Usage, Origin::NONE, message).with_hint(hint)
 }

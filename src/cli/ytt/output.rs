@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use std::path::{Component, Path};
 
 use super::flags::{Flags, Format};
-use super::usage;
+use crate::cli::usage;
 use crate::diagnostic::{Checked, Code, Diagnostic, Origin};
 use crate::yaml::{self, Dialect, Node};
 use crate::ytt::{FileContent, Output, encode_json};

@@ -2,7 +2,7 @@
 
 use super::files::Reader;
 use super::flags::Flags;
-use super::usage;
+use crate::cli::usage;
 use crate::diagnostic::{Code, Diagnostic, FileName, Origin};
 use crate::yaml::{self, Duplicates, Map, Node, ParseOptions, binary};
 use crate::ytt::{FileKind, InputFile, Override};

@@ -1,40 +1,10 @@
-//! The real disk, chance and clock, as helm has them.
+//! The real disk, with none of a project's bounds.
 
 use std::fs::{self, File};
 use std::io;
 
-use chacha20::ChaCha20Rng;
-use chacha20::rand_core::{Rng, SeedableRng};
-use jiff::Timestamp;
-use jiff::tz::TimeZone;
-
 use crate::diagnostic::Diagnostic;
-use crate::gotemplate::{Call, Host, random_seed};
 use crate::source::{Entry, EntryKind, Source, read_within_limit, unreadable};
-
-pub(in crate::cli) struct Machine(ChaCha20Rng);
-
-impl Machine {
-    pub fn new() -> Result<Self, Diagnostic> {
-        let seed = random_seed()?;
-        Ok(Self(ChaCha20Rng::from_seed(seed)))
-    }
-}
-
-impl Host for Machine {
-    fn below(&mut self, _: Call, bound: u64) -> u64 {
-        // With twice the bits of the bound, the remainder favours no number measurably.
-        ((u128::from(self.0.next_u64()) << 64 | u128::from(self.0.next_u64())) % u128::from(bound)) as u64
-    }
-
-    fn now(&mut self, _: Call) -> Timestamp {
-        Timestamp::now()
-    }
-
-    fn time_zone(&self) -> TimeZone {
-        TimeZone::try_system().unwrap_or(TimeZone::UTC)
-    }
-}
 
 /// Paths as the user gives them. It follows every symlink.
 pub(in crate::cli) struct Disk;
@@ -74,7 +44,7 @@ impl Source for Disk {
 }
 
 /// Reads a file that a flag names. It may be a pipe.
-pub(super) fn read_argument(file: &str) -> Result<Vec<u8>, Diagnostic> {
+pub(in crate::cli) fn read_argument(file: &str) -> Result<Vec<u8>, Diagnostic> {
     let content = if file.trim() == "-" {
         read_within_limit(io::stdin(), 0)
     } else {
