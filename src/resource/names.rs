@@ -5,10 +5,16 @@ pub(crate) const OWN_API_VERSION: &str = "parbake.dev/v1alpha1";
 pub(crate) const VCF_GROUP: &str = "services.vcfa.broadcom.com";
 pub(crate) const RBAC_GROUP: &str = "rbac.authorization.k8s.io";
 pub(crate) const ARGO_GROUP: &str = "argoproj.io";
+pub(crate) const FLUX_HELM_GROUP: &str = "helm.toolkit.fluxcd.io";
+pub(crate) const FLUX_KUSTOMIZE_GROUP: &str = "kustomize.toolkit.fluxcd.io";
+pub(crate) const FLUX_SOURCE_GROUP: &str = "source.toolkit.fluxcd.io";
 pub(crate) const CRD_GROUP: &str = "apiextensions.k8s.io";
 pub(crate) const ADMISSION_GROUP: &str = "admissionregistration.k8s.io";
 pub(crate) const ADMISSION_POLICY: &str = "ValidatingAdmissionPolicy";
 pub(crate) const ADMISSION_POLICY_BINDING: &str = "ValidatingAdmissionPolicyBinding";
+
+/// The name and namespace of what `flux bootstrap` makes.
+pub(crate) const FLUX_SYSTEM: &str = "flux-system";
 
 /// A label under both of its prefixes: ours, then VCF's.
 pub(crate) type Label = [&'static str; 2];

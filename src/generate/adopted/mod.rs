@@ -8,6 +8,7 @@ mod fields;
 mod mount;
 mod objects;
 mod patches;
+mod spec;
 mod values;
 
 pub(super) use chart::ChartRelease;
@@ -18,6 +19,7 @@ pub(super) use objects::{
 };
 pub(super) use patches::{Attempts, append};
 use smol_str::SmolStr;
+pub(super) use spec::{flag, missing_field, origin_of, spec_of};
 pub(super) use values::{assignment, note_integers, values_in, with_other_items};
 
 use super::generator::{Destination, Expansion, Record, Request};

@@ -5,10 +5,10 @@ use rustc_hash::FxHashMap;
 use super::files::Files;
 use super::source::{self, Source, Tool};
 use super::variables::Variables;
-use super::{ArgoCd, directory, items, spec_of, text};
+use super::{ArgoCd, directory, items, text};
 use crate::catalog::{Catalog, ObjectId};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::generate::adopted::{Expandable, Made, Mount, ROOT};
+use crate::generate::adopted::{Expandable, Made, Mount, ROOT, origin_of, spec_of};
 use crate::generate::generator::Request;
 use crate::helm::engine::Capabilities;
 use crate::resource::{Adoption, Identity, Resource, copies, identity_of};
@@ -118,7 +118,7 @@ impl Build<'_, '_> {
             Tool::Directory => directory::read(files, place, source, made),
             Tool::Helm => {
                 let (context, tree) = (self.argo.charts, &files.mount.tree);
-                let (inside, origin) = (files.mount.inside(place).unwrap_or(place), source::origin_of(source, "path"));
+                let (inside, origin) = (files.mount.inside(place).unwrap_or(place), origin_of(source, "path"));
                 let chart = context.tools.charts.in_tree(tree, inside, context.settings.sources, origin)?;
                 self.helm(&chart, Some((files, place)), source, made)
             }

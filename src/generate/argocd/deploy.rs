@@ -1,9 +1,9 @@
 //! The Applications that point Argo CD at the output.
 
 use super::files::{Stars, matcher};
-use super::{API_VERSION, ArgoCd, NAMESPACE, is_application, items, spec_of, text};
+use super::{API_VERSION, ArgoCd, NAMESPACE, is_application, items, text};
 use crate::catalog::Catalog;
-use crate::generate::adopted::{self, Made};
+use crate::generate::adopted::{self, Made, spec_of};
 use crate::project::Deploy;
 use crate::resource::names::ARGO_GROUP;
 use crate::resource::steering::SYNC_WAVE;

@@ -3,10 +3,9 @@
 use memchr::memmem;
 
 use super::files::{Files, Stars, matcher};
-use super::source::origin_of;
-use super::{flag, text};
+use super::text;
 use crate::diagnostic::{Checked, Code, Diagnostic};
-use crate::generate::adopted::{self, Expandable, Made, Stop, own_files_warning};
+use crate::generate::adopted::{self, Expandable, Made, Stop, flag, origin_of, own_files_warning};
 use crate::project::{FILE_NAMES, Tool};
 use crate::source::path;
 use crate::yaml::{self, Duplicates, Node, ParseOptions};

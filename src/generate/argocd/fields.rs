@@ -1,8 +1,8 @@
 //! The fields that decide what is rendered.
 
-use super::{is_set, items, spec_of};
+use super::{is_set, items};
 use crate::diagnostic::Diagnostic;
-use crate::generate::adopted::{self, KnownFields};
+use crate::generate::adopted::{self, KnownFields, spec_of};
 use crate::resource::Resource;
 
 const APPLICATION: KnownFields =

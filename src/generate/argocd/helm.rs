@@ -2,9 +2,9 @@
 
 use super::application::{Build, sources_of};
 use super::files::{Files, Stars, is_glob, matcher, split_glob};
-use super::{flag, items, source, text};
+use super::{items, source, text};
 use crate::diagnostic::{Code, Diagnostic, Origin, closest, suggest};
-use crate::generate::adopted::{self, ChartRelease, Expandable, Made, Mount, Stop};
+use crate::generate::adopted::{self, ChartRelease, Expandable, Made, Mount, Stop, flag};
 use crate::generate::crds::{ANY_API, kinds_defined_by};
 use crate::helm::{self, Chart};
 use crate::resource::{BuiltIn, FieldPath, Identity, group_of, merge, secret};

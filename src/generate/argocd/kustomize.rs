@@ -4,11 +4,10 @@ use std::sync::Arc;
 
 use super::application::Build;
 use super::files::Files;
-use super::source::origin_of;
 use super::variables::Variables;
-use super::{flag, items, text};
+use super::{items, text};
 use crate::diagnostic::{Checked, Code, Diagnostic};
-use crate::generate::adopted::{self, Expandable, Made, append};
+use crate::generate::adopted::{self, Expandable, Made, append, flag, origin_of};
 use crate::generate::kustomize_chart::with_stand_ins;
 use crate::generate::kustomize_host::KustomizeHost;
 use crate::kustomize::{Address, Cache, Engine, Options, Restriction};

@@ -31,7 +31,7 @@ use rustc_hash::FxHashSet;
 
 use self::clusters::Clusters;
 use self::source::Source;
-use super::adopted::{self, Attempts, ROOT, Stop};
+use super::adopted::{self, Attempts, ROOT, Stop, spec_of};
 use super::charts::ChartContext;
 use super::crds::Crds;
 use super::generator::{Expansion, Generator, Request};
@@ -69,17 +69,9 @@ fn is_set(identity: &Identity) -> bool {
     identity.is(ARGO_GROUP, "ApplicationSet")
 }
 
-fn spec_of(manifest: &Node) -> &Node {
-    manifest.get("spec").unwrap_or(manifest)
-}
-
 /// To Argo CD an empty text is one that is not given.
 fn text<'n>(node: &'n Node, path: &[&str]) -> Option<&'n str> {
     node.str_at(path).filter(|text| !text.is_empty())
-}
-
-fn flag(node: &Node, path: &[&str]) -> bool {
-    node.at(path).and_then(Node::as_bool) == Some(true)
 }
 
 fn items<'n>(node: &'n Node, key: &str) -> &'n [Node] {

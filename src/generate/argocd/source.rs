@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use super::files::Files;
 use super::text;
-use crate::diagnostic::{Code, Diagnostic, Origin, listed};
+use crate::diagnostic::{Code, Diagnostic, listed};
 use crate::fetch::{ChartReference, Revision, Sources, Tree};
-use crate::generate::adopted::{Expandable, Mount, Stop, no_directory};
+use crate::generate::adopted::{Expandable, Mount, Stop, missing_field, no_directory, origin_of};
 use crate::generate::charts::ChartContext;
 use crate::helm::Chart;
 use crate::kustomize;
@@ -29,11 +29,6 @@ pub(super) enum Tool {
     Directory,
 }
 
-/// The field that says where its files are.
-pub(super) fn origin_of(source: &Node, key: &str) -> Origin {
-    source.get(key).map_or(source.origin, |field| field.origin)
-}
-
 /// The files of a Git repository or an OCI artifact. A Git generator names one as a source does.
 pub(super) fn repository<'a>(sources: &Sources<'a>, entry: &Node, revision: &str) -> Expandable<Tree<'a>> {
     let (url, origin) = (url_of(entry)?, origin_of(entry, "repoURL"));
@@ -42,9 +37,7 @@ pub(super) fn repository<'a>(sources: &Sources<'a>, entry: &Node, revision: &str
 }
 
 fn url_of(entry: &Node) -> Result<&str, Diagnostic> {
-    text(entry, &["repoURL"]).ok_or_else(|| {
-        Diagnostic::error(Code::MissingField, entry.origin, "missing field `repoURL`").with_hint("add `repoURL:`")
-    })
+    text(entry, &["repoURL"]).ok_or_else(|| missing_field(entry, "repoURL"))
 }
 
 impl<'a> Source<'a> {

@@ -2,7 +2,7 @@
 
 use super::artifact::Artifact;
 use crate::diagnostic::{Checked, Code, Diagnostic, Origin};
-use crate::generate::adopted::{append, no_directory, own_files_warning};
+use crate::generate::adopted::{append, flag, no_directory, own_files_warning};
 use crate::helm::engine;
 use crate::kustomize::{self, Engine, Options, Order, Output, Restriction};
 use crate::project::{FILE_NAMES, INDEX_FILE, Tool};
@@ -80,7 +80,7 @@ pub(super) fn build(
             return Err(problem.with_hint("write it from the Kustomization's `path`").into());
         }
         let is_there = |place: String| !matches!(source.kind(&place), Ok(None));
-        let may_lack = spec.get("ignoreMissingComponents").and_then(Node::as_bool) == Some(true);
+        let may_lack = flag(spec, &["ignoreMissingComponents"]);
         if !may_lack || path::normalize(&path::join(directory, written)).is_some_and(is_there) {
             append(&mut file, "components", component.clone());
         }

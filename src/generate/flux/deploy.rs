@@ -1,10 +1,10 @@
 //! The Kustomizations and the GitRepository that point Flux at the output.
 
-use super::references::{FLUX_SYSTEM, SOURCE_GROUP};
 use crate::catalog::Catalog;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::fetch::Address;
 use crate::project::Deploy;
+use crate::resource::names::{FLUX_SOURCE_GROUP, FLUX_SYSTEM};
 use crate::resource::{Identity, Resource, identity_of, merge, valid_name};
 use crate::yaml::Node;
 
@@ -35,7 +35,7 @@ fn address_of(source: &Resource) -> Option<String> {
 /// The GitRepository of the output's repository, or else the one that `flux bootstrap` made.
 fn original<'c>(catalog: &'c Catalog, wanted: Option<&str>) -> Option<&'c Resource> {
     let all = catalog.objects().iter().map(|object| &object.resource);
-    let is_usable = |it: &&Resource| it.identity.is(SOURCE_GROUP, "GitRepository") && it.sops_file.is_none();
+    let is_usable = |it: &&Resource| it.identity.is(FLUX_SOURCE_GROUP, "GitRepository") && it.sops_file.is_none();
     let rank = |source: &Resource| {
         let Identity { name, namespace, .. } = &source.identity;
         (address_of(source).as_deref() != wanted, name != FLUX_SYSTEM || namespace.as_deref() != Some(FLUX_SYSTEM))
@@ -63,7 +63,7 @@ fn source(catalog: &Catalog, to: &Deploy) -> (Node, bool) {
     let metadata =
         [("name", format!("{name}-rendered").into()), ("namespace", namespace.unwrap_or(FLUX_SYSTEM).into())];
     let mut manifest = Node::map([
-        ("apiVersion", original.map_or(format!("{SOURCE_GROUP}/v1"), |it| it.api_version.to_string()).into()),
+        ("apiVersion", original.map_or(format!("{FLUX_SOURCE_GROUP}/v1"), |it| it.api_version.to_string()).into()),
         ("kind", "GitRepository".into()),
         ("metadata", Node::map(metadata)),
     ]);

@@ -8,7 +8,7 @@ use super::substitution::Substitution;
 use super::{Flux, build};
 use crate::catalog::{Catalog, ObjectId};
 use crate::diagnostic::{Code, Diagnostic, Origin, listed};
-use crate::generate::adopted::{self, Expandable, Made, ROOT, Stop, known_text};
+use crate::generate::adopted::{self, Expandable, Made, ROOT, Stop, known_text, origin_of, spec_of};
 use crate::generate::generator::Record;
 use crate::kustomize::Attempt;
 use crate::resource::{Adoption, BuiltIn, Identity, Resource, annotation, is_sops_document};
@@ -33,7 +33,7 @@ impl<'s> Flux<'_, 's> {
         if let Some(built) = known {
             return Ok(built);
         }
-        let (holder, spec) = (&catalog.resource(id).identity, manifest.get("spec").unwrap_or(manifest));
+        let (holder, spec) = (&catalog.resource(id).identity, spec_of(manifest));
         let built =
             Arc::new(if holder.name == ROOT { self.build_root(catalog)? } else { self.build(catalog, holder, spec)? });
         self.builds().insert(id, (manifest.clone(), built.clone()));
@@ -44,7 +44,7 @@ impl<'s> Flux<'_, 's> {
     fn place(&self, spec: &Node, inputs: &mut Inputs) -> Expandable<(Arc<Artifact<'s>>, String, Origin)> {
         let reference = Reference::source(spec.get("sourceRef").unwrap_or(spec), inputs.holder);
         let artifact = self.shared.artifact(&reference, inputs)?;
-        let origin = spec.get("path").map_or(spec.origin, |path| path.origin);
+        let origin = origin_of(spec, "path");
         let written = spec.get("path").map_or(Ok(None), known_text)?.unwrap_or_default();
         Ok((artifact.clone(), artifact.path(&written, origin)?, origin))
     }

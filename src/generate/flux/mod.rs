@@ -28,14 +28,15 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub(crate) use sources::FluxSources;
 
 use self::kustomization::Built;
-use self::references::{FLUX_SYSTEM, Inputs, Reference, is_kustomization, is_release};
-use super::adopted::{self, Attempts, Made, ROOT};
+use self::references::{Inputs, Reference, is_kustomization, is_release};
+use super::adopted::{self, Attempts, Made, ROOT, spec_of};
 use super::charts::ChartContext;
 use super::crds::Crds;
 use super::generator::{Expansion, Generator, Record, Request};
 use crate::catalog::{Catalog, ObjectId};
 use crate::diagnostic::Diagnostic;
 use crate::project::Deploy;
+use crate::resource::names::FLUX_SYSTEM;
 use crate::resource::{Adoption, Resource, identity_of};
 use crate::yaml::{Located, Node};
 
@@ -81,7 +82,7 @@ impl Generator for Flux<'_, '_> {
     fn prefetch(&self, catalog: &Catalog, manifests: &[&Node]) {
         let mut seen = FxHashSet::default();
         let is_new_download = |manifest: &&&Node| {
-            let spec = manifest.get("spec").unwrap_or(manifest);
+            let spec = spec_of(manifest);
             let chart = spec.at(&["chart", "spec"]).unwrap_or(spec);
             let Some(entry) = chart.get("sourceRef").or(spec.get("chartRef")) else { return false };
             let source = Reference::source(entry, &identity_of(manifest));
@@ -91,7 +92,7 @@ impl Generator for Flux<'_, '_> {
         let downloads: Vec<_> = manifests.iter().filter(is_new_download).collect();
         // Whatever goes wrong is reported when the generator is expanded.
         let download = |manifest: &&&Node| {
-            let (holder, spec) = (&identity_of(manifest), manifest.get("spec").unwrap_or(manifest));
+            let (holder, spec) = (&identity_of(manifest), spec_of(manifest));
             let inputs = &mut Inputs { catalog, holder, own: &[], record: &mut Record::default(), has_open: false };
             match spec.get("sourceRef") {
                 Some(entry) => drop(self.shared.artifact(&Reference::source(entry, holder), inputs)),

@@ -2,23 +2,18 @@
 
 use crate::catalog::{Catalog, ObjectId};
 use crate::diagnostic::{Code, Diagnostic, Origin, closest};
-use crate::generate::adopted;
+use crate::generate::adopted::{self, flag};
 use crate::generate::generator::Record;
+use crate::resource::names::{FLUX_HELM_GROUP, FLUX_KUSTOMIZE_GROUP, FLUX_SOURCE_GROUP, FLUX_SYSTEM};
 use crate::resource::{Adoption, Identity, Resource, Selector, secret};
 use crate::yaml::{Exposure, Node};
 
-const KUSTOMIZE_GROUP: &str = "kustomize.toolkit.fluxcd.io";
-const HELM_GROUP: &str = "helm.toolkit.fluxcd.io";
-pub(super) const SOURCE_GROUP: &str = "source.toolkit.fluxcd.io";
-/// The name and namespace of what `flux bootstrap` makes.
-pub(super) const FLUX_SYSTEM: &str = "flux-system";
-
 pub(super) fn is_kustomization(identity: &Identity) -> bool {
-    identity.is(KUSTOMIZE_GROUP, "Kustomization")
+    identity.is(FLUX_KUSTOMIZE_GROUP, "Kustomization")
 }
 
 pub(super) fn is_release(identity: &Identity) -> bool {
-    identity.is(HELM_GROUP, "HelmRelease")
+    identity.is(FLUX_HELM_GROUP, "HelmRelease")
 }
 
 #[derive(Clone)]
@@ -38,15 +33,11 @@ impl Reference {
             namespace: text("namespace").or_else(|| like.namespace.clone()),
             name: text("name").unwrap_or_default(),
         };
-        Self {
-            identity,
-            origin: entry.origin,
-            is_optional: entry.get("optional").and_then(Node::as_bool) == Some(true),
-        }
+        Self { identity, origin: entry.origin, is_optional: flag(entry, &["optional"]) }
     }
 
     pub fn source(entry: &Node, holder: &Identity) -> Self {
-        Self::new(entry, &Identity { group: SOURCE_GROUP.into(), ..holder.clone() })
+        Self::new(entry, &Identity { group: FLUX_SOURCE_GROUP.into(), ..holder.clone() })
     }
 
     fn data(entry: &Node, holder: &Identity) -> Self {
@@ -79,7 +70,7 @@ impl Reference {
     /// This repository needs no object: an operator may make it.
     pub fn is_flux_system(&self) -> bool {
         let Identity { group, namespace, name, .. } = &self.identity;
-        group == SOURCE_GROUP && name == FLUX_SYSTEM && namespace.as_deref() == Some(FLUX_SYSTEM)
+        group == FLUX_SOURCE_GROUP && name == FLUX_SYSTEM && namespace.as_deref() == Some(FLUX_SYSTEM)
     }
 
     /// Whether a unit that is not expanded yet could still bring it.

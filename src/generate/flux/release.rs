@@ -5,7 +5,7 @@ use sha2::{Digest, Sha256};
 use super::references::{Data, Inputs};
 use super::{Flux, build};
 use crate::diagnostic::{Checked, Code, Diagnostic, suggest};
-use crate::generate::adopted::{self, ChartRelease, Expandable, Made, Stop};
+use crate::generate::adopted::{self, ChartRelease, Expandable, Made, Stop, flag, spec_of};
 use crate::generate::generator::Request;
 use crate::helm::Rendered;
 use crate::helm::engine::Capabilities;
@@ -32,7 +32,7 @@ impl Flux<'_, '_> {
         made: &mut Made,
     ) -> Expandable<()> {
         let (release, catalog) = (request.resource(), request.evaluation.context.catalog);
-        let spec = request.manifest.get("spec").unwrap_or(request.manifest);
+        let spec = spec_of(request.manifest);
         let identity = release_identity(&release.identity, spec);
         made.namespace.clone_from(&identity.namespace);
         made.review_if(true, || "Flux installs it with Helm".to_owned());
@@ -45,9 +45,9 @@ impl Flux<'_, '_> {
             (false, true) => Adoption::Open,
             (false, false) => Adoption::Exact,
         };
-        let flag = |path: &[&str]| spec.at(path).and_then(Node::as_bool) == Some(true);
+
         let skips_crds =
-            spec.str_at(&["install", "crds"]).map_or(flag(&["install", "skipCRDs"]), |policy| policy == "Skip");
+            spec.str_at(&["install", "crds"]).map_or(flag(spec, &["install", "skipCRDs"]), |policy| policy == "Skip");
         let chart_release = ChartRelease {
             generator: release,
             published: &chart.published,
@@ -58,7 +58,7 @@ impl Flux<'_, '_> {
             identity: &identity,
             capabilities,
             includes_crds: !skips_crds || spec.str_at(&["upgrade", "crds"]).is_some_and(|policy| policy != "Skip"),
-            checks_schemas: !flag(&["install", "disableSchemaValidation"]),
+            checks_schemas: !flag(spec, &["install", "disableSchemaValidation"]),
             adoption,
         };
         let post_render = |rendered: &mut Rendered| self.post_render(spec, rendered);
@@ -155,7 +155,7 @@ fn text_of(
         (entry.str_at(&["name"]).unwrap_or_default(), entry.str_at(&["valuesKey"]).unwrap_or("values.yaml"));
     match data {
         Data::Read(entries) => match entries.iter().find(|(known, _)| known == key) {
-            None if entry.get("optional").and_then(Node::as_bool) != Some(true) => {
+            None if !flag(entry, &["optional"]) => {
                 let problem =
                     Diagnostic::error(Code::MissingField, entry.origin, format!("`{name}` has no key `{key}`"));
                 Err(problem.with_hint(suggest(key, entries.iter().map(|(known, _)| known.as_str()))))

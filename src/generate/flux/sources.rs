@@ -3,14 +3,15 @@
 use std::sync::Arc;
 
 use super::artifact::Artifact;
-use super::references::{FLUX_SYSTEM, Inputs, Reference, may_be_incomplete};
+use super::references::{Inputs, Reference, may_be_incomplete};
 use crate::diagnostic::{Code, Diagnostic, Origin};
 use crate::fetch::{self, ChartReference, Revision, Sources};
-use crate::generate::adopted::{Expandable, Stop, known_text};
+use crate::generate::adopted::{Expandable, Stop, flag, known_text, missing_field, origin_of, spec_of};
 use crate::generate::charts::HelmTools;
 use crate::go::semver::Version;
 use crate::helm::{self, Chart, Charts};
 use crate::memo::Memo;
+use crate::resource::names::FLUX_SYSTEM;
 use crate::resource::{Identity, Resource, merge};
 use crate::source::Source;
 use crate::yaml::{Map, Node};
@@ -36,15 +37,7 @@ fn text(spec: &Node, path: &[&str]) -> Expandable<Option<String>> {
 }
 
 fn required(spec: &Node, key: &str) -> Expandable<(String, Origin)> {
-    let problem = || {
-        Diagnostic::error(Code::MissingField, spec.origin, format!("missing field `{key}`"))
-            .with_hint(format!("add `{key}:`"))
-    };
-    Ok((text(spec, &[key])?.ok_or_else(problem)?, spec.get(key).map_or(spec.origin, |field| field.origin)))
-}
-
-fn spec_of(source: &Resource) -> &Node {
-    source.node.get("spec").unwrap_or(&source.node)
+    Ok((text(spec, &[key])?.ok_or_else(|| missing_field(spec, key))?, origin_of(spec, key)))
 }
 
 fn missing(reference: &Reference, inputs: &Inputs) -> Stop {
@@ -68,7 +61,7 @@ fn unsupported(source: &Resource) -> Stop {
 
 /// The first of these fields of `spec.ref` that is set decides.
 fn revision(source: &Resource) -> Expandable<Revision> {
-    let (spec, is_git) = (spec_of(source), source.identity.kind == "GitRepository");
+    let (spec, is_git) = (spec_of(&source.node), source.identity.kind == "GitRepository");
     let field = |key| text(spec, &["ref", key]);
     let range = |range| Ok::<_, Stop>(Revision::Range { range, filter: field("semverFilter")? });
     Ok(
@@ -102,7 +95,7 @@ impl<'a> FluxSources<'a> {
             }
             None => return Err(missing(reference, inputs)),
         };
-        let spec = spec_of(source);
+        let spec = spec_of(&source.node);
         if !matches!(&*source.identity.kind, "GitRepository" | "OCIRepository") {
             return Err(unsupported(source));
         }
@@ -135,7 +128,7 @@ impl<'a> FluxSources<'a> {
         };
         let (source, _) = inputs.object(&reference).ok_or_else(|| missing(&reference, inputs))?;
         match &*source.identity.kind {
-            "HelmChart" => self.chart_of_template(spec_of(source), &source.identity, inputs),
+            "HelmChart" => self.chart_of_template(spec_of(&source.node), &source.identity, inputs),
             "OCIRepository" => self.chart_of_artifact(source),
             _ => Err(unsupported(source)),
         }
@@ -143,7 +136,7 @@ impl<'a> FluxSources<'a> {
 
     /// Flux adds the artifact's digest to the chart's version, which shows in labels.
     fn chart_of_artifact(&self, source: &Resource) -> Expandable<ReleaseChart> {
-        let (spec, revision) = (spec_of(source), revision(source)?);
+        let (spec, revision) = (spec_of(&source.node), revision(source)?);
         let ((url, origin), layer) = (required(spec, "url")?, spec.str_at(&["layerSelector", "mediaType"]));
         let (repository, name) = url.trim_end_matches('/').rsplit_once('/').unwrap_or_default();
         let (content, pin) = match self.sources.artifact(&Sources::address(&url, origin)?, &revision, layer, origin)? {
@@ -183,7 +176,7 @@ impl<'a> FluxSources<'a> {
         let (published, artifact) = if reference.identity.kind == "HelmRepository" {
             let (repository, _) = inputs.object(&reference).ok_or_else(|| missing(&reference, inputs))?;
             let (repository, version) =
-                (required(spec_of(repository), "url")?.0, text(template, &["version"])?.unwrap_or_default());
+                (required(spec_of(&repository.node), "url")?.0, text(template, &["version"])?.unwrap_or_default());
             (self.charts.published(&ChartReference { repository, name, version }, self.sources, origin)?, None)
         } else {
             let artifact = self.artifact(&reference, inputs)?;
@@ -207,7 +200,7 @@ impl<'a> FluxSources<'a> {
             };
             match found {
                 Some((name, content)) => defaults.push(helm::parse_values(&name, &content, false)?),
-                None if template.get("ignoreMissingValuesFiles").and_then(Node::as_bool) == Some(true) => {}
+                None if flag(template, &["ignoreMissingValuesFiles"]) => {}
                 None => {
                     let start = if artifact.is_some() { "the top of the source" } else { "the chart's directory" };
                     let problem =
@@ -230,7 +223,7 @@ impl<'a> FluxSources<'a> {
     pub(super) fn root(&self, objects: &[Resource], origin: Origin) -> Expandable<Arc<Artifact<'a>>> {
         let is_own =
             |object: &&Resource| object.identity.kind == "GitRepository" && object.identity.name == FLUX_SYSTEM;
-        let ignore = objects.iter().find(is_own).and_then(|source| spec_of(source).str_at(&["ignore"]));
+        let ignore = objects.iter().find(is_own).and_then(|source| spec_of(&source.node).str_at(&["ignore"]));
         Ok(self.of_tree(self.sources.own_files(origin)?, ignore.unwrap_or_default()))
     }
 }

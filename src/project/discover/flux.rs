@@ -4,10 +4,9 @@ use std::collections::BTreeSet;
 
 use super::{Layout, documents_with};
 use crate::resource::identity_of;
+use crate::resource::names::{FLUX_KUSTOMIZE_GROUP, FLUX_SOURCE_GROUP, FLUX_SYSTEM};
 use crate::source::{EntryKind, Source, path};
 use crate::yaml::Node;
-
-const FLUX_SYSTEM: &str = "flux-system";
 
 #[derive(Default)]
 struct Findings {
@@ -46,7 +45,7 @@ impl Findings {
         let identity = identity_of(document);
         let path_at =
             |node: Option<&Node>| path::normalize(node?.str_at(&["path"]).unwrap_or_default().trim_start_matches('/'));
-        if identity.is("kustomize.toolkit.fluxcd.io", "Kustomization") {
+        if identity.is(FLUX_KUSTOMIZE_GROUP, "Kustomization") {
             let built = path_at(document.get("spec"));
             match built
                 .as_ref()
@@ -56,7 +55,7 @@ impl Findings {
                 false => self.built.extend(built),
             }
             self.holders.insert(directory.to_owned());
-        } else if identity.is("source.toolkit.fluxcd.io", "GitRepository") && identity.name == FLUX_SYSTEM {
+        } else if identity.is(FLUX_SOURCE_GROUP, "GitRepository") && identity.name == FLUX_SYSTEM {
             self.branches.extend(document.str_at(&["spec", "ref", "branch"]).map(str::to_owned));
         }
         // The Flux Operator takes it from a FluxInstance, or from the values of the chart that makes one.

@@ -6,9 +6,9 @@ use super::functions::normalize;
 use super::generators::{Context, invalid};
 use super::params::Params;
 use crate::diagnostic::{Code, Diagnostic, Origin};
-use crate::generate::adopted::{Expandable, Mount};
+use crate::generate::adopted::{Expandable, Mount, flag, origin_of};
 use crate::generate::argocd::files::{Files, Stars, matcher, split_glob};
-use crate::generate::argocd::{flag, items, source, text};
+use crate::generate::argocd::{items, source, text};
 use crate::go;
 use crate::helm;
 use crate::source::path;
@@ -65,7 +65,7 @@ impl Context<'_, '_> {
     ) -> Expandable<Vec<String>> {
         let (mut included, mut excluded) = (BTreeSet::new(), BTreeSet::new());
         for entry in entries {
-            let (pattern, origin) = (text(entry, &["path"]).unwrap_or("."), source::origin_of(entry, "path"));
+            let (pattern, origin) = (text(entry, &["path"]).unwrap_or("."), origin_of(entry, "path"));
             let found = find(pattern, origin)?;
             if found.is_empty() && !flag(entry, &["exclude"]) {
                 let warning = Diagnostic::warning(Code::UnusedPattern, origin, format!("`{pattern}` matches nothing"));

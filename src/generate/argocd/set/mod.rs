@@ -20,10 +20,10 @@ use self::generators::{Context, KINDS};
 use self::params::Params;
 use self::template::Templates;
 use super::source::{is_empty, merge_patch};
-use super::{API_VERSION, ArgoCd, flag, items, spec_of, text};
+use super::{API_VERSION, ArgoCd, items, text};
 use crate::catalog::{Catalog, ObjectId};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::generate::adopted::{self, Expandable, Made, Stop};
+use crate::generate::adopted::{self, Expandable, Made, Stop, flag, spec_of};
 use crate::resource::{merge, parse_embedded};
 use crate::yaml::Node;
 
