@@ -1,6 +1,6 @@
 //! The Applications that point Argo CD at the output.
 
-use super::files::{Stars, matcher};
+use super::glob::{Stars, matcher};
 use super::{API_VERSION, ArgoCd, NAMESPACE, is_application, items, text};
 use crate::catalog::Catalog;
 use crate::generate::adopted::{self, Made, spec_of};

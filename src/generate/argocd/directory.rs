@@ -2,7 +2,8 @@
 
 use memchr::memmem;
 
-use super::files::{Files, Stars, matcher};
+use super::files::Files;
+use super::glob::{Stars, matcher};
 use super::text;
 use crate::diagnostic::{Checked, Code, Diagnostic};
 use crate::generate::adopted::{self, Expandable, Made, Stop, flag, origin_of, own_files_warning};

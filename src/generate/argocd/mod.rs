@@ -4,7 +4,8 @@
 //! |---|---|
 //! | `root`, `application` | the environment's root; an Application, from its sources to one list of objects |
 //! | `source`, `files`, `variables` | one source: its repository, its tool, and the build environment |
-//! | `helm`, `kustomize`, `directory` | the three tools |
+//! | `helm`, `helm_files`, `kustomize`, `directory` | the three tools |
+//! | `glob`, `merge` | Argo CD's patterns, and its merge patch |
 //! | `set` | an ApplicationSet's Applications |
 //! | `clusters` | the clusters that Argo CD knows, and which of them a destination means |
 //! | `deploy` | the objects that point Argo CD at the output |
@@ -16,8 +17,11 @@ mod deploy;
 mod directory;
 mod fields;
 mod files;
+mod glob;
 mod helm;
+mod helm_files;
 mod kustomize;
+mod merge;
 mod root;
 mod set;
 mod source;

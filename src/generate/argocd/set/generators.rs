@@ -1,22 +1,17 @@
 //! From a generator of an ApplicationSet to its sets of parameters.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use super::functions::normalize;
 use super::params::Params;
 use super::template::Templates;
 use crate::catalog::{Catalog, ObjectId};
 use crate::diagnostic::{Code, Diagnostic, Origin, suggest};
-use crate::generate::adopted::{Expandable, Made, Stop, flag};
-use crate::generate::argocd::application::control_plane;
-use crate::generate::argocd::clusters::{Cluster, LOCAL_NAME, LOCAL_SERVER};
-use crate::generate::argocd::source::is_empty;
+use crate::generate::adopted::{Expandable, Made, Stop};
+use crate::generate::argocd::merge::is_empty;
 use crate::generate::argocd::{ArgoCd, items};
-use crate::resource::cluster_secret::TYPE_LABEL;
-use crate::resource::{Selector, parse_embedded};
+use crate::resource::parse_embedded;
 use crate::validate::selects;
 use crate::yaml::{self, Dialect, Exposure, Node};
 
@@ -138,71 +133,6 @@ impl Context<'_, '_> {
         Ok(all)
     }
 
-    fn clusters(&self, spec: &Node) -> Expandable<Vec<Params>> {
-        let (catalog, none) = (self.catalog, Node::map([]));
-        let (known, namespace) = (self.argo.clusters.for_generator(catalog), control_plane(catalog, self.id));
-        let selector = spec.get("selector").filter(|selector| !selector.is_null()).unwrap_or(&none);
-        let is_own = |id: ObjectId| {
-            catalog
-                .namespace_of(id)
-                .is_none_or(|own| Some(own) == namespace || Some(own) == catalog.namespace_of(self.id))
-        };
-        let mut chosen = BTreeMap::new();
-        for cluster in known.clusters.iter().filter(|cluster| is_own(cluster.id)) {
-            if matches(selector, &cluster.labels)? {
-                chosen.insert(cluster.name.as_str(), cluster);
-            }
-        }
-        let unread = known.unread.iter().find(|id| is_own(**id)).map(|id| catalog.resource(*id));
-        let doubt = match unread {
-            Some(secret) => Some(format!("the name and server in {} cannot be read", secret.identity)),
-            None if known.clusters.is_empty() && !self.argo.charts.has_snapshot(catalog) => {
-                Some("no cluster Secret is in the repository or among the facts".to_owned())
-            }
-            None => None,
-        };
-        let mut made = self.made.borrow_mut();
-        if let Some(doubt) = doubt {
-            let warning = Diagnostic::warning(
-                Code::UnknownClusters,
-                spec.origin,
-                format!("this may give more Applications: {doubt}"),
-            );
-            made.warnings.push(
-                warning
-                    .with_hint("run `parbake snapshot` on Argo CD's cluster, or record the Secrets under `resources`"),
-            );
-            made.doubt_if(true, || doubt);
-        }
-        let labels = vec![(TYPE_LABEL.0.into(), TYPE_LABEL.1.into())];
-        let (api_version, namespace, origin) = (Some("v1".into()), namespace.map(Into::into), spec.origin);
-        made.record.lookups.push(Selector {
-            api_version,
-            namespace,
-            origin,
-            labels,
-            name: None,
-            ..Selector::named("Secret", "")
-        });
-        made.record.inputs.extend(chosen.values().map(|cluster| cluster.id));
-        drop(made);
-
-        let mut all: Vec<_> = chosen.values().map(|cluster| cluster_params(cluster)).collect();
-        if is_empty(selector) && chosen.values().all(|cluster| cluster.server.as_str() != Some(LOCAL_SERVER)) {
-            let fields =
-                [("name", LOCAL_NAME), ("nameNormalized", LOCAL_NAME), ("server", LOCAL_SERVER), ("project", "")];
-            all.push(Params::new(Node::map(fields.map(|(key, value)| (key, Node::new(value, spec.origin))))));
-        }
-        let all: Vec<_> =
-            all.into_iter().map(|params| self.with_values(spec, self.in_syntax(params))).collect::<Result<_, _>>()?;
-        Ok(match flag(spec, &["flatList"]) {
-            true => {
-                vec![Params::new(Node::map([("clusters", Node::list(all.into_iter().map(|params| params.values)))]))]
-            }
-            false => all,
-        })
-    }
-
     fn matrix(&self, spec: &Node) -> Expandable<Vec<Params>> {
         let [first, second] = items(spec, "generators") else {
             return Err(invalid(
@@ -286,22 +216,7 @@ impl Context<'_, '_> {
     }
 }
 
-fn cluster_params(cluster: &Cluster) -> Params {
-    let Cluster { name, server, project, labels, annotations, .. } = cluster;
-    let parts = [("labels", labels), ("annotations", annotations)]
-        .into_iter()
-        .filter(|(_, part)| part.children().next().is_some());
-    let values = Node::map([
-        ("name", name.clone()),
-        ("nameNormalized", name.with_value(normalize(name.as_str().unwrap_or_default()))),
-        ("server", server.clone()),
-        ("project", project.clone()),
-        ("metadata", Node::map(parts.map(|(key, part)| (key, part.clone())))),
-    ]);
-    Params { text_maps: vec![&["metadata", "labels"], &["metadata", "annotations"]], ..Params::new(values) }
-}
-
-fn matches(selector: &Node, labels: &Node) -> Expandable<bool> {
+pub(super) fn matches(selector: &Node, labels: &Node) -> Expandable<bool> {
     let hint = "an expression has a `key`, and an `operator` of In, NotIn, Exists or DoesNotExist";
     selects(selector, labels).ok_or_else(|| invalid(selector.origin, "this is no label selector", hint))
 }

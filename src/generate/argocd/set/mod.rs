@@ -2,10 +2,11 @@
 //!
 //! | Module | Job |
 //! |---|---|
-//! | `generators`, `git` | from a generator to sets of parameters |
+//! | `generators`, `git`, `clusters` | from a generator to sets of parameters |
 //! | `params` | one set of parameters, nested for Go templates and flat for the older syntax |
 //! | `template`, `functions` | fills parameters into text |
 
+mod clusters;
 mod functions;
 mod generators;
 mod git;
@@ -19,7 +20,7 @@ use rustc_hash::FxHashMap;
 use self::generators::{Context, KINDS};
 use self::params::Params;
 use self::template::Templates;
-use super::source::{is_empty, merge_patch};
+use super::merge::{is_empty, merge_patch};
 use super::{API_VERSION, ArgoCd, items, text};
 use crate::catalog::{Catalog, ObjectId};
 use crate::diagnostic::{Code, Diagnostic};
