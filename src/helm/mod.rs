@@ -1,8 +1,8 @@
-//! HelmRender and OverridePolicy: a release's final values, and its manifests.
+//! Charts: a release's final values under its policies, and its manifests.
 //!
 //! | Module | Job |
 //! |---|---|
-//! | `spec`, `policy` | the two kinds |
+//! | `spec`, `policy` | the kinds HelmRender and OverridePolicy |
 //! | `package` | a chart's files, from a directory or an archive |
 //! | `engine` | renders a chart in process, as helm does |
 //! | `chart` | the charts of one run, from the project or a repository |

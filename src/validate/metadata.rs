@@ -7,7 +7,7 @@ use crate::resource::forms::Form;
 
 const MAX_ANNOTATION_BYTES: usize = 256 << 10;
 
-/// The built-in kinds whose names are DNS subdomains. OtherFields, such as RBAC's, take almost any.
+/// The built-in kinds whose names are DNS subdomains. Others, such as RBAC's, take almost any.
 const SUBDOMAIN_KINDS: &str = "APIService CSIDriver ConfigMap CustomResourceDefinition DaemonSet Deployment EndpointSlice Endpoints \
     HorizontalPodAutoscaler Ingress IngressClass Job Lease LimitRange MutatingWebhookConfiguration NetworkPolicy Node \
     PersistentVolume PersistentVolumeClaim Pod PodTemplate PriorityClass ReplicaSet ReplicationController \
