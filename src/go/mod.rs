@@ -1,6 +1,7 @@
 //! Go's dialects of small formats, which the engines share.
 
 pub(crate) mod duration;
+pub(crate) mod float;
 pub(crate) mod path;
 pub(crate) mod percent;
 pub(crate) mod regexp;

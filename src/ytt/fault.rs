@@ -105,7 +105,7 @@ impl Fault {
             return self;
         }
         let mut problems = self.diagnostics();
-        problems.iter_mut().for_each(|problem| problem.0.origin = problem.origin().or(origin));
+        problems.iter_mut().for_each(|problem| problem.default_to(origin));
         problems.into()
     }
 

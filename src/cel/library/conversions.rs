@@ -2,6 +2,7 @@
 
 use crate::cel::outcome::{Budget, Outcome, Stop};
 use crate::cel::value::Value;
+use crate::go::float;
 
 pub(super) const SIGNATURES: &str = "size:1 .size:1 type:1 dyn:1 int:1 uint:1 double:1 bool:1 bytes:1 string:1 \
     optional.of:1 optional.ofNonZeroValue:1 optional.none:0 .hasValue:1 .value:1";
@@ -81,7 +82,7 @@ pub(super) fn text(value: &Value) -> Outcome<String> {
         Value::Bool(flag) => flag.to_string(),
         Value::Int(number) => number.to_string(),
         Value::UInt(number) => number.to_string(),
-        Value::Double(number) => shortest(*number),
+        Value::Double(number) => float::general(*number),
         Value::Bytes(bytes) => str::from_utf8(bytes).map_err(|_| UNREADABLE)?.to_owned(),
         Value::Duration(nanos) => format!("{}s", (nanos / 1_000_000_000) as f64 + (nanos % 1_000_000_000) as f64 / 1e9),
         Value::Ip(address) => address.to_string(),
@@ -90,14 +91,4 @@ pub(super) fn text(value: &Value) -> Outcome<String> {
         Value::Timestamp(_) => return Err(Stop::Unknown),
         _ => return Err(Stop::MISMATCH),
     })
-}
-
-/// Go's `%g`.
-fn shortest(number: f64) -> String {
-    let scientific = format!("{number:e}");
-    match scientific.split_once('e').and_then(|(digits, power)| Some((digits, power.parse::<i32>().ok()?))) {
-        Some((digits, power)) if !(-4..6).contains(&power) => format!("{digits}e{power:+03}"),
-        None if number.is_infinite() => format!("{}Inf", if number < 0.0 { '-' } else { '+' }),
-        _ => number.to_string(),
-    }
 }

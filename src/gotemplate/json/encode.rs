@@ -4,6 +4,7 @@ use std::io::Write;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
+use crate::go::float;
 use crate::gotemplate::value::{Entry, Value};
 use crate::gotemplate::{Budget, Result, runes};
 
@@ -22,21 +23,7 @@ pub(crate) fn encode(value: &Value, style: Style, budget: &Budget) -> Result<Vec
 }
 
 pub(crate) fn number(number: f64) -> Result<String> {
-    if !number.is_finite() {
-        let shown = if number.is_nan() {
-            "NaN"
-        } else if number > 0.0 {
-            "+Inf"
-        } else {
-            "-Inf"
-        };
-        return Err(format!("json: unsupported value: {shown}").into());
-    }
-    Ok(match number.abs() {
-        1e21.. => format!("{number:e}").replace('e', "e+"),
-        magnitude if magnitude != 0.0 && magnitude < 1e-6 => format!("{number:e}"),
-        _ => number.to_string(),
-    })
+    float::json(number).map_err(|name| format!("json: unsupported value: {name}").into())
 }
 
 struct Encoder<'a> {

@@ -3,6 +3,7 @@
 use serde_json::Value as Json;
 
 use super::{push_quoted, sorted_fields, sorted_map};
+use crate::go::float;
 use crate::yaml::{Node, Value};
 
 /// Keys are sorted. An `indent` of 0 gives one line. There is no final line break.
@@ -66,7 +67,9 @@ impl Writer {
             Value::Bool(flag) => self.out.push_str(if *flag { "true" } else { "false" }),
             Value::Int(number) => self.out.push_str(itoa::Buffer::new().format(*number)),
             Value::UInt(number) => self.out.push_str(itoa::Buffer::new().format(*number)),
-            Value::Float(number) => self.out.push_str(&float(*number)?),
+            Value::Float(number) => {
+                self.out.push_str(&float::json(*number).map_err(|_| "JSON cannot hold an infinity or NaN")?)
+            }
             Value::Str(text) => push_quoted(&mut self.out, text, self.escaped),
             Value::List(items) => self.members(['[', ']'], items.iter().map(|item| (None, item)), depth)?,
             Value::Map(map) => {
@@ -103,16 +106,6 @@ impl Writer {
             self.out.push('\n');
             self.out.extend(std::iter::repeat_n(' ', self.indent * depth));
         }
-    }
-}
-
-/// The notation of JavaScript: an exponent only for very large and very small numbers.
-fn float(number: f64) -> Result<String, String> {
-    match number.abs() {
-        size if !size.is_finite() => Err("JSON cannot hold an infinity or NaN".to_owned()),
-        1e21.. => Ok(format!("{number:e}").replace('e', "e+")),
-        0.0 | 1e-6.. => Ok(number.to_string()),
-        _ => Ok(format!("{number:e}")),
     }
 }
 

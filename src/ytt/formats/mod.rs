@@ -4,11 +4,10 @@
 
 pub(crate) mod ip;
 pub(crate) mod json;
-pub(crate) mod percent;
+pub(crate) mod query;
 pub(crate) mod toml;
 pub(crate) mod version;
 
-pub(crate) use crate::go::{regexp, url};
 use crate::yaml::{Entry, Map, Node, binary};
 
 /// The entries of a map in the order of their keys, which must be strings.

@@ -1,31 +1,18 @@
 //! The version check of `@ytt:version`.
 
+use crate::go::semver::Version;
+
 /// The release of ytt whose behaviour the engine has.
 pub(crate) const YTT_VERSION: &str = "0.48.0";
 
 pub(crate) fn require_at_least(minimum: &str) -> Result<(), String> {
+    let release = |text: &str| Version::parse_strict(text).map(|version| version.numbers);
     let required = release(minimum).ok_or("expected a semantic version with three numbers, such as 0.40.0")?;
     // A release is never older than its own prereleases, so the numbers alone decide.
     if Some(required) <= release(YTT_VERSION) {
         return Ok(());
     }
     Err(format!("the template needs ytt {minimum} or later, and this engine implements ytt {YTT_VERSION}"))
-}
-
-/// The three numbers of a valid semantic version.
-fn release(version: &str) -> Option<[u64; 3]> {
-    let (version, build) = version.split_once('+').unwrap_or((version, "0"));
-    let (numbers, prerelease) = version.split_once('-').unwrap_or((version, "0"));
-    let is_word =
-        |word: &str| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
-    let is_padded =
-        |word: &str| word.len() > 1 && word.starts_with('0') && word.bytes().all(|byte| byte.is_ascii_digit());
-    if !build.split('.').chain(prerelease.split('.')).all(is_word)
-        || numbers.split('.').chain(prerelease.split('.')).any(is_padded)
-    {
-        return None;
-    }
-    numbers.split('.').map(|number| number.parse().ok()).collect::<Option<Vec<u64>>>()?.try_into().ok()
 }
 
 #[cfg(test)]

@@ -6,9 +6,9 @@ use sha2::Digest;
 use starlark::values::Value;
 
 use crate::diagnostic::{FileName, Origin};
+use crate::go::regexp::Pattern;
 use crate::yaml::{self, Dialect, Node, ParseOptions, binary};
 use crate::ytt::fault::Outcome;
-use crate::ytt::formats::regexp::Pattern;
 use crate::ytt::formats::{json, toml};
 use crate::ytt::runtime::{
     Call, Class, Evaluator, Fragment, Session, function, is_callable, to_dicts, to_documents, to_node,

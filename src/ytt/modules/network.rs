@@ -5,11 +5,12 @@ use std::net::IpAddr;
 use starlark::values::{Heap, Value};
 
 use super::encodings::decode;
+use crate::go::percent::{self, Part};
+use crate::go::url::{Url, User};
 use crate::yaml::binary;
 use crate::ytt::fault::Outcome;
 use crate::ytt::formats::ip;
-use crate::ytt::formats::percent::{self, Part};
-use crate::ytt::formats::url::{Url, User};
+use crate::ytt::formats::query::{decode_query, encode_query};
 use crate::ytt::runtime::{Call, Class, Evaluator, Member, function, to_node};
 
 pub(super) static URL: Class = Class::module(
@@ -20,10 +21,10 @@ pub(super) static URL: Class = Class::module(
         function("url.query_param_value_encode", |call, eval| escape(call, Part::QueryValue, eval)),
         function("url.query_param_value_decode", |call, eval| unescape(call, Part::QueryValue, eval)),
         function("url.query_params_encode", |call, eval| {
-            let query = percent::encode_query(&to_node(call.exactly::<1>()?[0], eval)?);
+            let query = encode_query(&to_node(call.exactly::<1>()?[0], eval)?);
             Ok(eval.heap().alloc(query.map_err(|problem| call.failure(problem))?))
         }),
-        function("url.query_params_decode", |call, eval| decode(call, percent::decode_query, eval)),
+        function("url.query_params_decode", |call, eval| decode(call, decode_query, eval)),
         function("url.parse", |call, eval| {
             let [text] = call.exactly()?;
             parsed(call, text, Url::parse).map(|_| URL_VALUE.instance(text, eval.heap()))

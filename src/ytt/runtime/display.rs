@@ -10,6 +10,7 @@ use starlark::values::list::ListRef;
 use starlark::values::tuple::TupleRef;
 use starlark::values::{Value, ValueLike};
 
+use crate::go::float;
 use crate::yaml::binary;
 use crate::ytt::syntax;
 
@@ -38,7 +39,7 @@ fn write_repr<'v>(text: &mut String, value: Value<'v>, within: &mut Vec<Value<'v
     } else if let Some(string) = value.unpack_str() {
         write_quoted(text, string);
     } else if let Some(number) = value.downcast_ref::<StarlarkFloat>() {
-        text.push_str(&general(number.0, Some(6)));
+        text.push_str(&six_digits(number.0));
     } else if let Some(list) = ListRef::from_value(value) {
         write_items(text, value, ("[", "]"), list.iter().map(|item| (None, item)), within);
     } else if let Some(tuple) = TupleRef::from_value(value) {
@@ -101,30 +102,8 @@ fn is_printable(c: char) -> bool {
     PRINTABLE.as_ref().is_some_and(|printable| printable.is_match(c.encode_utf8(&mut [0; 4])))
 }
 
-pub(super) fn non_finite(number: f64) -> Option<String> {
-    let name = if number.is_nan() {
-        "NaN"
-    } else if number > 0.0 {
-        "+Inf"
-    } else {
-        "-Inf"
-    };
-    (!number.is_finite()).then(|| name.to_owned())
-}
-
-/// Gives Rust's `1.5e3` a signed exponent of at least two digits.
-pub(super) fn with_padded_exponent(scientific: &str) -> String {
-    let (digits, exponent) = scientific.split_once('e').unwrap_or((scientific, "0"));
-    format!("{digits}e{:+03}", exponent.parse::<i32>().unwrap_or(0))
-}
-
-/// The `%g` form, with so many significant digits or else as many as are needed.
-pub(super) fn general(number: f64, digits: Option<usize>) -> String {
-    non_finite(number).unwrap_or_else(|| {
-        let rounded = digits.and_then(|digits| format!("{number:.*e}", digits - 1).parse().ok()).unwrap_or(number);
-        let is_plain = rounded == 0.0 || (1e-4..1e6).contains(&f64::abs(rounded));
-        if is_plain { rounded.to_string() } else { with_padded_exponent(&format!("{rounded:e}")) }
-    })
+fn six_digits(number: f64) -> String {
+    float::general(format!("{number:.5e}").parse().unwrap_or(number))
 }
 
 #[cfg(test)]
@@ -133,7 +112,7 @@ mod tests {
 
     #[test]
     fn floats_keep_six_digits() {
-        let spelt = [2.0, 1.0 / 3.0, 999_999.5, 123_456.7, 0.000_012_5, -0.0].map(|number| general(number, Some(6)));
+        let spelt = [2.0, 1.0 / 3.0, 999_999.5, 123_456.7, 0.000_012_5, -0.0].map(six_digits);
         assert_eq!(spelt, ["2", "0.333333", "1e+06", "123457", "1.25e-05", "-0"]);
     }
 }

@@ -3,9 +3,10 @@
 use starlark::values::Value;
 use starlark::values::tuple::TupleRef;
 
-use super::display::{general, non_finite, with_padded_exponent, write_str};
+use super::display::write_str;
 use super::operators::{to_float, truncate};
 use super::{Call, Evaluator, Session, repr, type_name};
+use crate::go::float::{general, non_finite, with_padded_exponent};
 use crate::ytt::fault::{Fault, Outcome};
 
 pub(super) fn percent<'v>(pattern: &str, operand: Value<'v>, eval: &Evaluator<'v, '_, '_>) -> Outcome<String> {
@@ -47,7 +48,7 @@ fn convert(text: &mut String, verb: char, value: Value<'_>) -> Outcome<()> {
     let float = |spell: fn(f64) -> String| {
         let number = to_float(value).ok_or_else(unfit)?;
         let spelt = || if verb.is_uppercase() { spell(number).to_uppercase() } else { spell(number) };
-        Outcome::Ok(non_finite(number).unwrap_or_else(spelt))
+        Outcome::Ok(non_finite(number).map_or_else(spelt, str::to_owned))
     };
     let spelt = match verb {
         's' => {
@@ -61,7 +62,7 @@ fn convert(text: &mut String, verb: char, value: Value<'_>) -> Outcome<()> {
         'X' => format!("{:X}", integer()?),
         'e' | 'E' => float(|number| with_padded_exponent(&format!("{number:.6e}")))?,
         'f' | 'F' => float(|number| format!("{number:.6}"))?,
-        'g' | 'G' => float(|number| general(number, None))?,
+        'g' | 'G' => float(general)?,
         'c' => {
             let coded = value.unpack_i32().and_then(|code| char::from_u32(code.try_into().ok()?));
             coded.or_else(|| value.unpack_str()?.parse().ok()).ok_or_else(unfit)?.to_string()

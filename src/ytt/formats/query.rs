@@ -1,9 +1,9 @@
-//! Percent-encoding and query strings for `@ytt:url`.
+//! Query strings for `@ytt:url`.
 
 use std::collections::BTreeMap;
 
 use super::{sorted_fields, sorted_map};
-pub(crate) use crate::go::percent::{Part, decode, encode};
+use crate::go::percent::{Part, decode, encode};
 use crate::yaml::Node;
 
 /// Writes a map of lists of strings as a query, with its names sorted.
