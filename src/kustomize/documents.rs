@@ -7,6 +7,7 @@ use super::directory::File;
 use super::problem::Outcome;
 use super::report::Report;
 use super::scalars::{self, is_blank, text_or_empty};
+use crate::activity;
 use crate::diagnostic::{Code, Diagnostic, FileName, Origin, Severity};
 use crate::yaml::{self, Duplicates, Node, ParseOptions};
 
@@ -14,6 +15,7 @@ use crate::yaml::{self, Duplicates, Node, ParseOptions};
 pub(super) struct Snippet<'a> {
     pub text: std::borrow::Cow<'a, str>,
     position: Position,
+    is_utf16: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -27,11 +29,13 @@ enum Position {
 
 impl<'a> Snippet<'a> {
     pub fn of_file(file: &'a File) -> Outcome<Self> {
-        Ok(Self { text: yaml::decode_text(file.name, &file.bytes)?, position: Position::File(file.name) })
+        let text = yaml::decode_text(file.name, &file.bytes)?;
+        Ok(Self { text, position: Position::File(file.name), is_utf16: yaml::is_utf16(&file.bytes) })
     }
 
     pub fn inline(text: &'a Text) -> Self {
-        Self { text: (**text).into(), position: text.block.map_or(Position::String(text.origin), Position::Block) }
+        let position = text.block.map_or(Position::String(text.origin), Position::Block);
+        Self { text: (**text).into(), position, is_utf16: false }
     }
 
     /// Without white space at its ends.
@@ -63,13 +67,12 @@ impl<'a> Snippet<'a> {
     fn parse(&self, repeated: Duplicates, report: &mut Report) -> Outcome<Vec<Node>> {
         let name = self.origin().file.unwrap_or_else(|| "(inline)".into());
         let read = |duplicates| {
-            yaml::parse(name, &self.text, ParseOptions { duplicates, ..ParseOptions::default() }).map_err(
-                |mut problem| {
-                    problem.0.origin = self.placed(problem.0.origin);
-                    problem.0.notes.iter_mut().for_each(|note| note.origin = self.placed(note.origin));
-                    problem
-                },
-            )
+            let options = ParseOptions { duplicates, ..ParseOptions::default() };
+            activity::in_file(name, || yaml::parse(name, &self.text, options)).map_err(|mut problem| {
+                problem.0.origin = self.placed(problem.0.origin);
+                problem.0.notes.iter_mut().for_each(|note| note.origin = self.placed(note.origin));
+                problem
+            })
         };
         let stream = read(Duplicates::Reject).or_else(|problem| match problem.0.code {
             Code::DuplicateKey => {
@@ -112,12 +115,27 @@ impl<'a> Snippet<'a> {
         }
         let mut roots = self.parse(Duplicates::Keep, report)?;
         roots.iter_mut().for_each(scalars::reinterpret);
+        if self.is_utf16 {
+            refuse_further(&roots)?;
+        }
         Ok(roots)
     }
 
     pub fn resources(&self, report: &mut Report) -> Outcome<Vec<Node>> {
         resources_in(self.documents(report)?)
     }
+}
+
+/// Kustomize looks for `---` before it decodes a file, so in UTF-16 it finds none and reads one document.
+fn refuse_further(documents: &[Node]) -> Outcome<()> {
+    let mut dropped = documents.iter().skip(1).filter(|document| !is_blank(document));
+    let Some(first) = dropped.next() else { return Ok(()) };
+    let more = match dropped.count() {
+        0 => String::new(),
+        count => format!(" and {count} more"),
+    };
+    let message = format!("kustomize reads only the first document of a UTF-16 file, and would drop this one{more}");
+    Err(Diagnostic::error(Code::InvalidEncoding, first.origin, message).with_hint("save the file as UTF-8"))
 }
 
 /// The objects among documents. The items of a `List` follow all that are in none.

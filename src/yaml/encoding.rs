@@ -16,6 +16,11 @@ pub(crate) fn decode_text(file: FileName, bytes: &[u8]) -> Result<Cow<'_, str>, 
         .with_hint("save the file as UTF-8"))
 }
 
+/// Whether [`decode_text`] takes the bytes for UTF-16, which some tools read only in part.
+pub(crate) fn is_utf16(bytes: &[u8]) -> bool {
+    encoding_rs::Encoding::for_bom(bytes).is_some_and(|(encoding, _)| encoding != encoding_rs::UTF_8)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -18,6 +18,11 @@ pub fn base64(text: &str) -> String {
     base64::engine::general_purpose::STANDARD.encode(text)
 }
 
+/// With a byte order mark, as Windows PowerShell writes it.
+pub fn utf16(text: &str) -> Vec<u8> {
+    "\u{FEFF}".encode_utf16().chain(text.encode_utf16()).flat_map(u16::to_le_bytes).collect()
+}
+
 #[track_caller]
 pub fn assert_no_leak(text: &str) {
     assert!(
