@@ -61,6 +61,7 @@ use self::layer::Layer;
 pub(crate) use self::local_only::LocalOnly;
 use self::object::Object;
 use self::report::Report;
+use crate::activity;
 use crate::diagnostic::{Checked, Origin};
 use crate::source::Source;
 use crate::yaml::{Node, Style};
@@ -122,7 +123,23 @@ impl Engine<'_> {
         Directory::top(self.source, self.host, &self.options, path)
     }
 
+    /// If the memory or time runs out, the message names the kustomization, unless the caller has named a place.
     fn run(
+        &self,
+        directory: Directory,
+        root: &Node,
+        gathered: Gathered,
+        is_partial: bool,
+        report: Report,
+    ) -> Checked<Output> {
+        let run = || self.run_layers(directory, root, gathered, is_partial, report);
+        match root.origin.file.filter(|_| activity::of_this_thread().is_none()) {
+            Some(file) => activity::in_file(file, run),
+            None => run(),
+        }
+    }
+
+    fn run_layers(
         &self,
         directory: Directory,
         root: &Node,

@@ -155,9 +155,8 @@ fn expand_at(
             text.contains('$') || (old.style() == Style::Untyped && !is_date(text)) || old.style() == Style::Folded
         };
         if let Some(text) = old.as_str().filter(is_due) {
-            let mut new = expand(text, old.origin, values);
+            let mut new = expand(text, old.origin, values, report)?;
             new.exposure = new.exposure.max(old.exposure);
-            report.count_copy(&new, 0, old.origin)?;
             object.overwrite(&place, new);
         }
     }
@@ -165,7 +164,7 @@ fn expand_at(
 }
 
 /// Text that is only one var takes that var's type. `$$` is `$`, and an unknown var stays as it is.
-fn expand(whole: &str, origin: Origin, values: &mut Values) -> Node {
+fn expand(whole: &str, origin: Origin, values: &mut Values, report: &mut Report) -> Outcome<Node> {
     let (mut out, mut rest, mut exposure) = (String::new(), whole, Exposure::Open);
     while let Some((before, after)) = rest.split_once('$') {
         out += before;
@@ -177,8 +176,9 @@ fn expand(whole: &str, origin: Origin, values: &mut Values) -> Node {
         match values.get_mut(name).filter(|(value, _)| !is_collection(value)) {
             Some((value, is_used)) => {
                 *is_used = true;
+                report.count_copy(value, 0, origin)?;
                 if whole.len() == name.len() + "$()".len() {
-                    return value.clone();
+                    return Ok(value.clone());
                 }
                 exposure = exposure.max(value.exposure);
                 out += &text(value);
@@ -189,5 +189,5 @@ fn expand(whole: &str, origin: Origin, values: &mut Values) -> Node {
     }
     let mut expanded = Node::new(out + rest, origin);
     expanded.exposure = exposure;
-    expanded
+    Ok(expanded)
 }

@@ -277,7 +277,7 @@ impl Target {
     fn write(&self, object: &mut Object, path: &FieldPath, value: &Node, report: &mut Report) -> Outcome<()> {
         let origin = path.written.origin;
         let blank = self.blank(value, origin);
-        if let Some((place, new)) = write_embedded(&object.manifest, path, value, blank.as_ref())? {
+        if let Some((place, new)) = write_embedded(&object.manifest, path, value, blank.as_ref(), report)? {
             report.count_copy(&new, 0, origin)?;
             object.overwrite(&place, new);
             return Ok(());
@@ -356,6 +356,7 @@ fn write_embedded(
     path: &FieldPath,
     value: &Node,
     blank: Option<&Node>,
+    report: &mut Report,
 ) -> Outcome<Option<(Place, Node)>> {
     let mut prefixes = (1..path.parts.len()).map_while(|length| Some((path.get(manifest, length).ok()??, length)));
     let Some((place, length)) = prefixes.find(|(place, _)| !is_collection(at(manifest, place))) else {
@@ -370,6 +371,8 @@ fn write_embedded(
     };
     let places = path.rest(length).find(&mut embedded.root, blank).map_err(relocated)?.places;
     for inner in &places {
+        // Counted here too, since the text of all copies may not fit in memory.
+        report.count_copy(value, inner.len(), path.written.origin)?;
         let slot = at_mut(&mut embedded.root, inner);
         *slot = replaced(slot, value, slot.origin);
     }
