@@ -267,6 +267,10 @@ impl Fetcher {
         if error.kind() == io::ErrorKind::FileTooLarge {
             return too_large(&"unpacked, it", &self.limits);
         }
+        if error.kind() == io::ErrorKind::QuotaExceeded {
+            let hint = "no flag raises this limit; keep the files that are needed in the project, and map them under `sources`";
+            return problem(Code::Limit, format!("unpacked, {error}"), hint);
+        }
         let hint = "try again; if it stays so, the server sends something else, such as a login page or a damaged file";
         problem(Code::InvalidDownload, format!("the download is no usable archive: {error}"), hint)
     }

@@ -3,6 +3,7 @@
 //! It may have tens of megabytes, of which a render needs a few charts. So one pass over the lines finds where each
 //! chart's entries are, and only those are parsed. An index in any other layout is parsed whole.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
@@ -10,7 +11,8 @@ use std::sync::{Arc, OnceLock};
 use serde::Deserialize;
 
 use super::{Fetched, problem};
-use crate::diagnostic::{Code, Diagnostic, suggest};
+use crate::activity;
+use crate::diagnostic::{Code, Diagnostic, FileName, suggest};
 use crate::memo::Memo;
 use crate::yaml::{self, Duplicates, Node, ParseOptions};
 
@@ -27,6 +29,8 @@ pub(crate) struct Entry {
 type Charts = BTreeMap<String, Arc<[Entry]>>;
 
 pub(crate) struct Index {
+    /// Its address, which is named if reading it takes all memory or time.
+    place: FileName,
     text: String,
     /// By chart, if the layout is that of `helm repo index`.
     sections: Option<BTreeMap<String, Range<usize>>>,
@@ -35,10 +39,14 @@ pub(crate) struct Index {
 }
 
 impl Index {
-    pub fn new(content: Vec<u8>) -> Self {
-        // One description in another encoding must not cost the whole repository.
-        let text = String::from_utf8(content).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into());
-        Self { sections: sections(&text), text, parsed_sections: Memo::default(), whole: OnceLock::new() }
+    pub fn new(place: &str, content: Vec<u8>) -> Self {
+        let place = FileName::new(place);
+        let text = match yaml::decode_text(place, &content) {
+            Ok(Cow::Owned(converted)) => converted,
+            // One description in another encoding must not cost the whole repository.
+            _ => String::from_utf8(content).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into()),
+        };
+        Self { place, sections: sections(&text), text, parsed_sections: Memo::default(), whole: OnceLock::new() }
     }
 
     /// The versions of a chart that can be downloaded.
@@ -47,7 +55,7 @@ impl Index {
             let section = sections.get(chart).ok_or_else(|| unknown(chart, sections.keys()))?;
             let parse = || charts_in(&parse_yaml(&self.text[section.clone()]).ok()?)?.remove(chart);
             // It fails if it uses an anchor of another section.
-            if let Some(entries) = self.parsed_sections.get(chart.to_owned(), parse) {
+            if let Some(entries) = self.parsed_sections.get(chart.to_owned(), || activity::in_file(self.place, parse)) {
                 return Ok(entries);
             }
         }
@@ -62,7 +70,7 @@ impl Index {
                 parse_yaml(&self.text)?.get("entries").and_then(charts_in).ok_or_else(|| invalid("it has no `entries`"))
             }
         };
-        self.whole.get_or_init(parse).as_ref().map_err(Clone::clone)
+        self.whole.get_or_init(|| activity::in_file(self.place, parse)).as_ref().map_err(Clone::clone)
     }
 }
 
@@ -108,9 +116,14 @@ fn sections(text: &str) -> Option<BTreeMap<String, Range<usize>>> {
 
 fn parse_yaml(text: &str) -> Fetched<Node> {
     let options = ParseOptions { duplicates: Duplicates::LastWins, ..ParseOptions::default() };
-    // The reader's own message could quote a page that was meant for the user alone.
-    let stream = yaml::parse("index.yaml".into(), text, options)
-        .map_err(|fault| invalid(&format!("line {} is not YAML ({})", fault.origin().line, fault.code())))?;
+    // The reader's own message for a syntax error could quote a page that was meant for the user alone.
+    let stream = yaml::parse("index.yaml".into(), text, options).map_err(|fault| match fault.origin().line {
+        line if fault.is(Code::YamlLimit) => {
+            let message = format!("in line {line} of its index.yaml, {}", fault.message());
+            problem(Code::YamlLimit, message, fault.hint().unwrap_or_default())
+        }
+        line => invalid(&format!("line {line} is not YAML ({})", fault.code())),
+    })?;
     stream.documents.into_iter().next().map(|document| document.root).ok_or_else(|| invalid("it is empty"))
 }
 
@@ -170,13 +183,18 @@ generated: today
 ";
 
     fn versions(text: &str, chart: &str) -> Vec<String> {
-        Index::new(text.into()).entries(chart).unwrap().iter().map(|entry| entry.version.clone()).collect()
+        Index::new("index.yaml", text.into())
+            .entries(chart)
+            .unwrap()
+            .iter()
+            .map(|entry| entry.version.clone())
+            .collect()
     }
 
     #[test]
     fn a_section_reads_as_it_does_in_the_whole_file() {
         for text in [PLAIN.to_owned(), format!("\u{FEFF}{}", PLAIN.replace('\n', "\r\n"))] {
-            let index = Index::new(text.clone().into());
+            let index = Index::new("index.yaml", text.clone().into());
             let found = ["none", "queue", "web"].map(|chart| (chart.to_owned(), index.entries(chart).unwrap()));
             assert!(index.whole.get().is_none(), "the whole file was parsed");
             assert_eq!(&Charts::from(found), index.whole().unwrap());
@@ -198,10 +216,21 @@ generated: today
     }
 
     #[test]
+    fn utf16_is_read() {
+        let units = || "\u{FEFF}".encode_utf16().chain(PLAIN.encode_utf16());
+        for content in [units().flat_map(u16::to_le_bytes).collect(), units().flat_map(u16::to_be_bytes).collect()] {
+            assert_eq!(Index::new("index.yaml", content).entries("web").unwrap()[0].version, "2.0.0");
+        }
+    }
+
+    #[test]
     fn a_wrong_name_or_a_web_page_is_explained() {
-        assert_eq!(Index::new(PLAIN.into()).entries("qeue").unwrap_err().hint(), Some("did you mean `queue`?"));
+        assert_eq!(
+            Index::new("index.yaml", PLAIN.into()).entries("qeue").unwrap_err().hint(),
+            Some("did you mean `queue`?")
+        );
         for page in ["<!doctype html>\n<p>Sign in: here: now", "", "Not found"] {
-            assert!(Index::new(page.into()).entries("queue").unwrap_err().is(Code::InvalidDownload));
+            assert!(Index::new("index.yaml", page.into()).entries("queue").unwrap_err().is(Code::InvalidDownload));
         }
     }
 }

@@ -20,16 +20,17 @@ impl Indexes {
     pub fn get(&self, client: &Client, repository: &Url, limits: &Limits) -> Fetched<Arc<Index>> {
         self.0.get(repository.clone(), || {
             let url = repository.file("index.yaml").unwrap_or_else(|| repository.clone());
+            let place = url.to_string();
             let hint = "give the address that `helm repo add` takes; that of a registry starts with oci://";
             let Reply { url, response } = get(client, repository, url, &[("accept-encoding", "gzip")], hint)?;
             if response.header("content-encoding") != Some("gzip") {
-                return Ok(Arc::new(Index::new(response.body)));
+                return Ok(Arc::new(Index::new(&place, response.body)));
             }
             let content = gunzip(&response.body, limits.download_bytes()).map_err(|error| match error.kind() {
                 std::io::ErrorKind::FileTooLarge => too_large(&url, limits),
                 _ => problem(Code::InvalidDownload, format!("{url} is damaged: {error}"), "try again"),
             })?;
-            Ok(Arc::new(Index::new(content)))
+            Ok(Arc::new(Index::new(&place, content)))
         })
     }
 }

@@ -5,7 +5,7 @@ use crate::source::{Archive, EntryKind, Source, gunzip, path};
 
 /// No index makes the reader panic. Where both the whole file and one chart's section can be read, they agree.
 pub fn chart_index(input: &[u8]) {
-    let index = Index::new(input.to_vec());
+    let index = Index::new("index.yaml", input.to_vec());
     let _ = index.entries("queue");
     // These let a line go on that looks like the start of a section, or name one chart in two ways.
     let is_plain = !input.iter().any(|byte| b"\"'[{\r".contains(byte) || !byte.is_ascii())

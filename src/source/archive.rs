@@ -46,11 +46,13 @@ fn inside(name: &str) -> io::Result<String> {
 }
 
 impl Archive {
+    /// Fails with `QuotaExceeded` past the limit on entries.
     pub fn new(tar: Vec<u8>) -> io::Result<Self> {
         let (mut items, mut directories) = (BTreeMap::new(), Vec::new());
         for (count, entry) in tar::Archive::new(Cursor::new(&tar)).entries_with_seek()?.enumerate() {
             if count == MOST_ENTRIES {
-                return Err(io::Error::other(format!("it is over the limit of {MOST_ENTRIES} entries")));
+                let message = format!("it is over the limit of {MOST_ENTRIES} entries");
+                return Err(io::Error::new(io::ErrorKind::QuotaExceeded, message));
             }
             let entry = entry?;
             let written = String::from_utf8_lossy(&entry.path_bytes()).into_owned();

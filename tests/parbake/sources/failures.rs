@@ -66,6 +66,27 @@ fn a_bad_download_is_refused_and_not_cached() {
 }
 
 #[test]
+fn an_index_past_a_limit_is_named_with_that_limit() {
+    let repo = Repo::new();
+    use_queue(&repo, &site(&repo).url, "1.0.0");
+    for (extra, flags, expected) in [
+        (
+            "[&a [1, 2, 3], *a, *a, *a]".to_owned(),
+            "--max-expansion 10",
+            ["index.yaml, aliases expand", "--max-expansion"],
+        ),
+        (format!("{}{}", "[".repeat(30), "]".repeat(30)), "--max-nesting 20", ["limit of 20 levels", "--max-nesting"]),
+        (format!("[{}]", "{a: []},".repeat(300_000)), "--max-memory 24", ["memory limit of 24 MiB", "/index.yaml\n"]),
+    ] {
+        repo.write(
+            "../site/index.yaml",
+            format!("entries:\n  queue:\n  - {{version: 1.0.0, urls: [q], x: {extra}}}\n"),
+        );
+        fails(&repo, &format!("render {flags}"), &expected);
+    }
+}
+
+#[test]
 fn a_download_that_is_cut_off_is_tried_again() {
     let Some(repo) = new_repo() else { return };
     publish(&repo, "queue", "1.0.0", "first");
