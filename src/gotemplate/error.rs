@@ -28,6 +28,10 @@ pub(crate) enum ErrorKind {
     /// The template failed on purpose, in its author's words.
     Raised,
     Limit(Bound),
+    /// Text that a function parses is past a limit of its reader.
+    ReaderLimit {
+        hint: &'static str,
+    },
 }
 
 /// A place in a template. Lines and columns count from 1.
@@ -48,7 +52,7 @@ impl Error {
     }
 
     pub fn is_limit(&self) -> bool {
-        matches!(self.0.kind, ErrorKind::Limit(_))
+        matches!(self.0.kind, ErrorKind::Limit(_) | ErrorKind::ReaderLimit { .. })
     }
 
     #[cold]

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use super::Dialect;
 use super::formats::{Library, yaml_writer};
 use super::formats::{toml, yaml_reader};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::gotemplate::Param::{Any, Str};
 use crate::gotemplate::fmt::NO_VALUE;
 use crate::gotemplate::value::{self, Type, Value, types};
@@ -96,7 +96,16 @@ fn charge(run: &Run, text: &[u8]) -> Result<()> {
 fn from_yaml(run: &Run, text: &[u8], wanted: &'static Type) -> Result<Value> {
     charge(run, text)?;
     let describe = |problem: Diagnostic| {
-        format!("error converting YAML to JSON: yaml: line {}: {}", problem.0.origin.line, problem.0.message)
+        let (line, cause) = (problem.0.origin.line, &problem.0.message);
+        if problem.is(Code::YamlLimit) {
+            let hint =
+                "flatten that text, or use fewer aliases; if it is meant, raise `--max-nesting` or `--max-expansion`";
+            return Error::new(
+                ErrorKind::ReaderLimit { hint },
+                format!("in line {line} of the YAML that is read here, {cause}"),
+            );
+        }
+        format!("error converting YAML to JSON: yaml: line {line}: {cause}").into()
     };
     let value = yaml_reader::first_document("fromYaml", text)
         .and_then(|node| yaml_reader::to_value(&node))

@@ -10,13 +10,14 @@
 //! | `context`, `capabilities`, `files` | what a template sees |
 //! | `functions`, `formats` | what Helm adds to Sprig |
 //! | `documents` | splits and orders the output |
-//! | `problem` | a template's error as a diagnostic |
+//! | `problem`, `encodings` | a template's error as a diagnostic, and the files in UTF-16 that may have caused it |
 
 pub(crate) mod assignment;
 mod capabilities;
 mod chart;
 mod context;
 mod documents;
+mod encodings;
 mod files;
 mod formats;
 mod functions;
@@ -100,8 +101,9 @@ pub(crate) fn render(chart: &Chart, request: &Request, host: &mut dyn Host) -> C
             return Err(refusals.into_iter().flat_map(|refusal| refusal.faults).map(|fault| fault.problem).collect());
         }
     }
-    let (texts, effects) = execute(&instance, values, request, host)?;
-    let documents = documents::split_and_sort(texts, chart.dialect, &mut warnings)?;
+    let explain = |problems| encodings::note_encodings(&instance, problems);
+    let (texts, effects) = execute(&instance, values, request, host).map_err(explain)?;
+    let documents = documents::split_and_sort(texts, chart.dialect, &mut warnings).map_err(explain)?;
     Ok(Output { crds: instance.crds(instance.name), documents, effects, warnings, unchecked })
 }
 

@@ -34,6 +34,7 @@ pub(super) fn diagnose(error: &Error, place: &str) -> Diagnostic {
         ErrorKind::Limit(Bound::Memory) => {
             (Code::TemplateLimit, "look for a value that grows without bound; if it is meant, raise `--max-memory`")
         }
+        ErrorKind::ReaderLimit { hint } => (Code::TemplateLimit, hint),
     };
     let message = match (kind, chain.first()) {
         (ErrorKind::Execution | ErrorKind::NilField, Some(first)) => format!("at `{}`: {message}", first.expression),

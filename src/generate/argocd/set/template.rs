@@ -153,7 +153,7 @@ impl<'a> Templates<'a> {
         };
         let code = match error.0.kind {
             ErrorKind::Syntax => Code::TemplateSyntax,
-            ErrorKind::Limit(_) => Code::TemplateLimit,
+            _ if error.is_limit() => Code::TemplateLimit,
             _ => Code::TemplateFailed,
         };
         let names = params.values.as_map().into_iter().flat_map(|map| map.keys()).map(|name| format!(".{name}"));

@@ -13,6 +13,7 @@ use crate::gotemplate::value::{Frozen, Map, Str};
 use crate::gotemplate::{Error, Template};
 use crate::helm::package::{Files, Package, invalid};
 use crate::source::path;
+use crate::yaml;
 
 pub(crate) struct Chart {
     pub(super) dialect: Dialect,
@@ -42,6 +43,10 @@ impl TemplateFile {
                 Template::parse(Some(self.place.as_str()), self.text.clone(), functions::functions(dialect))
             })
             .as_ref()
+    }
+
+    pub fn is_utf16(&self) -> bool {
+        yaml::is_utf16(&self.text)
     }
 
     /// Whether it only defines templates for others.

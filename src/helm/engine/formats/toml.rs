@@ -7,7 +7,7 @@ use toml::value::{Datetime, Offset};
 use crate::gotemplate::fmt::general_float;
 use crate::gotemplate::sprig::Time;
 use crate::gotemplate::value::{Entry, Kind, Map, Str, Type, Value, types};
-use crate::gotemplate::{Budget, Result};
+use crate::gotemplate::{Budget, Error, ErrorKind, Result};
 use crate::helm::engine::Dialect;
 
 static TABLES: Type = Type::new("[]map[string]interface {}", Kind::Slice);
@@ -21,8 +21,17 @@ const LOCAL: [(&str, &str); 3] = [
 
 pub(in crate::helm::engine) fn read(text: &Str) -> Result<Value> {
     let text = text.lossy();
-    let table: toml::Table = text.parse().map_err(|error: toml::de::Error| format!("toml: {}", error.message()))?;
+    let table: toml::Table = text.parse().map_err(|error| describe(&error))?;
     Ok(convert(&table.into(), text.contains("[[")))
+}
+
+/// The parser has a fixed limit on nesting, and only the wording tells that from a fault in the text.
+fn describe(error: &toml::de::Error) -> Error {
+    if error.message().contains("recursion") {
+        let message = "the TOML that is read here is nested deeper than the limit of 80 levels";
+        return Error::new(ErrorKind::ReaderLimit { hint: "flatten that text" }, message);
+    }
+    format!("toml: {}", error.message()).into()
 }
 
 fn convert(value: &toml::Value, has_table_lists: bool) -> Value {

@@ -11,6 +11,7 @@ use crate::diagnostic::{Code, Diagnostic, Origin};
 use crate::go::percent::{self, Part};
 use crate::go::regexp;
 use crate::gotemplate::value::{Map, Str, Value};
+use crate::yaml;
 
 const ROOT: &str = "file:///";
 
@@ -123,6 +124,11 @@ impl Schema {
             )
             .with_hint("correct it; a `$ref` may name another file of the chart")
         };
+        if yaml::is_utf16(&self.text) {
+            return Err(
+                invalid(1, "it is UTF-16, which helm does not read".to_owned()).with_hint("save the file as UTF-8")
+            );
+        }
         let schema = parse(&self.text).map_err(|error| invalid(error.line(), error.to_string()))?;
         let published_at =
             schema["$id"].as_str().and_then(|id| Some(&id[..=id.rfind('/')?])).unwrap_or(ROOT).to_owned();
