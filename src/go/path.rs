@@ -43,6 +43,24 @@ enum Piece {
     Class { is_negated: bool, ranges: Vec<(char, char)> },
 }
 
+impl Piece {
+    /// Whether it stands for this one character.
+    fn accepts(&self, next: char) -> bool {
+        match self {
+            Self::Star => false,
+            Self::Any => next != '/',
+            Self::Literal(literal) => next == *literal,
+            Self::Class { is_negated, ranges } => {
+                ranges.iter().any(|(low, high)| (*low..=*high).contains(&next)) != *is_negated
+            }
+        }
+    }
+
+    fn comparisons(&self) -> usize {
+        if let Self::Class { ranges, .. } = self { ranges.len() } else { 1 }
+    }
+}
+
 impl Pattern {
     /// None if it is malformed.
     pub fn new(pattern: &str) -> Option<Self> {
@@ -71,6 +89,29 @@ impl Pattern {
         Some(Self(pieces))
     }
 
+    /// The length of the shortest or longest start of `text` that matches and is not empty. Here `*` passes slashes.
+    ///
+    /// Each comparison takes one from `room`. Once that is 0, the result means nothing.
+    pub fn matching_start(&self, text: &str, is_longest: bool, room: &mut usize) -> Option<usize> {
+        let mut end_of = |run: &[Piece], start: usize| {
+            let mut rest = text.get(start..)?.chars();
+            let fits = run.iter().all(|piece| {
+                *room = room.saturating_sub(piece.comparisons());
+                *room > 0 && rest.next().is_some_and(|next| piece.accepts(next))
+            });
+            fits.then(|| text.len() - rest.as_str().len())
+        };
+        let mut runs = self.0.split(|piece| matches!(piece, Piece::Star));
+        let mut at = end_of(runs.next()?, 0)?;
+        let Some(last) = runs.next_back() else { return Some(at).filter(|end| *end > 0) };
+        // The earliest place for each run between stars leaves the most to those after it, so none is tried again.
+        for run in runs {
+            at = (at..=text.len()).find_map(|start| end_of(run, start))?;
+        }
+        let mut ends = (at..=text.len()).filter_map(|start| end_of(last, start)).filter(|end| *end > 0);
+        if is_longest { ends.next_back() } else { ends.next() }
+    }
+
     pub fn matches(&self, name: &str) -> bool {
         // `retry` is where to go on if the latest star takes one more character.
         let (mut at, mut rest, mut retry) = (0, name.chars(), None);
@@ -82,11 +123,7 @@ impl Pattern {
                     (rest, retry) = (before.clone(), Some((at + 1, before)));
                     true
                 }
-                (Some(Piece::Any), Some(next)) => next != '/',
-                (Some(Piece::Literal(literal)), Some(next)) => next == *literal,
-                (Some(Piece::Class { is_negated, ranges }), Some(next)) => {
-                    ranges.iter().any(|(low, high)| (*low..=*high).contains(&next)) != *is_negated
-                }
+                (Some(piece), Some(next)) => piece.accepts(next),
                 _ => false,
             };
             at += 1;
@@ -111,5 +148,27 @@ mod tests {
         assert!(matches("*.b?k", "a.b.bak") && matches("ci/*-[^a-c]", "ci/x-y-d") && matches(r"\*", "*"));
         assert!(!matches("*.bak", "ci/a.bak") && !matches("a?b", "a/b") && !matches("a*", "b"));
         assert!(["[", "[]", "[a-]", "a\\"].iter().all(|pattern| Pattern::new(pattern).is_none()));
+    }
+
+    #[test]
+    fn a_matching_start_is_the_one_that_trying_each_finds() {
+        let words = |letters: &[&str]| {
+            let longer = |words: &Vec<String>| {
+                Some(
+                    words.iter().flat_map(|word| letters.iter().map(move |letter| format!("{word}{letter}"))).collect(),
+                )
+            };
+            std::iter::successors(Some(vec![String::new()]), longer).take(5).flatten().collect::<Vec<_>>()
+        };
+        let texts = words(&["a", "é"]);
+        for written in words(&["a", "é", "*", "?", "[^a]"]) {
+            let pattern = Pattern::new(&written).unwrap();
+            for text in &texts {
+                let ends =
+                    || (1..=text.len()).filter(|end| text.get(..*end).is_some_and(|start| pattern.matches(start)));
+                let found = [false, true].map(|is_longest| pattern.matching_start(text, is_longest, &mut 1000));
+                assert_eq!(found, [ends().next(), ends().next_back()], "{written} on {text}");
+            }
+        }
     }
 }

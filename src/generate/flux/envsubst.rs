@@ -2,7 +2,15 @@
 
 use crate::go::path::Pattern;
 
-const MOST_NESTED: usize = 50;
+pub(super) const MOST_NESTED: usize = 50;
+
+#[derive(Debug, PartialEq, Eq)]
+pub(super) enum Fault {
+    /// What is wrong. It never quotes the text.
+    Syntax(&'static str),
+    TooDeep,
+    TooLarge,
+}
 
 pub(super) enum Variable {
     Set(String),
@@ -14,9 +22,10 @@ pub(super) enum Variable {
 /// It gets a name, and whether the expression has a default for it.
 pub(super) type Variables<'a> = dyn FnMut(&str, bool) -> Variable + 'a;
 
-/// The error says what is wrong, and never quotes the text.
-pub(super) fn substitute(text: &str, variables: &mut Variables) -> Result<String, &'static str> {
-    let (mut reader, mut result) = (Reader { rest: text, variables, depth: 0 }, String::with_capacity(text.len()));
+/// `room` is how many bytes the expressions may read from variables, insert as replacements and compare with patterns.
+pub(super) fn substitute(text: &str, variables: &mut Variables, room: usize) -> Result<String, Fault> {
+    let (mut reader, mut result) =
+        (Reader { rest: text, variables, depth: 0, room }, String::with_capacity(text.len()));
     while let Some(dollar) = reader.rest.find('$') {
         result.push_str(&reader.rest[..dollar]);
         let start = &reader.rest[dollar..];
@@ -39,6 +48,7 @@ struct Reader<'a, 'v> {
     rest: &'a str,
     variables: &'a mut Variables<'v>,
     depth: usize,
+    room: usize,
 }
 
 impl<'a> Reader<'a, '_> {
@@ -50,20 +60,20 @@ impl<'a> Reader<'a, '_> {
         starts.iter().copied().find(|start| self.eat(start))
     }
 
-    fn name(&mut self) -> Result<&'a str, &'static str> {
+    fn name(&mut self) -> Result<&'a str, Fault> {
         let name;
         (name, self.rest) =
             self.rest.split_at(self.rest.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(self.rest.len()));
-        if name.is_empty() { Err("`${` is not followed by a variable's name") } else { Ok(name) }
+        if name.is_empty() { Err(Fault::Syntax("`${` is not followed by a variable's name")) } else { Ok(name) }
     }
 
     /// What follows `${`, through its `}`.
-    fn expression(&mut self) -> Result<Value, &'static str> {
+    fn expression(&mut self) -> Result<Value, Fault> {
         const DEFAULTS: [&str; 5] = [":=", ":-", ":?", ":+", "="];
         const OTHERS: [&str; 15] = [":", "^^", ",,", "^,", ",^", "^", ",", "##", "#", "%%", "%", "//", "/#", "/%", "/"];
         self.depth += 1;
         if self.depth > MOST_NESTED {
-            return Err("variables are nested too deeply");
+            return Err(Fault::TooDeep);
         }
         let (is_length, name) = (self.eat("#"), self.name()?);
         let operator = if is_length {
@@ -87,24 +97,31 @@ impl<'a> Reader<'a, '_> {
             "/" | "//" | "/#" | "/%" => {
                 arguments.push(self.argument("/", true)?);
                 if !self.skip_all('/') {
-                    return Err("a replacement lacks its second `/`");
+                    return Err(Fault::Syntax("a replacement lacks its second `/`"));
                 }
                 arguments.extend((!self.rest.starts_with('}')).then(|| self.argument("}", true)).transpose()?);
             }
             _ => {}
         }
         if !self.eat("}") {
-            return Err("a variable lacks its `}`, or has an operator that Flux does not know");
+            return Err(Fault::Syntax("a variable lacks its `}`, or has an operator that Flux does not know"));
         }
         self.depth -= 1;
         let value = match (self.variables)(name, has_default) {
-            Variable::Set(value) if has_default && !value.is_empty() => return Ok(Some(value)),
             Variable::Set(value) => value,
             Variable::Unset => String::new(),
             Variable::Open => return Ok(None),
         };
+        spend(&mut self.room, value.len())?;
+        if has_default && !value.is_empty() {
+            return Ok(Some(value));
+        }
         let Some(arguments) = arguments.into_iter().collect::<Option<Vec<_>>>() else { return Ok(None) };
-        if has_default { Ok(Some(arguments.concat())) } else { apply(operator, value, &arguments).map(Some) }
+        if has_default {
+            Ok(Some(arguments.concat()))
+        } else {
+            apply(operator, value, &arguments, &mut self.room).map(Some)
+        }
     }
 
     fn skip_all(&mut self, separator: char) -> bool {
@@ -114,7 +131,7 @@ impl<'a> Reader<'a, '_> {
     }
 
     /// One nested variable, or the text up to the next one or to one of `stops`.
-    fn argument(&mut self, stops: &str, has_escapes: bool) -> Result<Value, &'static str> {
+    fn argument(&mut self, stops: &str, has_escapes: bool) -> Result<Value, Fault> {
         if self.eat("${") {
             return self.expression();
         }
@@ -129,11 +146,20 @@ impl<'a> Reader<'a, '_> {
                 }
             }
         }
-        if text.is_empty() { Err("a variable's operator lacks its argument, or its `}`") } else { Ok(Some(text)) }
+        if text.is_empty() {
+            Err(Fault::Syntax("a variable's operator lacks its argument, or its `}`"))
+        } else {
+            Ok(Some(text))
+        }
     }
 }
 
-fn apply(operator: &str, value: String, arguments: &[String]) -> Result<String, &'static str> {
+fn spend(room: &mut usize, bytes: usize) -> Result<(), Fault> {
+    *room = room.saturating_sub(bytes);
+    if *room == 0 { Err(Fault::TooLarge) } else { Ok(()) }
+}
+
+fn apply(operator: &str, value: String, arguments: &[String], room: &mut usize) -> Result<String, Fault> {
     let (first, rest) = value.split_at(value.chars().next().map_or(0, char::len_utf8));
     let reversed = |text: &str| text.chars().rev().collect::<String>();
     Ok(match (operator, arguments) {
@@ -143,12 +169,16 @@ fn apply(operator: &str, value: String, arguments: &[String]) -> Result<String, 
         ("^", _) => first.to_uppercase() + rest,
         (",", _) => first.to_lowercase() + rest,
         (":", [start, length @ ..]) => substring(&value, start, length.first())?,
-        ("#" | "##", [pattern]) => without_prefix(&value, pattern, operator.len() == 2),
+        ("#" | "##", [pattern]) => without_prefix(&value, pattern, operator.len() == 2, room)?,
         ("%" | "%%", [pattern]) => {
-            reversed(&without_prefix(&reversed(&value), &reversed(pattern), operator.len() == 2))
+            reversed(&without_prefix(&reversed(&value), &reversed(pattern), operator.len() == 2, room)?)
         }
         ("/", [old, new @ ..]) => value.replacen(old, &new.concat(), 1),
-        ("//", [old, new @ ..]) => value.replace(old, &new.concat()),
+        ("//", [old, new @ ..]) => {
+            let new = new.concat();
+            spend(room, value.matches(old).count().saturating_mul(new.len()))?;
+            value.replace(old, &new)
+        }
         ("/#", [old, new]) => value.strip_prefix(old).map_or(value.clone(), |rest| format!("{new}{rest}")),
         ("/%", [old, new]) => value.strip_suffix(old).map_or(value.clone(), |rest| format!("{rest}{new}")),
         _ => value,
@@ -156,7 +186,7 @@ fn apply(operator: &str, value: String, arguments: &[String]) -> Result<String, 
 }
 
 /// It counts bytes. What is no number leaves the value whole.
-fn substring(value: &str, start: &str, length: Option<&String>) -> Result<String, &'static str> {
+fn substring(value: &str, start: &str, length: Option<&String>) -> Result<String, Fault> {
     let (Ok(start), Ok(length)) = (start.parse::<i64>(), length.map(|length| length.parse::<i64>()).transpose()) else {
         return Ok(value.to_owned());
     };
@@ -166,17 +196,16 @@ fn substring(value: &str, start: &str, length: Option<&String>) -> Result<String
     match value.as_bytes().get(start as usize..end.max(0) as usize) {
         Some(part) if end >= 0 => Ok(String::from_utf8_lossy(part).into_owned()),
         _ if end == size => Ok(String::new()),
-        _ => Err("a substring has a negative length"),
+        _ => Err(Fault::Syntax("a substring has a negative length")),
     }
 }
 
-fn without_prefix(value: &str, pattern: &str, is_longest: bool) -> String {
-    // Unlike in a path, `*` matches a slash.
+fn without_prefix(value: &str, pattern: &str, is_longest: bool, room: &mut usize) -> Result<String, Fault> {
+    // Unlike in a path, `?` matches a slash.
     let plain = |text: &str| text.replace('/', "\u{1}");
-    let Some(pattern) = Pattern::new(&plain(pattern)) else { return value.to_owned() };
-    let mut ends =
-        (1..=value.len()).filter(|end| value.get(..*end).is_some_and(|start| pattern.matches(&plain(start))));
-    value[if is_longest { ends.next_back() } else { ends.next() }.unwrap_or(0)..].to_owned()
+    let Some(pattern) = Pattern::new(&plain(pattern)) else { return Ok(value.to_owned()) };
+    let end = pattern.matching_start(&plain(value), is_longest, room);
+    spend(room, 0).map(|()| value[end.unwrap_or(0)..].to_owned())
 }
 
 #[cfg(test)]
@@ -192,7 +221,18 @@ mod tests {
         };
         let text = "${OPEN:=a} ${SET:=${OPEN}} ${NONE:=x${OPEN}} ${SET/e/${OPEN}} $${SET} $SET";
         let expected = "${OPEN:=a} set ${NONE:=x${OPEN}} ${SET/e/${OPEN}} ${SET} $SET";
-        assert_eq!(substitute(text, &mut variables).unwrap(), expected);
-        assert!(substitute(&"${A:=".repeat(100_000), &mut variables).is_err());
+        assert_eq!(substitute(text, &mut variables, 100).unwrap(), expected);
+        assert_eq!(substitute(&"${A:=".repeat(100_000), &mut variables, 100), Err(Fault::TooDeep));
+    }
+
+    #[test]
+    fn a_trim_compares_each_character_a_few_times() {
+        let value = "x".repeat(10_000);
+        let stars = format!("##{}y", "*x".repeat(30));
+        for (trim, left) in [(&*stars, 10_000), ("%y", 10_000), ("%%y*", 10_000), ("#*xx", 9998), ("##*x", 0)] {
+            let result =
+                substitute(&format!("${{X{trim}}}"), &mut |_, _| Variable::Set(value.clone()), 4 * value.len());
+            assert_eq!(result.map(|text| text.len()), Ok(left), "{trim}");
+        }
     }
 }

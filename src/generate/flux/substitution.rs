@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::envsubst::{self, Variable};
+use super::envsubst::{self, Fault, MOST_NESTED, Variable};
 use super::references::{Data, Inputs};
 use crate::diagnostic::{Checked, Code, Diagnostic, Origin, closest};
 use crate::evaluate::VariableUse;
@@ -112,32 +112,33 @@ impl Substitution {
     }
 
     fn in_string(&mut self, string: &Node, position: Position, is_secret: bool) -> Result<Node, Diagnostic> {
-        let invalid = |cause: &str, hint: &str| {
-            Diagnostic::error(Code::InvalidVariable, string.origin, format!("cannot substitute here: {cause}"))
-                .with_hint(hint)
-        };
         let wrapped = match position {
             Position::Key => Node::map([(string.as_str().unwrap_or_default(), 0.into())]),
             Position::Value => Node::map([("k", string.clone())]),
             Position::Item => Node::list([string.clone()]),
         };
-        let (mut exposure, mut room) = (string.exposure, limits::file_bytes() as usize);
+        let mut exposure = string.exposure;
         let mut variables = |name: &str, has_default| match self.variable(name, has_default, string.origin, is_secret) {
             Some(Some(value)) => {
-                let text = value.scalar_text().unwrap_or_default();
-                (exposure, room) = (exposure.max(value.exposure), room.saturating_sub(text.len()));
-                Variable::Set(if room > 0 { text.replace('\n', "") } else { String::new() })
+                exposure = exposure.max(value.exposure);
+                Variable::Set(value.scalar_text().unwrap_or_default().replace('\n', ""))
             }
             Some(None) => Variable::Open,
             None => Variable::Unset,
         };
-        let escape = format!("write `$${{` for a literal `${{`, or annotate the object `{FLUX_SUBSTITUTE}: disabled`");
-        let text = envsubst::substitute(&engine::to_go_yaml(&wrapped)?, &mut variables)
-            .map_err(|cause| invalid(cause, &escape))?;
-        if room == 0 {
-            return Err(invalid("the result is too large", &limits::FILE_SIZE.hint("use shorter values")));
-        }
-        let parsed = yaml::parse_file("", text.as_bytes()).ok().and_then(|mut documents| documents.pop());
+        let text = envsubst::substitute(&engine::to_go_yaml(&wrapped)?, &mut variables, limits::file_bytes() as usize)
+            .map_err(|fault| diagnose(&fault, string.origin))?;
+        let parsed = match yaml::parse_file("", text.as_bytes()) {
+            Err(problem) if problem.is(Code::YamlLimit) => {
+                return Err(refusal(
+                    Code::YamlLimit,
+                    string.origin,
+                    problem.message(),
+                    problem.hint().unwrap_or_default(),
+                ));
+            }
+            parsed => parsed.ok().and_then(|mut documents| documents.pop()),
+        };
         let result = parsed.and_then(|parsed| match position {
             Position::Key => Some(Node::from(parsed.as_map()?.entries().first()?.key.scalar_text()?)),
             Position::Value | Position::Item => parsed.children().next().cloned(),
@@ -145,7 +146,7 @@ impl Substitution {
         let mut result = result.ok_or_else(|| {
             let hint =
                 "Flux drops the quotes around a variable before it substitutes; put them into the variable's value";
-            invalid("the result is not valid YAML", hint)
+            refusal(Code::InvalidVariable, string.origin, "the result is not valid YAML", hint)
         })?;
         if let Value::Float(number) = result.value
             && number as i64 as f64 == number
@@ -182,6 +183,28 @@ impl Substitution {
             _ => {}
         }
         found
+    }
+}
+
+fn refusal(code: Code, origin: Origin, cause: &str, hint: &str) -> Diagnostic {
+    Diagnostic::error(code, origin, format!("cannot substitute here: {cause}")).with_hint(hint)
+}
+
+fn diagnose(fault: &Fault, origin: Origin) -> Diagnostic {
+    let escape = format!("write `$${{` for a literal `${{`, or annotate the object `{FLUX_SUBSTITUTE}: disabled`");
+    match fault {
+        Fault::Syntax(cause) => refusal(Code::InvalidVariable, origin, cause, &escape),
+        Fault::TooDeep => refusal(
+            Code::Limit,
+            origin,
+            &format!("variables are nested deeper than the limit of {MOST_NESTED}"),
+            &escape,
+        ),
+        Fault::TooLarge => {
+            let cause =
+                format!("the variables read, insert or compare more than the limit of {} MiB", limits::FILE_SIZE.get());
+            refusal(Code::Limit, origin, &cause, &limits::FILE_SIZE.hint("use shorter values and patterns"))
+        }
     }
 }
 
