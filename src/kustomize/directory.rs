@@ -10,9 +10,10 @@ use super::problem::{Outcome, invalid, limit};
 use super::report::Report;
 use crate::diagnostic::{Checked, Code, Diagnostic, FileName, Origin, closest};
 use crate::go;
+use crate::resource::names::KUSTOMIZATION_FILES;
 use crate::source::{EntryKind, Source, path, unreadable};
 
-pub(crate) const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+pub(crate) const FILE_NAMES: [&str; 3] = KUSTOMIZATION_FILES;
 /// Bases and components inside each other.
 const MOST_DEPTH: usize = 100;
 

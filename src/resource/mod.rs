@@ -176,7 +176,14 @@ pub(crate) fn identity_of(manifest: &Node) -> Identity {
     }
 }
 
+/// For a kustomization that is not built, because of its file's name or else its place.
 pub(crate) fn kustomize_unsupported(origin: Origin) -> Diagnostic {
+    let name = origin.file_name().and_then(|file| file.rsplit('/').next());
+    if let Some(name) = name.filter(|name| !names::KUSTOMIZATION_FILES.contains(name)) {
+        let message = format!("kustomize does not take a file named `{name}` for a kustomization");
+        return Diagnostic::error(Code::KustomizeUnsupported, origin, message)
+            .with_hint("name it `kustomization.yaml`, in lower case, and keep it at the top of a bundle");
+    }
     Diagnostic::error(Code::KustomizeUnsupported, origin, "this kustomization is not at the top of a bundle").with_hint(
         "list its directory under `bundles`, or under `resources` in a kustomization.yaml at the bundle's top",
     )

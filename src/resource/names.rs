@@ -1,4 +1,4 @@
-//! The API groups, labels and annotations that mean something to parbake.
+//! The API groups, labels, annotations and file names that mean something to parbake.
 
 pub(crate) const OWN_GROUP: &str = "parbake.dev";
 pub(crate) const OWN_API_VERSION: &str = "parbake.dev/v1alpha1";
@@ -9,6 +9,8 @@ pub(crate) const CRD_GROUP: &str = "apiextensions.k8s.io";
 pub(crate) const ADMISSION_GROUP: &str = "admissionregistration.k8s.io";
 pub(crate) const ADMISSION_POLICY: &str = "ValidatingAdmissionPolicy";
 pub(crate) const ADMISSION_POLICY_BINDING: &str = "ValidatingAdmissionPolicyBinding";
+
+pub(crate) const KUSTOMIZATION_FILES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
 /// A label under both of its prefixes: ours, then VCF's.
 pub(crate) type Label = [&'static str; 2];
