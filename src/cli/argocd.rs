@@ -7,12 +7,12 @@ use clap::{Args, Subcommand};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::Exit;
 use super::report::{self, Conclusion};
 use super::terminal::Terminal;
 use super::workspace::RenderFlags;
+use super::{Exit, enclosing};
 use crate::diagnostic::{Checked, Code, Diagnostic, Origin, Severity, listed, suggest};
-use crate::project::{Environment, FILE_NAMES, Project};
+use crate::project::{Environment, Project};
 use crate::render::{Options, Rendering, Selection};
 use crate::resource::{BuiltIn, Identity, identity_of, is_sops_document};
 use crate::source::{Directory, path};
@@ -59,21 +59,16 @@ pub(super) fn run(arguments: Arguments, terminal: &Terminal) -> Exit {
         Command::Generate(flags) => (true, flags),
         Command::Parameters(flags) => (false, flags),
     };
-    let application = flags.project.directory.canonicalize().unwrap_or_else(|_| flags.project.directory.clone());
-    flags.project.directory = project_above(&application).to_owned();
-    let inside = application.strip_prefix(&flags.project.directory).ok().and_then(Path::to_str).unwrap_or_default();
+    let given = flags.project.directory();
+    let application = given.canonicalize().unwrap_or_else(|_| given.to_owned());
+    // Argo CD may leave `.git` out, so the project need not be in a work tree.
+    let project = enclosing::project_of(&application).unwrap_or(&application);
+    flags.project.directory = Some(project.to_owned());
+    let inside = application.strip_prefix(project).ok().and_then(Path::to_str).unwrap_or_default();
     report::conclude(&flags, terminal, |directory| match is_generate {
         true => generate(&flags, directory, inside, terminal),
         false => announce(&Project::load(directory, &flags.overrides())?, inside, terminal),
     })
-}
-
-/// Argo CD may leave `.git` out, so that is only a place to stop early.
-fn project_above(application: &Path) -> &Path {
-    let levels =
-        application.ancestors().position(|directory| directory.join(".git").exists()).map_or(usize::MAX, |top| top + 1);
-    let mut candidates = application.ancestors().take(levels);
-    candidates.find(|directory| FILE_NAMES.iter().any(|name| directory.join(name).is_file())).unwrap_or(application)
 }
 
 fn variable(name: &str) -> Option<String> {

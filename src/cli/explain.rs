@@ -51,9 +51,9 @@ pub(super) fn run(mut arguments: Arguments, terminal: &Terminal) -> Exit {
         Path::new(word).is_dir() && !matches!(word.as_str(), "spec" | "data" | "metadata" | "status")
     };
     if let Some(directory) =
-        arguments.field.take_if(|word| arguments.flags.project.directory == Path::new(".") && is_directory(word))
+        arguments.field.take_if(|word| arguments.flags.project.directory() == Path::new(".") && is_directory(word))
     {
-        arguments.flags.project.directory = directory.into();
+        arguments.flags.project.directory = Some(directory.into());
     }
     report::conclude(&arguments.flags, terminal, |directory| {
         answer(&arguments, &traced(&arguments.flags, directory, terminal)?, terminal)

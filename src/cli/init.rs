@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
-use super::Exit;
 use super::terminal::Terminal;
+use super::{Exit, enclosing};
 use crate::diagnostic::{Code, Diagnostic, Origin};
 use crate::project::{FILE_NAMES, Overrides, Project, discover};
 use crate::source::Directory;
@@ -36,14 +36,16 @@ pub(super) struct Arguments {
     /// Add a pre-commit configuration
     #[arg(long)]
     pre_commit: bool,
-    /// Where the project goes
-    #[arg(default_value = ".", value_name = "DIR")]
-    directory: PathBuf,
+    /// Where the project goes [default: .]
+    #[arg(value_name = "DIR")]
+    directory: Option<PathBuf>,
 }
 
 pub(super) fn run(arguments: &Arguments, terminal: &Terminal) -> Exit {
-    let is_project = FILE_NAMES.iter().any(|name| arguments.directory.join(name).exists());
-    let source = Directory::open(&arguments.directory).ok();
+    let directory = arguments.directory.as_deref().unwrap_or(Path::new("."));
+    let mut problems = Vec::from_iter(arguments.directory.is_none().then(enclosing::warning).flatten());
+    let is_project = FILE_NAMES.iter().any(|name| directory.join(name).exists());
+    let source = Directory::open(directory).ok();
     let adopting = match source.as_ref().filter(|_| !is_project).map(|source| discover::project_for(source)) {
         Some(Err(problem)) => {
             terminal.show(&[problem], None);
@@ -53,14 +55,15 @@ pub(super) fn run(arguments: &Arguments, terminal: &Terminal) -> Exit {
     };
     let existing = source.filter(|_| is_project).and_then(|source| Project::load(&source, &Overrides::default()).ok());
     let is_for_review = adopting.is_some() || existing.is_some_and(|project| project.bundles.is_empty());
-    let adopting = adopting.as_deref().map(|text| [(FILE_NAMES[0], text)]);
+    problems.extend(adopting.iter().flat_map(|proposal| proposal.warnings.clone()));
+    let adopting = adopting.as_ref().map(|proposal| [(FILE_NAMES[0], &*proposal.text)]);
     let (workflow, pre_commit) =
         if is_for_review { (REVIEW_WORKFLOW, REVIEW_PRE_COMMIT) } else { (WORKFLOW, PRE_COMMIT) };
     let project = adopting.as_ref().map_or(PROJECT, |files| files);
     let sets = [(project, !is_project), (workflow, arguments.workflow), (pre_commit, arguments.pre_commit)];
-    let (mut written, mut problems) = (String::new(), Vec::new());
+    let mut written = String::new();
     for (name, text) in sets.into_iter().filter(|(_, is_wanted)| *is_wanted).flat_map(|(files, _)| files) {
-        let path = arguments.directory.join(name);
+        let path = directory.join(name);
         match create(&path, &text.replace("@vVERSION", concat!("@v", env!("CARGO_PKG_VERSION")))) {
             Ok(()) => written += &format!("{}\n", path.display()),
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists && path.symlink_metadata().is_ok() => {
@@ -84,7 +87,7 @@ pub(super) fn run(arguments: &Arguments, terminal: &Terminal) -> Exit {
     let is_below_top = |directory: PathBuf| {
         directory.ancestors().position(|above| above.join(".git").exists()).is_some_and(|levels| levels > 0)
     };
-    if (arguments.workflow || arguments.pre_commit) && arguments.directory.canonicalize().is_ok_and(is_below_top) {
+    if (arguments.workflow || arguments.pre_commit) && directory.canonicalize().is_ok_and(is_below_top) {
         let warning = Diagnostic::warning(
             Code::StrayFile,
             Origin::NONE,
@@ -102,7 +105,7 @@ pub(super) fn run(arguments: &Arguments, terminal: &Terminal) -> Exit {
         return Exit::Failed;
     }
     let next = if is_for_review { "diff --base HEAD" } else { "render" };
-    terminal.summarize(&format!("now run `parbake {next} {}`", arguments.directory.display()));
+    terminal.summarize(&format!("now run `parbake {next} {}`", directory.display()));
     Exit::Done
 }
 

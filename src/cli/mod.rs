@@ -6,6 +6,7 @@ mod commit;
 mod completions;
 mod controller;
 mod diff;
+mod enclosing;
 pub(crate) mod excerpt;
 mod explain;
 mod graph;

@@ -46,9 +46,9 @@ pub(super) fn run(arguments: &Arguments, terminal: &Terminal) -> Exit {
     if !arguments.watch {
         return run_once(arguments, terminal);
     }
-    super::watch::watch(&arguments.flags.project.directory, terminal, || {
+    super::watch::watch(arguments.flags.project.directory(), terminal, || {
         run_once(arguments, terminal);
-        let directory = Directory::open(&arguments.flags.project.directory).ok();
+        let directory = Directory::open(arguments.flags.project.directory()).ok();
         let output = directory.and_then(|directory| {
             Some(Workspace::open(&directory, &arguments.flags, arguments.out.as_deref()).ok()?.output.root().to_owned())
         });

@@ -42,9 +42,10 @@ pub(super) fn conclude(
         terminal.show(&[problem], None);
         return Exit::Failed;
     }
-    let directory = Directory::open(&flags.project.directory);
+    let directory = Directory::open(flags.project.directory());
     let result = flags.project.limits.enforce(|| command(directory.as_ref().map_err(Clone::clone)?));
     let mut conclusion = result.unwrap_or_else(Conclusion::of_diagnostics);
+    conclusion.rendering.diagnostics.extend(flags.project.directory_warning());
     if let Some(file) = &flags.report {
         let report = serde_json::to_string_pretty(&Report::of(&conclusion.rendering)).unwrap_or_default();
         let failure = write_file(file, &(report + "\n")).err();

@@ -26,13 +26,14 @@ struct Outcome {
 }
 
 pub(super) fn run(arguments: &Arguments, terminal: &Terminal) -> Exit {
-    let directory = Directory::open(&arguments.flags.directory);
+    let directory = Directory::open(arguments.flags.directory());
     let outcome =
         arguments.flags.limits.enforce(|| record(arguments, directory.as_ref().map_err(Clone::clone)?, terminal));
-    let outcome = outcome.unwrap_or_else(|diagnostics| {
+    let mut outcome = outcome.unwrap_or_else(|diagnostics| {
         let summary = if arguments.check { "not compared" } else { "no snapshot written" };
         Outcome { exit: Exit::Failed, diagnostics, summary: summary.to_owned() }
     });
+    outcome.diagnostics.extend(arguments.flags.directory_warning());
     terminal.show(&outcome.diagnostics, directory.as_ref().ok().map(|directory| directory as &dyn Source));
     terminal.summarize(&outcome.summary);
     outcome.exit

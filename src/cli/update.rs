@@ -36,9 +36,9 @@ pub(super) fn run(mut arguments: Arguments, terminal: &Terminal) -> Exit {
             || word.ends_with('/') && Path::new(word).is_dir()
             || FILE_NAMES.into_iter().chain([LOCK_FILE]).any(holds)
     };
-    let has_no_directory = arguments.flags.project.directory == Path::new(".");
+    let has_no_directory = arguments.flags.project.directory() == Path::new(".");
     if let Some(directory) = arguments.name.take_if(|word| has_no_directory && is_directory(word)) {
-        arguments.flags.project.directory = directory.into();
+        arguments.flags.project.directory = Some(directory.into());
     }
     report::conclude(&arguments.flags, terminal, |directory| update(&arguments, directory, terminal))
 }

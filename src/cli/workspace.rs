@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use clap::{Args, ValueEnum};
 
+use super::enclosing;
 use super::limits::{FetchLimitFlags, LimitFlags};
 use super::params::ParamParser;
 use super::progress;
@@ -38,9 +39,9 @@ pub(super) struct ProjectFlags {
     /// Download nothing: take charts and repositories only from the project and the cache
     #[arg(long)]
     pub offline: bool,
-    /// The project directory
-    #[arg(default_value = ".", value_name = "DIR")]
-    pub directory: PathBuf,
+    /// The project directory [default: .]
+    #[arg(value_name = "DIR")]
+    pub directory: Option<PathBuf>,
     #[command(flatten)]
     pub limits: LimitFlags,
     /// Time for one helm call
@@ -89,6 +90,15 @@ enum Secrets {
 }
 
 impl ProjectFlags {
+    pub fn directory(&self) -> &Path {
+        self.directory.as_deref().unwrap_or(Path::new("."))
+    }
+
+    /// It is shown beside the project's warnings, and `--warnings deny` does not fail on it.
+    pub fn directory_warning(&self) -> Option<Diagnostic> {
+        self.directory.is_none().then(enclosing::warning).flatten()
+    }
+
     pub fn overrides(&self) -> Overrides {
         Overrides { params: self.params.clone(), ..Overrides::default() }
     }
@@ -112,7 +122,7 @@ impl ProjectFlags {
     pub fn fetcher(&self) -> Fetcher {
         let limits = self.options().limits;
         let network = (!self.offline).then(|| system::network(limits, Vec::new()));
-        Fetcher::new(network, self.host(), limits, Some(&self.directory))
+        Fetcher::new(network, self.host(), limits, Some(self.directory()))
     }
 }
 
@@ -123,7 +133,7 @@ impl RenderFlags {
 
     /// A path of the project as the user would type it from where they are.
     pub fn beside_project(&self, inside: &str) -> PathBuf {
-        let path = self.project.directory.join(inside);
+        let path = self.project.directory().join(inside);
         path.strip_prefix(".").unwrap_or(&path).to_owned()
     }
 

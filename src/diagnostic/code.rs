@@ -81,6 +81,7 @@ codes! {
     IgnoredOutput = "ignored-output",
     IgnoredSnapshot = "ignored-snapshot",
     InlineSecret = "inline-secret",
+    InsideProject = "inside-project",
     Internal = "internal",
     InvalidAddress = "invalid-address",
     InvalidAnnotation = "invalid-annotation",

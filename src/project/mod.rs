@@ -6,6 +6,7 @@ mod deploy;
 pub(crate) mod discover;
 mod environment;
 mod file;
+mod own_files;
 mod path_template;
 mod sources;
 mod warnings;
@@ -14,6 +15,7 @@ pub(crate) use bundles::BundleDirectory;
 pub(crate) use deploy::{DEFAULT_BRANCH, DEPLOY_UNIT, Deploy};
 pub(crate) use environment::{Environment, PARAM_FLAG};
 pub(crate) use file::{DeferTo, HelmEngine, ProjectFile, Strictness, Tool, Unresolved};
+pub(crate) use own_files::own_files_warning;
 pub(crate) use path_template::PathTemplate;
 pub(crate) use sources::{SourceEntry, SourceTarget};
 

@@ -98,6 +98,7 @@ fn every_command_has_an_example_a_completion_and_a_place_in_the_reference() {
         .take_while(|line| !line.is_empty())
         .filter(|line| !line.starts_with("   "));
     let completions = repo.run("completions bash", 0).stdout;
+    assert_mentions(&completions, &["helm,template)", "kustomize,build)"]);
     for command in listed.filter_map(|line| line.split_whitespace().next()).filter(|command| *command != "help") {
         let help = repo.run(&format!("{command} --help"), 0).stdout;
         assert_mentions(&help, &["Example"]);

@@ -144,3 +144,36 @@ fn symlinks_are_followed_inside_the_project_only() {
         fs::remove_file(repo.path("bundles/shop/link.yaml")).unwrap();
     }
 }
+
+#[test]
+fn a_misnamed_kustomization_is_told_its_name() {
+    for name in ["Kustomization.yaml", "kustomization.YAML", "kustomization", "kustomize.yaml"] {
+        let repo = Repo::with(&[map("a")]);
+        repo.write(
+            &format!("bundles/shop/{name}"),
+            "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\n",
+        );
+        repo.fails(&[&format!("does not take a file named `{name}`"), "name it `kustomization.yaml`"]);
+    }
+}
+
+#[test]
+fn a_directory_inside_a_project_gets_a_warning_unless_it_is_named() {
+    let repo = Repo::with(&[map("a")]);
+    let warns = |arguments: &str| {
+        let stderr = Run::of(repo.command(arguments).current_dir(repo.path("bundles/shop")), 0).stderr;
+        stderr.contains("warning[inside-project]") && stderr.contains("the project at `../..`")
+    };
+    assert!(!warns("render --stdout"), "there is no work tree");
+    repo.commit();
+    for arguments in ["render --stdout --warnings deny", "diff --base HEAD", "graph", "explain ConfigMap/a"] {
+        assert!(warns(arguments), "{arguments}");
+    }
+    for arguments in ["render --stdout .", "render --stdout ../..", "explain ConfigMap/a ../..", "argocd generate"] {
+        assert!(!warns(arguments), "{arguments}");
+    }
+    repo.write("bundles/.git/HEAD", "");
+    assert!(!warns("graph"), "the project is in another work tree");
+    std::fs::remove_dir_all(repo.path("bundles/.git")).unwrap();
+    assert!(warns("init") && !warns("init --workflow"));
+}

@@ -12,7 +12,7 @@ mod values;
 
 pub(super) use chart::ChartRelease;
 pub(super) use fields::{KnownFields, misspelt};
-pub(super) use mount::{Mount, no_directory, own_files_warning};
+pub(super) use mount::{Mount, no_directory, wrong_case_warning};
 pub(super) use objects::{
     add_common_metadata, holds_ciphertext, needs_decrypted_input, note_open_variables, read, read_built,
 };

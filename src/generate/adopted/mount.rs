@@ -4,6 +4,7 @@ use std::io;
 
 use crate::diagnostic::{Code, Diagnostic, Origin, closest};
 use crate::fetch::Tree;
+use crate::go;
 use crate::project::Tool;
 use crate::source::{Entry, EntryKind, Source, path};
 
@@ -62,11 +63,13 @@ pub(in crate::generate) fn no_directory(source: &dyn Source, directory: &str, or
     Diagnostic::error(Code::MissingFile, origin, format!("the directory `{directory}` does not exist")).with_hint(hint)
 }
 
-/// For a path that holds parbake.yaml or the output.
-pub(in crate::generate) fn own_files_warning(tool: Tool, origin: Origin) -> Diagnostic {
-    Diagnostic::warning(
-        Code::StrayFile,
-        origin,
-        format!("{} would apply parbake's own files from this path", tool.name()),
+/// For a file that the tool passes over, if it would read it with its extension in lower case.
+pub(in crate::generate) fn wrong_case_warning(tool: Tool, file: &str, extensions: &[&str]) -> Option<Diagnostic> {
+    let written = go::path::extension(file);
+    let wanted = extensions.iter().find(|wanted| written.eq_ignore_ascii_case(wanted) && written != **wanted)?;
+    let message = format!("{} does not read a file that ends in `{written}`, so this is not rendered", tool.name());
+    Some(
+        Diagnostic::warning(Code::UnusedFile, Origin::of_file(file), message)
+            .with_hint(format!("end its name in `{wanted}`")),
     )
 }

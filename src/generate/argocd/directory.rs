@@ -6,8 +6,8 @@ use super::files::{Files, Stars, matcher};
 use super::source::origin_of;
 use super::{flag, text};
 use crate::diagnostic::{Checked, Code, Diagnostic};
-use crate::generate::adopted::{self, Expandable, Made, Stop, own_files_warning};
-use crate::project::{FILE_NAMES, Tool};
+use crate::generate::adopted::{self, Expandable, Made, Stop, wrong_case_warning};
+use crate::project::{FILE_NAMES, Tool, own_files_warning};
 use crate::source::path;
 use crate::yaml::{self, Duplicates, Node, ParseOptions};
 
@@ -23,13 +23,17 @@ pub(super) fn read(files: &Files, directory: &str, source: &Node, made: &mut Mad
         !exclude.as_ref().is_some_and(|matches| matches(name)) && include.as_ref().is_none_or(|matches| matches(name))
     };
     let mut names = files.below(directory, depth)?;
-    names.retain(|name| (takes_any || EXTENSIONS.iter().any(|ending| name.ends_with(ending))) && is_wanted(name));
+    names.retain(|name| is_wanted(name));
+    if !takes_any {
+        let warn = |name: &String| wrong_case_warning(Tool::Argocd, &path::join(directory, name), &EXTENSIONS);
+        made.warnings.extend(names.iter().filter_map(warn));
+        names.retain(|name| EXTENSIONS.iter().any(|ending| name.ends_with(ending)));
+    }
     let mut places: Vec<_> = names.iter().map(|name| path::join(directory, name)).collect();
     let count = places.len();
     places.retain(|place| files.mount.tree.pin.is_some() || !FILE_NAMES.contains(&&**place));
     if places.len() < count || (depth > 0 && include.is_none() && exclude.is_none() && files.holds_output(directory)) {
-        let warning = own_files_warning(Tool::Argocd, origin_of(source, "path"));
-        made.warnings.push(warning.with_hint("name parbake.yaml and the output under `directory.exclude`"));
+        made.warnings.push(own_files_warning(Tool::Argocd, origin_of(source, "path")));
     }
     read_files(files, &places, made)
 }

@@ -135,7 +135,11 @@ impl Generator for ArgoCd<'_> {
             })
         };
         let preview = || expand(self.charts.fixed_capabilities(catalog)).objects.unwrap_or_default();
-        self.charts.with_capabilities(request, preview, expand)
+        let mut expansion = self.charts.with_capabilities(request, preview, expand);
+        if let Err(problems) = &mut expansion.objects {
+            self.note_root_values(problems);
+        }
+        expansion
     }
 
     /// What it waits for is never another generator's selector.

@@ -2,8 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use memchr::memmem;
-
 use super::application::{Build, settle_identities, sources_of};
 use super::files::Files;
 use super::source::{self, Tool};
@@ -17,7 +15,7 @@ use crate::generate::generator::Request;
 use crate::helm::engine::Capabilities;
 use crate::resource::Resource;
 use crate::source::{EntryKind, Walk, path};
-use crate::yaml::Node;
+use crate::yaml::{self, Node};
 
 fn is_generator(object: &Resource) -> bool {
     is_application(&object.identity) || is_set(&object.identity)
@@ -96,6 +94,21 @@ impl ArgoCd<'_> {
         Ok(())
     }
 
+    /// Adds the remedy to each error that a root chart's missing values can cause, in its own unit or one below.
+    pub(super) fn note_root_values(&self, problems: &mut [Diagnostic]) {
+        let chart = &self.root.value;
+        let is_chart = source::detected_tool(&self.own_files(), chart) == Ok(Tool::Helm);
+        if !is_chart || self.root_application.get().is_some() {
+            return;
+        }
+        let codes = [Code::ChartTemplate, Code::ChartRefused, Code::ChartOutput, Code::ValuesSchema, Code::MissingFile];
+        let text = "the root is a chart, and gets only its default values; if it needs others, write the Application \
+                    that deploys it into a file, and name that under `argocd`";
+        for problem in problems.iter_mut().filter(|problem| codes.iter().any(|code| problem.is(*code))) {
+            *problem = problem.clone().with_note(self.root.origin, text);
+        }
+    }
+
     /// Whether it is an Application whose one source is the root's directory.
     fn describes_root(&self, object: &Resource) -> bool {
         let [entry] = sources_of(spec_of(&object.node))[..] else { return false };
@@ -126,9 +139,10 @@ impl ArgoCd<'_> {
         let mut found = Walk::new(self.charts.settings.source).enter(&self.root.value).files(&is_skipped)?;
         found.retain(|file| {
             let content = files.source().read(file).unwrap_or_default();
-            ["argoproj.io/", "\nkind: Application"]
-                .iter()
-                .all(|word| memmem::find(&[b"\n", &content[..]].concat(), word.as_bytes()).is_some())
+            // A file that cannot be decoded must be found too, so that reading it fails.
+            let text =
+                yaml::decode_text(file.as_str().into(), &content).unwrap_or_else(|_| String::from_utf8_lossy(&content));
+            text.contains("argoproj.io/") && text.lines().any(|line| line.starts_with("kind: Application"))
         });
         Ok(found)
     }

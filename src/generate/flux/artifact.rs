@@ -5,12 +5,13 @@ use std::sync::{Arc, OnceLock};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-use crate::diagnostic::{Diagnostic, Origin};
+use crate::diagnostic::{Code, Diagnostic, Origin};
 use crate::fetch::Tree;
 use crate::generate::adopted::Mount;
 use crate::kustomize;
 use crate::memo::Memo;
 use crate::source::{Entry, EntryKind, Source, path};
+use crate::yaml;
 
 const IGNORE_FILE: &str = ".sourceignore";
 const ALWAYS_IGNORED: [&str; 4] = [".git", ".gitignore", ".gitmodules", ".gitattributes"];
@@ -47,10 +48,8 @@ struct Patterns(Vec<Gitignore>);
 
 impl Patterns {
     fn new(text: &str) -> Self {
-        let lines = text
-            .trim_start_matches('\u{feff}')
-            .lines()
-            .filter(|line| !line.starts_with('#') && !line.trim().is_empty());
+        // To Flux, a byte order mark is part of the first line.
+        let lines = text.lines().filter(|line| !line.starts_with('#') && !line.trim().is_empty());
         Self(lines.filter_map(|line| GitignoreBuilder::new(".").add_line(None, line).ok()?.build().ok()).collect())
     }
 
@@ -80,6 +79,19 @@ impl<'a> Artifact<'a> {
     /// Whether the file or directory is there, and Flux leaves it out.
     pub fn hides(&self, place: &str) -> bool {
         matches!(self.mount.kind(place), Ok(Some(_))) && matches!(self.kind(place), Ok(None))
+    }
+
+    /// A warning if Flux loses patterns of this directory's ignore file to its encoding.
+    pub fn misread_patterns(&self, directory: &str) -> Option<Diagnostic> {
+        let file = path::join(directory, IGNORE_FILE);
+        let content = self.tree().pin.is_none().then(|| self.mount.read(&file).ok())??;
+        let message = match content.strip_prefix("\u{feff}".as_bytes()) {
+            _ if yaml::is_utf16(&content) => "this file is UTF-16, so Flux matches nothing with its patterns",
+            None | Some([] | [b'#' | b'\r' | b'\n', ..]) => return None,
+            Some(_) => "Flux takes the byte order mark for a part of the first pattern, which so matches nothing",
+        };
+        let warning = Diagnostic::warning(Code::InvalidEncoding, Origin::new(file.as_str().into(), 1, 0), message);
+        Some(warning.with_hint("save the file as UTF-8 without a byte order mark"))
     }
 
     fn patterns_in(&self, directory: &str) -> io::Result<Arc<Patterns>> {

@@ -2,12 +2,14 @@
 
 use super::artifact::Artifact;
 use crate::diagnostic::{Checked, Code, Diagnostic, Origin};
-use crate::generate::adopted::{append, no_directory, own_files_warning};
+use crate::generate::adopted::{append, no_directory, wrong_case_warning};
 use crate::helm::engine;
 use crate::kustomize::{self, Engine, Options, Order, Output, Restriction};
-use crate::project::{FILE_NAMES, INDEX_FILE, Tool};
+use crate::project::{FILE_NAMES, INDEX_FILE, Tool, own_files_warning};
 use crate::source::{EntryKind, Source, Walk, path};
 use crate::yaml::{self, Dialect, Node};
+
+const EXTENSIONS: [&str; 2] = [".yaml", ".yml"];
 
 pub(super) fn refuse_charts(origin: Origin) -> Result<engine::Dialect, Diagnostic> {
     let problem = Diagnostic::error(Code::InvalidKustomization, origin, "Flux does not build `helmCharts`");
@@ -38,6 +40,8 @@ pub(super) fn build(
         return Err(if artifact.hides(directory) { problem.with_hint(hint) } else { problem }.into());
     }
     let (engine, mut warnings) = (engine(source, host, &artifact.bases), Vec::new());
+    let upwards = std::iter::successors(Some(directory), |inner| (!inner.is_empty()).then(|| path::split(inner).0));
+    warnings.extend(upwards.filter_map(|above| artifact.misread_patterns(above)));
     let mut file = match engine.read(directory)? {
         Some(mut file) => {
             // So Flux gets kustomize to accept a file that lists nothing.
@@ -49,7 +53,7 @@ pub(super) fn build(
         None => {
             // Files that Git ignores never reach Flux, and are often decrypted secrets.
             let walk = artifact.tree().pin.is_none().then(|| Walk::new(artifact.tree().source()).enter(directory));
-            let mut scan = Scan { source, top: directory, origin, resources: Vec::new(), warnings: &mut warnings };
+            let mut scan = Scan { artifact, top: directory, origin, resources: Vec::new(), warnings: &mut warnings };
             scan.visit(directory, walk)?;
             let field = if scan.resources.is_empty() {
                 ("namespace", Node::from("_placeholder"))
@@ -124,35 +128,36 @@ pub(super) fn add_patches_and_images(file: &mut Node, spec: &Node) {
 }
 
 /// Finds what Flux lists for a directory without a kustomization file.
-struct Scan<'a> {
-    source: &'a dyn Source,
+struct Scan<'a, 's> {
+    artifact: &'a Artifact<'s>,
     top: &'a str,
     origin: Origin,
     resources: Vec<Node>,
     warnings: &'a mut Vec<Diagnostic>,
 }
 
-impl Scan<'_> {
+impl Scan<'_, '_> {
     fn visit(&mut self, directory: &str, walk: Option<Walk>) -> Result<(), Diagnostic> {
-        for entry in self.source.entries(directory)? {
+        let source: &dyn Source = self.artifact;
+        for entry in source.entries(directory)? {
             let place = path::join(directory, &entry.name);
             if walk.as_ref().map(|walk| walk.is_ignored(&entry)).transpose()? == Some(true) {
                 continue;
             }
-            let inside = if entry.kind == EntryKind::Directory { self.source.entries(&place)? } else { Vec::new() };
+            let inside = if entry.kind == EntryKind::Directory { source.entries(&place)? } else { Vec::new() };
             let holds =
                 |names: &[&str]| inside.iter().any(|file| file.kind == EntryKind::File && names.contains(&&*file.name));
             if holds(&[INDEX_FILE]) || (walk.is_some() && FILE_NAMES.contains(&&*place)) {
-                let warning = own_files_warning(Tool::Flux, self.origin);
-                self.warnings.push(warning.with_hint("add parbake.yaml and the output directory to .sourceignore"));
+                self.warnings.push(own_files_warning(Tool::Flux, self.origin));
             } else if entry.kind == EntryKind::Directory && !holds(&kustomize::FILE_NAMES) {
+                self.warnings.extend(self.artifact.misread_patterns(&place));
                 self.visit(&place, walk.as_ref().map(|walk| walk.enter_listed(&entry.name)))?;
-            } else if entry.kind == EntryKind::Directory
-                || entry.name.ends_with(".yaml")
-                || entry.name.ends_with(".yml")
+            } else if entry.kind == EntryKind::Directory || EXTENSIONS.iter().any(|ending| entry.name.ends_with(ending))
             {
                 let relative = format!("./{}", path::below(self.top, &place).unwrap_or(&place));
                 self.resources.push(Node::new(relative, self.origin));
+            } else {
+                self.warnings.extend(wrong_case_warning(Tool::Flux, &place, &EXTENSIONS));
             }
         }
         Ok(())

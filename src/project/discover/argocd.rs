@@ -2,7 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Layout, documents_with};
+use super::{Layout, documents_with, has_kustomization_at_top, text_of};
+use crate::diagnostic::Origin;
+use crate::go::path::Pattern;
+use crate::project::{FILE_NAMES, Tool, own_files_warning};
 use crate::resource::identity_of;
 use crate::resource::names::ARGO_GROUP;
 use crate::source::{EntryKind, Source, path};
@@ -17,6 +20,8 @@ struct Pointer {
     place: String,
     address: String,
     revision: String,
+    /// Where its path is written, if it takes plain files and would so take a parbake.yaml among them.
+    takes_project: Option<Origin>,
 }
 
 #[derive(Default)]
@@ -57,7 +62,16 @@ pub(super) fn layout(source: &dyn Source, files: &[String]) -> Layout {
         .to_owned()
     };
     let branches = own().map(|pointer| branch(&pointer.revision)).collect();
-    Layout { roots: found.roots(address.as_deref()), branches, address }
+    let is_top_plain = !has_kustomization_at_top(source) && !files.iter().any(|file| file == "Chart.yaml");
+    let at_top = pointers().filter(|pointer| is_top_plain && pointer.place.is_empty());
+    let warnings = at_top.filter_map(|pointer| {
+        let warning = own_files_warning(Tool::Argocd, pointer.takes_project?);
+        match &address {
+            Some(own) => (*own == pointer.address).then_some(warning),
+            None => Some(warning.with_note(Origin::NONE, "unless its `repoURL` is another repository")),
+        }
+    });
+    Layout { roots: found.roots(address.as_deref()), branches, warnings: warnings.collect(), address }
 }
 
 impl Findings {
@@ -89,7 +103,7 @@ impl Findings {
 
     /// A template does not parse, so the chart's values must tell the address.
     fn add_template(&mut self, source: &dyn Source, chart: &str, file: &str) {
-        let text = String::from_utf8(source.read(file).unwrap_or_default()).unwrap_or_default();
+        let text = text_of(source, file);
         let makes_one =
             text.lines().any(|line| matches!(line.trim_end(), "kind: Application" | "kind: ApplicationSet"));
         if !makes_one || !text.contains(ARGO_GROUP) || self.holders.contains_key(chart) {
@@ -99,7 +113,7 @@ impl Findings {
         documents_with(source, &path::join(chart, "values.yaml"), &["repoURL"])
             .iter()
             .for_each(|values| note_addresses(values, &mut addresses));
-        let pointer = |(address, revision)| Pointer { place: chart.to_owned(), address, revision };
+        let pointer = |(address, revision)| Pointer { place: chart.to_owned(), address, revision, takes_project: None };
         self.holders.insert(
             chart.to_owned(),
             if addresses.len() == 1 { addresses.into_iter().map(pointer).collect() } else { Vec::new() },
@@ -183,7 +197,9 @@ fn add_pointers(source: &dyn Source, node: &Node, pointers: &mut Vec<Pointer>) {
         let place = path::normalize(fixed).filter(|place| matches!(source.kind(place), Ok(Some(EntryKind::Directory))));
         let revision = node.str_at(&["targetRevision"]).unwrap_or_default().to_owned();
         let is_told = |place: &String| !place.is_empty() || fixed == written;
-        pointers.extend(place.filter(is_told).map(|place| Pointer { place, address: address.to_owned(), revision }));
+        let takes_project = node.get("path").filter(|_| takes_project_file(node)).map(|path| path.origin);
+        let pointer = |place| Pointer { place, address: address.to_owned(), revision, takes_project };
+        pointers.extend(place.filter(is_told).map(pointer));
     }
     let generator = ["directories", "files"].iter().filter_map(|key| node.get(key)).flat_map(Node::children);
     for entry in generator.filter(|_| node.get("repoURL").is_some()) {
@@ -196,6 +212,17 @@ fn add_pointers(source: &dyn Source, node: &Node, pointers: &mut Vec<Pointer>) {
         );
     }
     node.children().for_each(|child| add_pointers(source, child, pointers));
+}
+
+/// Whether the options of a source let parbake.yaml through. Of braces in a pattern, only an outer pair is understood.
+fn takes_project_file(source: &Node) -> bool {
+    let matches = |key| {
+        let written = source.str_at(&["directory", key]).filter(|written| !written.is_empty())?;
+        let mut patterns = written.trim_matches(['{', '}']).split(',').filter_map(Pattern::new);
+        Some(patterns.any(|pattern| pattern.matches(FILE_NAMES[0])))
+    };
+    let has_tool = ["helm", "kustomize", "plugin"].iter().any(|tool| source.get(tool).is_some());
+    !has_tool && matches("include") != Some(false) && matches("exclude") != Some(true)
 }
 
 /// Each Git address with its revision.

@@ -2,7 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::{Layout, documents_with};
+use ignore::gitignore::GitignoreBuilder;
+
+use super::{Layout, documents_with, has_kustomization_at_top};
+use crate::diagnostic::Origin;
+use crate::project::{FILE_NAMES, Tool, own_files_warning};
 use crate::resource::identity_of;
 use crate::source::{EntryKind, Source, path};
 use crate::yaml::Node;
@@ -17,6 +21,8 @@ struct Findings {
     /// The directories that hold a Kustomization, and those that one builds.
     holders: BTreeSet<String>,
     built: BTreeSet<String>,
+    /// Where the top of the repository is first named as a path.
+    top: Option<Origin>,
 }
 
 pub(super) fn layout(source: &dyn Source, files: &[String]) -> Layout {
@@ -38,7 +44,17 @@ pub(super) fn layout(source: &dyn Source, files: &[String]) -> Layout {
             }
         }
     }
-    Layout { roots: found.roots, branches: found.branches, address: None }
+    let applies_project = found.roots.contains("") && !has_kustomization_at_top(source) && !ignores_project(source);
+    let warning =
+        applies_project.then(|| own_files_warning(Tool::Flux, found.top.unwrap_or(Origin::of_file(FILE_NAMES[0]))));
+    Layout { roots: found.roots, branches: found.branches, address: None, warnings: Vec::from_iter(warning) }
+}
+
+/// Flux does not decode .sourceignore, so neither does this.
+fn ignores_project(source: &dyn Source) -> bool {
+    let (content, mut patterns) = (source.read(".sourceignore").unwrap_or_default(), GitignoreBuilder::new("."));
+    String::from_utf8_lossy(&content).lines().for_each(|line| _ = patterns.add_line(None, line));
+    patterns.build().is_ok_and(|patterns| patterns.matched(FILE_NAMES[0], false).is_ignore())
 }
 
 impl Findings {
@@ -48,6 +64,9 @@ impl Findings {
             |node: Option<&Node>| path::normalize(node?.str_at(&["path"]).unwrap_or_default().trim_start_matches('/'));
         if identity.is("kustomize.toolkit.fluxcd.io", "Kustomization") {
             let built = path_at(document.get("spec"));
+            if built.as_deref() == Some("") {
+                self.top.get_or_insert(document.at(&["spec", "path"]).unwrap_or(document).origin);
+            }
             match built
                 .as_ref()
                 .is_some_and(|built| identity.name == FLUX_SYSTEM || path::below(built, directory).is_some())

@@ -6,6 +6,7 @@ mod flux;
 use std::collections::BTreeSet;
 
 use crate::diagnostic::Diagnostic;
+use crate::resource::names::KUSTOMIZATION_FILES;
 use crate::source::{Source, Walk, path};
 use crate::yaml::{self, Dialect, Node};
 
@@ -18,10 +19,19 @@ struct Layout {
     branches: BTreeSet<String>,
     /// The address by which its objects name this repository.
     address: Option<String>,
+    /// One for each path from which the tool would apply a parbake.yaml at the top.
+    warnings: Vec<Diagnostic>,
 }
 
-/// The text of its parbake.yaml, if it is one. A file that does not parse is left for the render to report.
-pub(crate) fn project_for(source: &dyn Source) -> Result<Option<String>, Diagnostic> {
+pub(crate) struct Proposal {
+    /// Of parbake.yaml.
+    pub text: String,
+    /// What that file would do to the repository's deployments.
+    pub warnings: Vec<Diagnostic>,
+}
+
+/// Its parbake.yaml, if it is one. A file that does not parse is left for the render to report.
+pub(crate) fn project_for(source: &dyn Source) -> Result<Option<Proposal>, Diagnostic> {
     let source = source.unchecked().unwrap_or(source);
     let mut files = Walk::new(source).files(&|_, _| false)?;
     files.retain(|file| path::has_extension(file, &["yaml", "yml"]));
@@ -29,14 +39,24 @@ pub(crate) fn project_for(source: &dyn Source) -> Result<Option<String>, Diagnos
     // Flux may be what installs Argo CD, so it comes first.
     let (tool, layout) =
         if flux.roots.is_empty() { ("argocd", argocd::layout(source, &files)) } else { ("flux", flux) };
-    Ok((!layout.roots.is_empty()).then(|| layout.to_project(tool)))
+    Ok((!layout.roots.is_empty()).then(|| Proposal { text: layout.to_project(tool), warnings: layout.warnings }))
+}
+
+/// With one, a tool applies only the files that it lists.
+fn has_kustomization_at_top(source: &dyn Source) -> bool {
+    KUSTOMIZATION_FILES.iter().any(|name| matches!(source.kind(name), Ok(Some(_))))
+}
+
+/// Empty if it cannot be read.
+fn text_of(source: &dyn Source, file: &str) -> String {
+    yaml::decode_text(file.into(), &source.read(file).unwrap_or_default()).unwrap_or_default().into_owned()
 }
 
 /// The documents of a file that holds any of `words`.
 fn documents_with(source: &dyn Source, file: &str, words: &[&str]) -> Vec<Node> {
-    let content = source.read(file).unwrap_or_default();
-    let is_wanted = words.iter().any(|word| memchr::memmem::find(&content, word.as_bytes()).is_some());
-    is_wanted.then(|| yaml::parse_file(file, &content).ok()).flatten().unwrap_or_default()
+    let text = text_of(source, file);
+    let is_wanted = words.iter().any(|word| text.contains(word));
+    is_wanted.then(|| yaml::parse_file(file, text.as_bytes()).ok()).flatten().unwrap_or_default()
 }
 
 impl Layout {

@@ -218,3 +218,13 @@ fn what_needs_more_than_parbake_is_written_as_it_is() {
     assert_mentions(&repo.run("render", 0).stderr, &["`vault`", "Jsonnet", "`secrets://`"]);
     assert_eq!((units(&repo), unit(&repo, "root").0.len()), (vec!["root".to_owned()], 3));
 }
+
+#[test]
+fn an_extension_in_upper_case_gets_a_warning_unless_it_is_excluded() {
+    for (options, warns) in [("", true), ("directory: {exclude: 'b.*'}", false)] {
+        let repo = adopted(&[application("web", "plain", options)]);
+        repo.write("plain/b.Yml", config("shop", "b", "{}"));
+        assert_eq!(repo.run("render", 0).stderr.contains("does not read a file that ends in `.Yml`"), warns);
+        assert_eq!(unit(&repo, "application_argocd_web").names(), ["ConfigMap/plain"]);
+    }
+}

@@ -69,3 +69,33 @@ fn init_finds_the_roots_of_each_layout() {
         }
     }
 }
+
+#[test]
+fn init_warns_if_argo_cd_would_apply_its_file() {
+    for (options, file, warns) in [
+        ("", "README.md", true),
+        ("directory: {include: '*.yaml', exclude: 'docs/*'}", "README.md", true),
+        ("directory: {exclude: '{parbake.yaml,rendered/*}'}", "README.md", false),
+        ("directory: {include: 'app*'}", "README.md", false),
+        ("", "kustomization.yaml", false),
+    ] {
+        let repo = without_project(&[("app.yaml", application("top", ".", options)), (file, String::new())]);
+        let stderr = repo.run("init", 0).stderr;
+        let said = ["stray-file", "app.yaml:5", "`directory.exclude`"].map(|phrase| stderr.contains(phrase));
+        assert_eq!(said, [warns; 3], "{options}: {stderr}");
+    }
+}
+
+#[test]
+fn a_root_chart_that_lacks_values_is_told_the_remedy() {
+    let remedy = "write the Application that deploys it into a file";
+    for template in
+        ["{{ required `no stage` .Values.stage }}".to_owned(), application("web", "apps-{{ .Values.stage }}", "")]
+    {
+        let repo = adopted(&[]);
+        repo.write("cluster/Chart.yaml", "{apiVersion: v2, name: top, version: 1.0.0}");
+        repo.write("cluster/templates/all.yaml", template);
+        repo.fails(&[remedy]);
+    }
+    assert!(!adopted(&[application("web", "apps-", "")]).fails(&["missing-file"]).contains(remedy));
+}

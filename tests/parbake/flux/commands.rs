@@ -136,3 +136,19 @@ fn one_unit_is_chosen_by_its_name() {
     repo.write("cluster/new.yaml", kustomization("new", "apps", "targetNamespace: new"));
     assert_mentions(&repo.run("diff --base HEAD --bundle helmrelease_new_web", 1).stdout, &["ConfigMap new/web"]);
 }
+
+#[test]
+fn init_warns_if_flux_would_apply_its_file() {
+    for (path, file, text, warns) in [
+        ("./", "README.md", "", true),
+        ("./", ".sourceignore", "docs/\n", true),
+        ("./", ".sourceignore", "/*\n!/flux-system/\n", false),
+        ("./", "kustomization.yaml", "resources: [flux-system]", false),
+        ("./flux-system", "README.md", "", false),
+    ] {
+        let sync = kustomization("flux-system", path, "");
+        let stderr = without_project(&[("flux-system/sync.yaml", sync), (file, text.to_owned())]).run("init", 0).stderr;
+        let said = ["stray-file", "flux-system/sync.yaml:5", "to .sourceignore"].map(|phrase| stderr.contains(phrase));
+        assert_eq!(said, [warns; 3], "{file}: {stderr}");
+    }
+}

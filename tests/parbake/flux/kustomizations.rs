@@ -99,7 +99,7 @@ fn what_flux_or_git_ignores_is_left_out() {
     repo.run("render", 0);
     assert_eq!(built(&repo, "apps").names(), ["ConfigMap/draft", "ConfigMap/hidden", "ConfigMap/kept"]);
     // A pattern of its own turns Flux's defaults off.
-    repo.write(".sourceignore", "\u{feff}draft.*\r\n");
+    repo.write(".sourceignore", "draft.*\r\n");
     repo.fails(&["apps/.sops.yaml"]);
     repo.write("apps/.sourceignore", ".*\n");
     repo.run("render", 0);

@@ -125,3 +125,12 @@ fn a_selector_that_flux_never_sees_gets_a_warning() {
     ]);
     assert_mentions(&repo.run("render", 0).stderr, &["not-deployed", "ConfigMap shop/b"]);
 }
+
+#[test]
+fn an_extension_in_upper_case_gets_a_warning() {
+    let repo = adopted(&[kustomization("apps", "apps", "")]);
+    repo.write("apps/a.yaml", config("shop", "a", "{}"));
+    repo.write("apps/b.YAML", config("shop", "b", "{}"));
+    assert_mentions(&repo.run("render", 0).stderr, &["unused-file", "apps/b.YAML", "end its name in `.yaml`"]);
+    assert_eq!(built(&repo, "apps").names(), ["ConfigMap/a"]);
+}
