@@ -29,7 +29,7 @@ fn policy(operations: &str, spec: &str, binding: &str) -> String {
         + &object(ADMISSION, "ValidatingAdmissionPolicyBinding", "name: tidy", &binding)
 }
 
-fn demands(expression: &str) -> String {
+pub fn demands(expression: &str) -> String {
     policy("CREATE, UPDATE", &format!("validations: [{{expression: \"{expression}\"}}]"), "")
 }
 
