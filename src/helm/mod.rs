@@ -17,7 +17,7 @@ mod run;
 pub(crate) mod spec;
 mod values;
 
-pub(crate) use chart::{Chart, Charts, parse_values, with_text_keys};
+pub(crate) use chart::{Chart, Charts, KeptCharts, parse_values, with_text_keys};
 pub(crate) use package::{Package, Place};
 pub(crate) use policy::Policy;
 pub(crate) use run::{Difference, Engine, Helm, Invocation, Rendered, differences, values_object};

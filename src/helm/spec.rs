@@ -51,7 +51,7 @@ pub(crate) enum OutputKind {
     Values,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Hooks {
     /// Only install and upgrade hooks are kept.

@@ -1,7 +1,10 @@
 //! All that one render is handed.
 
+use std::sync::Arc;
+
 use super::selection::Selection;
 use crate::fetch::{Fetcher, Update};
+use crate::helm::KeptCharts;
 use crate::host::Host;
 use crate::limits::Limits;
 use crate::load::BundleCache;
@@ -40,6 +43,8 @@ pub(crate) struct Options {
     pub keeps_traces: bool,
     /// The process ends after this render, so freeing its memory would only take time.
     pub is_last: bool,
+    /// For a command that renders more than once.
+    pub kept_charts: Option<Arc<KeptCharts>>,
     pub update: Update,
     pub limits: Limits,
 }

@@ -12,7 +12,7 @@ use crate::fetch::Sources;
 use crate::generate::{
     ArgoCd, ChartContext, Flux, FluxSources, Generator, Generators, HelmRender, HelmSettings, HelmTools,
 };
-use crate::helm::Helm;
+use crate::helm::{Charts, Helm};
 use crate::load::{self, BundleCache};
 use crate::overrun::OverrunBudget;
 use crate::project::Tool;
@@ -59,7 +59,10 @@ impl Job<'_> {
             budget: &budget,
             may_leak: options.is_last && chosen.len() <= rayon::current_num_threads(),
         };
-        let helm = HelmTools::new(Helm::new(self.host.clone(), options.limits.helm_time));
+        let helm = HelmTools::new(
+            Helm::new(self.host.clone(), options.limits.helm_time),
+            Charts::new(options.kept_charts.clone()),
+        );
         let kustomizations = Kustomizations::new(self, &sources, &helm);
         let flux_sources = FluxSources::new(&sources, &helm);
 

@@ -249,3 +249,37 @@ fn a_file_that_check_calls_stale_is_named_even_if_no_resource_changes() {
     repo.shop(&[map("a", "{v: two}"), map("b", "{}")]);
     assert!(!repo.run("diff", 1).stdout.contains(".yaml"));
 }
+
+#[test]
+fn a_release_that_both_revisions_have_still_shows_each_change_of_its_input() {
+    let release = |name: &str, spec: &str| {
+        let spec = format!("spec: {{chart: {{path: charts/web}}, {spec}}}");
+        object("parbake.dev/v1alpha1", "HelmRender", &format!("name: {name}, namespace: shop"), &spec)
+    };
+    let template = r#"{apiVersion: v1, kind: ConfigMap, metadata: {name: {{ .Release.Name }}}, data: {
+  size: "{{ .Values.size }} {{ kindOf .Values.size }}", file: "{{ .Files.Get "note" }}",
+  api: "{{ .Capabilities.APIVersions.Has "example.com/v1" }}"}}"#;
+    let repo = Repo::with(&[release("one", "values: {size: 1}"), release("two", "values: {size: 1}")]);
+    repo.chart("web", "size: 0", template);
+    repo.write("charts/web/note", "first");
+    repo.commit();
+    assert_eq!(repo.run("diff --base HEAD", 0).stdout, "");
+
+    let changed = |expected: &[&str]| {
+        let describe = |it: &Value| format!("{} {}", it["name"], it["fields"][0]["after"]).replace('"', "");
+        let maps = changes(&repo, "--base HEAD").into_iter().filter(|it| it["kind"] == "ConfigMap");
+        assert_eq!(maps.map(|it| describe(&it)).collect::<Vec<_>>(), expected);
+        repo.commit();
+    };
+    repo.shop(&[release("one", "values: {size: 1}"), release("two", "values: {size: '1'}")]);
+    changed(&["two 1 string"]);
+    repo.write("charts/web/note", "other");
+    changed(&["one other", "two other"]);
+    let definition = "spec: {group: example.com, scope: Namespaced, names: {kind: App, plural: apps}, versions: \
+                      [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]}";
+    let definition =
+        object("apiextensions.k8s.io/v1", "CustomResourceDefinition", "name: apps.example.com", definition);
+    repo.chart("types", "", &definition);
+    repo.bundle("types", &[release("types", "values: {}").replace("charts/web", "charts/types")]);
+    changed(&["one true", "two true"]);
+}

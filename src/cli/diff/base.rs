@@ -1,5 +1,7 @@
 //! What `diff --base` compares with: the render of a source revision, or a rendered branch as it is.
 
+use std::sync::Arc;
+
 use crate::cli::terminal::Terminal;
 use crate::cli::workspace::{RenderFlags, Workspace};
 use crate::diagnostic::{Checked, Code, Diagnostic, Origin, Severity, listed};
@@ -41,7 +43,8 @@ impl<'a> Base<'a> {
         let mut options = self.flags.options();
         let directory = match self.layout(&self.commit)? {
             Layout::Sources => {
-                let (files, units) = self.render_revision()?.into_stored();
+                options.kept_charts = Some(Arc::default());
+                let (files, units) = self.render_revision(&options)?.into_stored();
                 let baseline = Baseline::new(&files, units);
                 return compare(&baseline, self.render_head(&baseline, &options));
             }
@@ -140,7 +143,7 @@ impl<'a> Base<'a> {
     }
 
     /// What the revision deploys. Resources that were Busy there count as its own output had them.
-    fn render_revision(&self) -> Checked<Rendering> {
+    fn render_revision(&self, options: &Options) -> Checked<Rendering> {
         let Self { revision, flags, .. } = *self;
         self.git.fetch_files(&self.commit)?;
         let base = self.git.revision(&self.commit)?;
@@ -169,10 +172,10 @@ impl<'a> Base<'a> {
             false => Project::load(&base, &overrides),
         };
         let project = project.map_err(failure)?;
-        let Some(selection) = flags.options().selection.within(&project) else { return Ok(Rendering::default()) };
+        let Some(selection) = options.selection.within(&project) else { return Ok(Rendering::default()) };
         let output = base.output(&project.output);
         let stored = Tree { source: &output, name: &project.output }.baseline().map_err(failure)?;
-        let options = Options { selection, allow_empty: true, is_as_deployed: true, ..flags.options() };
+        let options = Options { selection, allow_empty: true, is_as_deployed: true, ..options.clone() };
         let rendering = flags.render(&project, &base, Some(&stored), &options, &self.workspace.fetcher, self.terminal);
         if rendering.worst_severity() == Some(Severity::Error) {
             Err(failure(rendering.diagnostics))

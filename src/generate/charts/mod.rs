@@ -33,8 +33,8 @@ pub(crate) struct HelmTools {
 }
 
 impl HelmTools {
-    pub fn new(helm: Helm) -> Self {
-        let (charts, expressions, commits) = Default::default();
+    pub fn new(helm: Helm, charts: Charts) -> Self {
+        let (expressions, commits) = Default::default();
         Self { helm, charts, expressions, commits }
     }
 }

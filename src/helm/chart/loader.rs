@@ -4,8 +4,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::FxHashSet;
 
-use super::Chart;
 use super::dependencies::{self, Dependency};
+use super::{Chart, KeptCharts};
 use crate::diagnostic::{Checked, Code, Diagnostic, Origin};
 use crate::fetch::{Address, ChartReference, FoundChart, Revision, Sources, Tree, version_is_accepted};
 use crate::helm::package::{Package, Place};
@@ -47,6 +47,7 @@ enum Key {
 pub(crate) struct Charts {
     loaded: Memo<Key, Checked<Arc<Chart>>>,
     announced: Mutex<FxHashSet<Wanted>>,
+    kept: Option<Arc<KeptCharts>>,
 }
 
 impl Wanted {
@@ -81,6 +82,10 @@ impl Wanted {
 }
 
 impl Charts {
+    pub fn new(kept: Option<Arc<KeptCharts>>) -> Self {
+        Self { kept, ..Self::default() }
+    }
+
     /// A chart of the project gets the dependencies that it lacks only if it `will_run`.
     pub fn get(&self, authored: &Located<ChartSource>, will_run: bool, sources: &Sources) -> Checked<Arc<Chart>> {
         let origin = authored.origin;
@@ -124,8 +129,10 @@ impl Charts {
     fn load(&self, key: Key, origin: Origin, read: impl FnOnce() -> Checked<Loaded>) -> Checked<Arc<Chart>> {
         let chart = || {
             let Loaded { package, is_own } = read()?;
-            let chart = Chart::new(package)?;
-            Ok(Arc::new(if is_own { chart } else { Chart { stale: Vec::new(), ..chart } }))
+            Ok(match &self.kept {
+                Some(kept) => kept.get(package, is_own)?,
+                None => Arc::new(Chart::new(package, is_own)?),
+            })
         };
         self.loaded.get(key, chart).map_err(|problems| located(problems, origin))
     }

@@ -2,16 +2,21 @@
 
 mod contents;
 mod dependencies;
+mod kept;
 mod loader;
 mod placement;
+mod runs;
 mod values_file;
 
 use std::io;
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 
+pub(crate) use kept::KeptCharts;
 pub(crate) use loader::Charts;
 use memchr::memmem;
 pub(super) use placement::Placement;
+pub(super) use runs::{KeptRun, RunKey};
+use rustc_hash::FxHashMap;
 pub(crate) use values_file::{parse as parse_values, with_text_keys};
 
 use self::contents::Contents;
@@ -32,6 +37,8 @@ pub(crate) struct Chart {
     placements: Vec<Placement>,
     missing: Vec<String>,
     stale: Vec<Diagnostic>,
+    /// Only for one of the [`KeptCharts`].
+    pub(super) runs: Option<Mutex<FxHashMap<RunKey, KeptRun>>>,
     // The rest is made on first use.
     parsed: [OnceLock<Result<engine::Chart, Diagnostic>>; 2],
     /// The documents of each file in `crds/`, which are large and the same for every release.
@@ -41,18 +48,32 @@ pub(crate) struct Chart {
 }
 
 impl Chart {
-    fn new(package: Package) -> Result<Self, Diagnostic> {
+    /// Only a chart that `is_own` is in the project, where the user can correct a stale subchart.
+    fn new(package: Package, is_own: bool) -> Result<Self, Diagnostic> {
         let mut stale = Vec::new();
         let contents = Contents::read(&package, &mut stale)?;
-        Ok(Self::of(package, contents, stale))
+        Ok(Self::of(package, contents, if is_own { stale } else { Vec::new() }))
     }
 
     fn of(package: Package, contents: Contents, stale: Vec<Diagnostic>) -> Self {
         let (defaults, placements) = (contents.defaults(), contents.placements());
         let Contents { name, version, missing, .. } = contents;
         let version = version.unwrap_or_default().into();
-        let (parsed, crds, may_list_apis, archive) = Default::default();
-        Self { name, version, package, defaults, placements, missing, stale, parsed, crds, may_list_apis, archive }
+        let (runs, parsed, crds, may_list_apis, archive) = Default::default();
+        Self {
+            name,
+            version,
+            package,
+            defaults,
+            placements,
+            missing,
+            stale,
+            runs,
+            parsed,
+            crds,
+            may_list_apis,
+            archive,
+        }
     }
 
     /// A copy with another version, or with other values in place of its values.yaml.

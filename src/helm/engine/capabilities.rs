@@ -32,6 +32,7 @@ const BUILT_IN: &[(&str, &str)] = &[
     ("apiextensions.k8s.io/", "v1beta1 v1"),
 ];
 
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Capabilities {
     /// Such as `1.34` or `v1.30.1-gke.2`.
     pub kube_version: String,

@@ -47,7 +47,7 @@ use crate::gotemplate::value::Map;
 use crate::gotemplate::{Budget, Effect, Host, Limits, Run, Set};
 
 /// Whose behaviour the engine has.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Dialect {
     /// 3.19.0
     Helm3,

@@ -46,7 +46,7 @@ fn read_entries(reader: &mut tar::Archive<impl Read>) -> io::Result<Files> {
         }
         content.clear();
         entry.read_to_end(&mut content)?;
-        files.push((inside, without_byte_order_mark(&content)));
+        files.push((inside, without_byte_order_mark(content.clone())));
     }
     Ok(files)
 }

@@ -45,7 +45,7 @@ impl Rule {
 fn rules(source: &dyn Source, directory: &str) -> Result<Vec<Rule>, Diagnostic> {
     let file = path::join(directory, ".helmignore");
     let content = source.probe(&file)?.map(|_| source.load(&file)).transpose()?.unwrap_or_default();
-    let text = without_byte_order_mark(&content).to_string();
+    let text = without_byte_order_mark(content).to_string();
     let lines = text.lines().chain(["templates/.?*"]).map(str::trim).zip(1..);
     let rule = |(line, number)| {
         Rule::new(line).ok_or_else(|| {
@@ -67,7 +67,7 @@ pub(super) fn read(source: &dyn Source, directory: &str, place: Place) -> Result
     while let Some((inside, kind)) = pending.pop() {
         let whole = if inside.is_empty() { directory.to_owned() } else { path::join(directory, &inside) };
         if kind == EntryKind::File {
-            files.push((inside, without_byte_order_mark(&source.load(&whole)?)));
+            files.push((inside, without_byte_order_mark(source.load(&whole)?)));
             continue;
         }
         let mut entries = source.entries(&whole)?;

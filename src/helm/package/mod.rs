@@ -17,7 +17,7 @@ const MAX_SUBCHART_DEPTH: usize = 16;
 /// Paths inside a chart with their contents, in the order in which helm meets them.
 pub(super) type Files = Vec<(String, Str)>;
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq)]
 pub(crate) struct Package {
     /// What origins call its directory.
     pub place: String,
@@ -31,8 +31,11 @@ pub(super) fn invalid(place: &str, cause: &str) -> Diagnostic {
         .with_hint("a chart is a directory with Chart.yaml, or a .tgz that `helm package` made")
 }
 
-fn without_byte_order_mark(content: &[u8]) -> Str {
-    content.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(content).into()
+fn without_byte_order_mark(content: Vec<u8>) -> Str {
+    match content.strip_prefix("\u{FEFF}".as_bytes()) {
+        Some(rest) => rest.into(),
+        None => content.into(),
+    }
 }
 
 impl Package {
