@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::{Git, run};
 use crate::source::memory::{has_visible_file, kind_among, list_among};
 use crate::source::unavailable::{self, Unavailable};
-use crate::source::{Entry, EntryKind, OuterIgnore, Source, directory, path, read_within_limit};
+use crate::source::{Entry, EntryKind, OuterIgnore, Source, directory, object_id, path, read_within_limit};
 
 const MAX_LINK_HOPS: usize = 40;
 
@@ -27,11 +27,23 @@ impl Mount {
     /// A filtered file, such as one in LFS, is read as a checkout would have it.
     fn read(&self, file: &str, id: &str) -> io::Result<Vec<u8>> {
         let full = self.path_in_repository(file);
+        if let Some(content) = self.in_work_tree(&full, id) {
+            return Ok(content);
+        }
         if !(self.applies_filters && self.git.attributes(&full)?.is_filtered) {
             return self.git.object(id);
         }
         let content = run(&mut self.git.command(&["cat-file", "--filters", &format!("--path={full}"), id]), b"")?;
         read_within_limit(&content[..], content.len() as u64)
+    }
+
+    /// Most files are in the work tree just as Git has them, and hashing one takes less time than asking Git for it.
+    fn in_work_tree(&self, full: &str, id: &str) -> Option<Vec<u8>> {
+        let place = self.git.top.join(full);
+        let size = place.symlink_metadata().ok().filter(|found| self.applies_filters && found.is_file())?.len();
+        let content = read_within_limit(std::fs::File::open(place).ok()?, size).ok()?;
+        let is_whole = unavailable::refuse_placeholder(full, &content).is_ok();
+        (is_whole && object_id::names(id, &content)).then_some(content)
     }
 }
 
