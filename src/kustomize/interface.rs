@@ -15,6 +15,8 @@ pub(crate) struct Options {
     pub order: Order,
     /// Whether to fill in [`Built::revisions`].
     pub traces: bool,
+    /// Whether a large build may use rayon. A caller that holds a lock, or is under a time limit, must not allow it.
+    pub is_parallel: bool,
     /// As `buildMetadata: [managedByLabel]`.
     pub adds_managed_by_label: bool,
     /// For a source that is a whole file system. Files are named from this directory, and absolute paths are read.

@@ -16,6 +16,7 @@ use super::object::Object;
 use super::objects::Objects;
 use super::problem::{failed, invalid};
 use super::provenance::{self, ORIGIN, Provenance};
+use super::read_ahead;
 use super::report::Report;
 use super::schema::{OpenApi, Schemas};
 use crate::diagnostic::{Checked, Code, Diagnostic, Origin};
@@ -55,6 +56,7 @@ impl Layer<'_> {
     pub fn run(mut self, own: &Kustomization, gathered: &mut Gathered, report: &mut Report) -> Checked<()> {
         report.directories.insert(self.directory.key());
         report.count_layers(1, own.origin)?;
+        gathered.objects.is_parallel = self.directory.options.is_parallel;
         if !own.namespace.is_empty() {
             self.namespace = own.namespace.value.clone();
         }
@@ -143,24 +145,35 @@ impl Layer<'_> {
 
     fn add_resources(&self, entries: &[Text], gathered: &mut Gathered, report: &mut Report) -> Checked<()> {
         let mut problems = Vec::new();
+        let read_ahead = read_ahead::files(&self.directory, entries);
+        gathered.objects.reserve(read_ahead.iter().flatten().map(|(_, manifests)| manifests.len()).sum());
+        let mut read_ahead = read_ahead.into_iter();
         for named in entries {
-            let added = self.directory.open(named, report).and_then(|target| match target {
-                Target::File(file) => self.add_objects(
-                    Snippet::of_file(&file)?.resources(report)?,
-                    named,
-                    named.origin,
-                    &mut gathered.objects,
-                ),
-                Target::Directory(directory) => {
-                    Layer { may_miss: false, ..self.inner(directory, named) }.add_as_base(named, gathered, report)
+            let added = match read_ahead.next().flatten() {
+                Some((file, manifests)) => {
+                    report.files.push(file);
+                    self.add_objects(manifests, named, named.origin, &mut gathered.objects)
                 }
-            });
+                None => self.add_resource(named, gathered, report),
+            };
             problems.extend(added.err().into_iter().flatten());
             if problems.len() >= MOST_PROBLEMS {
                 break;
             }
         }
         if problems.is_empty() { Ok(()) } else { Err(problems) }
+    }
+
+    fn add_resource(&self, named: &Text, gathered: &mut Gathered, report: &mut Report) -> Checked<()> {
+        match self.directory.open(named, report)? {
+            Target::File(file) => {
+                let manifests = Snippet::of_file(&file)?.resources(report)?;
+                self.add_objects(manifests, named, named.origin, &mut gathered.objects)
+            }
+            Target::Directory(directory) => {
+                Layer { may_miss: false, ..self.inner(directory, named) }.add_as_base(named, gathered, report)
+            }
+        }
     }
 
     fn add_objects(&self, manifests: Vec<Node>, file: &str, origin: Origin, objects: &mut Objects) -> Checked<()> {
@@ -176,6 +189,7 @@ impl Layer<'_> {
         let base = self.build_as_base(named, &into.objects.schemas)?;
         report.absorb(&base.report, named.origin)?;
         let Gathered { objects, tables, vars } = &base.gathered;
+        into.objects.reserve(objects.iter().count());
         if into.objects.schemas.custom.is_none() && objects.schemas.custom.is_some() {
             let keeps_built_in = objects.schemas.keeps_built_in || into.objects.iter().next().is_some();
             into.objects.schemas = Schemas { keeps_built_in, ..objects.schemas.clone() };

@@ -7,7 +7,7 @@
 //! |---|---|
 //! | `layer`, `cache` | the recursion through bases and components; bases that are built already |
 //! | `kustomization`, `long_form`, `config` | what a kustomization says, and in which order that runs |
-//! | `directory`, `address`, `documents` | which files may be read, and their YAML |
+//! | `directory`, `address`, `documents`, `read_ahead` | which files may be read, and their YAML |
 //! | `generate`, `transform`, `patch`, `replacement` | the steps |
 //! | `finish` | hashes, name references, vars and order, once at the top |
 //! | `fields`, `schema`, `select` | which fields a step changes, which lists merge, which objects are meant |
@@ -36,6 +36,7 @@ mod patch;
 mod place;
 mod problem;
 mod provenance;
+mod read_ahead;
 mod replacement;
 mod report;
 mod scalars;

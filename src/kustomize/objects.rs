@@ -1,7 +1,9 @@
 //! The objects gathered so far, in order, with an index that keeps a build's time linear.
 
 use std::hash::BuildHasher;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
@@ -14,6 +16,8 @@ use crate::resource::Revision;
 use crate::yaml::Node;
 
 const MOST_OBJECTS: usize = 500_000;
+/// Fewer objects or files are not worth handing to other threads.
+pub(super) const MANY: usize = 100;
 
 /// A deleted object keeps its position, so that the index stays true.
 #[derive(Clone, Default)]
@@ -22,6 +26,8 @@ pub(super) struct Objects {
     /// From the hash of a name, or of a name and a namespace, to the objects that may have had it. Built on first use.
     index: Option<FxHashMap<u64, SmallVec<[u32; 2]>>>,
     pub schemas: Schemas,
+    /// As [`Options::is_parallel`](super::Options::is_parallel).
+    pub is_parallel: bool,
 }
 
 fn key(name: &str, namespace: Option<&str>) -> u64 {
@@ -110,6 +116,11 @@ impl Objects {
         }
     }
 
+    pub fn reserve(&mut self, more: usize) {
+        self.items.reserve(more);
+        self.index.iter_mut().for_each(|index| index.reserve(more * 2));
+    }
+
     pub fn push(&mut self, mut object: Object) {
         let position = self.items.len();
         if let Some(index) = &mut self.index {
@@ -131,13 +142,10 @@ impl Objects {
     }
 
     fn refresh(&mut self, position: usize) {
-        let id = self.id_of(&self.items[position].manifest);
         let object = &mut self.items[position];
-        if id != object.id {
-            object.id = id;
+        if refresh(object, &self.schemas) {
             self.index.iter_mut().for_each(|index| enter(index, position, object.id.alias()));
         }
-        object.hide_values();
     }
 
     /// For a change that touches neither an identity nor a Secret's values.
@@ -154,8 +162,34 @@ impl Objects {
         Ok(value)
     }
 
-    pub fn edit_all(&mut self, mut change: impl FnMut(&mut Object) -> Outcome<()>) -> Outcome<()> {
-        self.positions().into_iter().try_for_each(|position| self.edit(position, |object, _| change(object)))
+    pub fn edit_all(&mut self, change: impl Fn(&mut Object) -> Outcome<()> + Sync) -> Outcome<()> {
+        self.edit_each(&self.positions(), |object, _| change(object)).map(drop)
+    }
+
+    /// [`Self::edit`] at each of `positions`, which are in order. An error is that of the first object which has one.
+    pub fn edit_each<T: Send>(
+        &mut self,
+        positions: &[usize],
+        change: impl Fn(&mut Object, &Schemas) -> Outcome<T> + Sync,
+    ) -> Outcome<Vec<T>> {
+        if !self.is_parallel || positions.len() < MANY.max(self.items.len() / 10) {
+            return positions.iter().map(|position| self.edit(*position, &change)).collect();
+        }
+        let (schemas, has_new_id) = (&self.schemas, AtomicBool::new(false));
+        let edit = |(_, object): (usize, &mut Object)| {
+            let origin = object.manifest.origin;
+            let value = change(object, schemas).map_err(|problem| about(problem, &object.id, origin))?;
+            if refresh(object, schemas) && !has_new_id.load(Relaxed) {
+                has_new_id.store(true, Relaxed);
+            }
+            Ok(value)
+        };
+        let all = self.items.par_iter_mut().enumerate().with_min_len(MANY / 4);
+        let results: Vec<_> = all.filter(|(position, _)| positions.binary_search(position).is_ok()).map(edit).collect();
+        if has_new_id.into_inner() {
+            self.drop_index();
+        }
+        results.into_iter().collect()
     }
 
     /// Spares a step that renames everything from keeping the index true.
@@ -173,6 +207,15 @@ impl Objects {
             }
         }
     }
+}
+
+/// Brings what follows from an object's manifest up to date, and says whether its identity has changed.
+fn refresh(object: &mut Object, schemas: &Schemas) -> bool {
+    let id = Id::of(&object.manifest, |gvk| schemas.is_cluster_scoped(gvk));
+    let is_new = id != object.id;
+    object.id = id;
+    object.hide_values();
+    is_new
 }
 
 /// Says which object a problem arose in.

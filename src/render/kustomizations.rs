@@ -36,7 +36,13 @@ impl<'a> Kustomizations<'a> {
         };
         let cache = self.caches.get((environment.helm, environment.kube_version.clone()), Arc::default);
         let traces = job.options.keeps_traces;
-        let options = Options { restriction: Restriction::None, order: Order::Input, traces, ..Options::default() };
+        let options = Options {
+            restriction: Restriction::None,
+            order: Order::Input,
+            traces,
+            is_parallel: true,
+            ..Options::default()
+        };
         work(&Engine { source: job.source, host: &host, cache: &cache, options })
     }
 }

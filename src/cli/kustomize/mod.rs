@@ -35,6 +35,7 @@ fn execute(flags: &Build) -> Checked<Vec<Diagnostic>> {
         restriction: if flags.load_restrictor == Restrictor::None { Restriction::None } else { Restriction::RootOnly },
         order: if flags.reorder == Reorder::None { Order::Input } else { Order::Legacy },
         traces: false,
+        is_parallel: false,
         adds_managed_by_label: flags.enable_managedby_label
             || std::env::var_os("KUSTOMIZE_ENABLE_MANAGEDBY_LABEL").is_some_and(|switch| switch == "on"),
         working_directory: Some(resolve(".")?),

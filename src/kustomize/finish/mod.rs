@@ -4,6 +4,8 @@ mod order;
 mod references;
 mod vars;
 
+use rayon::prelude::*;
+
 pub(super) use self::order::SortOptions;
 pub(super) use self::vars::{Var, Vars};
 use super::config::Text;
@@ -11,7 +13,7 @@ use super::documents::check_identity;
 use super::fields::{Table, Tables};
 use super::interface::{Built, Options};
 use super::object::{Object, tidy_metadata};
-use super::objects::{Objects, about};
+use super::objects::{MANY, Objects, about};
 use super::problem::Outcome;
 use super::provenance::{ORIGIN, TRANSFORMATIONS};
 use super::report::Report;
@@ -86,7 +88,11 @@ pub(super) fn finish(
         let namespace = (!object.id.is_cluster_scoped).then(|| object.id.alias().namespace.into());
         Ok(Built { manifest: object.manifest, namespace, input: object.input, revisions: object.revisions })
     };
-    objects.into_iter().map(built).collect()
+    match wishes.options.is_parallel && objects.len() >= MANY {
+        // Gathered first, so that an error is that of the first object which has one.
+        true => objects.into_par_iter().map(built).collect::<Vec<_>>().into_iter().collect(),
+        false => objects.into_iter().map(built).collect(),
+    }
 }
 
 fn is_build_annotation(key: &str) -> bool {

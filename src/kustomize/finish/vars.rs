@@ -111,15 +111,17 @@ impl Vars {
                 (found.with_value(if found.is_null() { text(&found).into() } else { found.value.clone() }), false),
             );
         }
-        objects.edit_all(|object| {
-            let gvk = object.id.gvk.clone();
-            for spec in specs.iter().filter(|spec| spec.gvk.selects(&gvk)) {
-                for place in spec.places(&mut object.manifest, None)? {
-                    expand_at(object, &place, spec, &mut values, report)?;
+        for position in objects.positions() {
+            objects.edit(position, |object, _| {
+                let gvk = object.id.gvk.clone();
+                for spec in specs.iter().filter(|spec| spec.gvk.selects(&gvk)) {
+                    for place in spec.places(&mut object.manifest, None)? {
+                        expand_at(object, &place, spec, &mut values, report)?;
+                    }
                 }
-            }
-            Ok(())
-        })?;
+                Ok(())
+            })?;
+        }
         for (name, var) in &self.0 {
             report.attempt(
                 var.name.origin,

@@ -110,13 +110,13 @@ impl Patch {
                     let message = "a patch with a `target` must be one document";
                     return Err(invalid(second.origin, message, "give each its own entry, or remove `target`").into());
                 }
-                let mut patch = with_text_metadata(&patches[0]);
-                for position in self.targets(objects, report)? {
-                    let api_version = objects[position].manifest.get("apiVersion").cloned().unwrap_or_default();
-                    patch.make_map().set("apiVersion", api_version);
-                    objects
-                        .edit(position, |object, schemas| merge_into(object, &patch, self.allows, schemas, report))?;
-                }
+                let (patch, targets) = (with_text_metadata(&patches[0]), self.targets(objects, report)?);
+                let warnings = objects.edit_each(&targets, |object, schemas| {
+                    let (mut patch, mut warnings) = (patch.clone(), Vec::new());
+                    patch.make_map().set("apiVersion", object.manifest.get("apiVersion").cloned().unwrap_or_default());
+                    merge_into(object, &patch, self.allows, schemas, &mut warnings).map(|()| warnings)
+                })?;
+                report.warnings.extend(warnings.into_iter().flatten());
             }
         }
         Ok(())
@@ -224,7 +224,9 @@ fn apply_by_identity(
     match found[..] {
         [] if may_miss => Ok(()),
         [] => Err(no_target(&id, patch.origin, objects)),
-        [position] => objects.edit(position, |object, schemas| merge_into(object, patch, allows, schemas, report)),
+        [position] => {
+            objects.edit(position, |object, schemas| merge_into(object, patch, allows, schemas, &mut report.warnings))
+        }
         [..] => {
             let problem =
                 failed(patch.origin, format!("several objects are or were {id}"), "give the patch a `target`");
@@ -255,15 +257,14 @@ fn merge_into(
     patch: &Node,
     allows: Changes,
     schemas: &Schemas,
-    report: &mut Report,
+    warnings: &mut Vec<Diagnostic>,
 ) -> Outcome<()> {
     if allows.name || allows.kind {
         object.remember_id();
     }
     let before = object.manifest.get("metadata").cloned().unwrap_or_default();
     let kind = object.manifest.get("kind").cloned();
-    object.manifest =
-        merge(std::mem::take(&mut object.manifest), patch, schemas, &mut report.warnings)?.unwrap_or_default();
+    object.manifest = merge(std::mem::take(&mut object.manifest), patch, schemas, warnings)?.unwrap_or_default();
     if is_blank(&object.manifest) {
         return Ok(());
     }

@@ -1,5 +1,7 @@
 //! `images`.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
 use smol_str::SmolStr;
 
 use crate::diagnostic::Origin;
@@ -58,13 +60,14 @@ fn is_tag_and_digest(rest: &str) -> bool {
 /// Applies each image in turn, with one walk over each object for all of them.
 pub(super) fn apply(images: &[Image], specs: &[FieldSpec], objects: &mut Objects, report: &mut Report) -> Outcome<()> {
     let patterns = images.iter().map(|image| Pattern::new("^", &image.name, TAG_AND_DIGEST, image.name.origin));
-    let (patterns, mut have_matched) = (patterns.collect::<Outcome<Vec<_>>>()?, vec![false; images.len()]);
+    let patterns = patterns.collect::<Outcome<Vec<_>>>()?;
+    let have_matched: Vec<_> = images.iter().map(|_| AtomicBool::new(false)).collect();
     objects.edit_all(|object| {
         let places = image_places(object, specs, images.first().map_or(Origin::NONE, |first| first.origin))?;
         let read =
             |object: &Object| places.iter().map(|place| text(at(&object.manifest, place))).collect::<Vec<SmolStr>>();
         let mut texts = read(object);
-        for ((image, pattern), has_matched) in images.iter().zip(&patterns).zip(&mut have_matched) {
+        for ((image, pattern), has_matched) in images.iter().zip(&patterns).zip(&have_matched) {
             if !texts.iter().any(|text| pattern.matches_then(text, is_tag_and_digest)) {
                 continue;
             }
@@ -74,12 +77,13 @@ pub(super) fn apply(images: &[Image], specs: &[FieldSpec], objects: &mut Objects
                     object.set(place, untyped(image.changed(&old), image.origin));
                 }
             }
-            (texts, *has_matched) = (read(object), true);
+            texts = read(object);
+            has_matched.store(true, Relaxed);
         }
         Ok(())
     })?;
     for (image, has_matched) in images.iter().zip(have_matched) {
-        report.attempt(image.origin, format!("the image `{}`", image.name), has_matched);
+        report.attempt(image.origin, format!("the image `{}`", image.name), has_matched.into_inner());
     }
     Ok(())
 }

@@ -3,4 +3,5 @@
 mod bundles;
 mod cases;
 mod differential;
+mod large;
 mod platform;
