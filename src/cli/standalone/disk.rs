@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::io;
+use std::os::unix::fs::OpenOptionsExt;
 
 use crate::diagnostic::Diagnostic;
 use crate::source::{Entry, EntryKind, Source, read_within_limit, unreadable};
@@ -34,10 +35,11 @@ impl Source for Disk {
         Ok(entries)
     }
 
-    /// Opening a pipe would wait for a writer.
     fn read(&self, file: &str) -> io::Result<Vec<u8>> {
-        match fs::metadata(file)? {
-            metadata if metadata.is_file() => read_within_limit(File::open(file)?, metadata.len()),
+        // Without O_NONBLOCK, opening a pipe would wait for a writer.
+        let opened = File::options().read(true).custom_flags(libc::O_NONBLOCK).open(file)?;
+        match opened.metadata()? {
+            metadata if metadata.is_file() => read_within_limit(opened, metadata.len()),
             _ => Err(io::Error::other("it is not a regular file")),
         }
     }

@@ -1,5 +1,7 @@
 //! Prints one value under one verb. In a collection the verb applies to each element.
 
+use std::sync::LazyLock;
+
 use super::{Flags, number, quote};
 use crate::gotemplate::value::{Kind, Object, Value};
 use crate::gotemplate::{Budget, Result, runes};
@@ -150,15 +152,27 @@ impl Printer<'_> {
 
     /// As [`Self::collection`] would, but fast: a chart that prints its whole context prints all of its files so.
     fn bytes(&mut self, bytes: &[u8], depth: usize) -> Result<()> {
-        let (mut digits, start) = (itoa::Buffer::new(), self.out.len());
+        /// Each number with a space after it, and how many of the four bytes that takes.
+        static WORDS: LazyLock<[([u8; 4], usize); 256]> = LazyLock::new(|| {
+            std::array::from_fn(|number| {
+                let (mut word, digits) = ([b' '; 4], number.to_string());
+                word[..digits.len()].copy_from_slice(digits.as_bytes());
+                (word, digits.len() + 1)
+            })
+        });
+        let words = &*WORDS;
+        self.push("[");
         for chunk in bytes.chunks(16) {
             self.budget.visit(depth + 1, self.out.len())?;
-            for byte in chunk {
-                self.out.push(if self.out.len() == start { b'[' } else { b' ' });
-                digits.format(*byte).bytes().for_each(|digit| self.out.push(digit));
+            let (mut text, mut length) = ([0; 64], 0);
+            for (word, taken) in chunk.iter().map(|byte| words[usize::from(*byte)]) {
+                text[length..length + 4].copy_from_slice(&word);
+                length += taken;
             }
+            self.out.extend_from_slice(&text[..length]);
         }
-        self.push(if bytes.is_empty() { "[]" } else { "]" });
+        self.out.pop_if(|last| *last == b' ');
+        self.push("]");
         Ok(())
     }
 

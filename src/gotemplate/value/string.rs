@@ -8,6 +8,8 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 const INLINE: usize = 22;
+/// From this length, copying a buffer costs more than reaching it through a second pointer.
+const LARGE: usize = 4 << 10;
 
 #[derive(Clone)]
 pub(crate) struct Str(Storage);
@@ -15,9 +17,13 @@ pub(crate) struct Str(Storage);
 #[derive(Clone)]
 enum Storage {
     /// Padded with zeros.
-    Inline { length: u8, bytes: [u8; INLINE] },
+    Inline {
+        length: u8,
+        bytes: [u8; INLINE],
+    },
     /// Longer than `INLINE`.
     Shared(Arc<[u8]>),
+    Large(Arc<Vec<u8>>),
 }
 
 impl Str {
@@ -34,6 +40,7 @@ impl Str {
         let bytes: &[u8] = match &self.0 {
             Storage::Inline { bytes, .. } => bytes,
             Storage::Shared(bytes) => bytes,
+            Storage::Large(bytes) => bytes,
         };
         bytes.first_chunk().map_or(0, |chunk| u64::from_be_bytes(*chunk))
     }
@@ -42,6 +49,7 @@ impl Str {
     pub(super) fn unshared_size(&self) -> usize {
         match &self.0 {
             Storage::Shared(bytes) if Arc::strong_count(bytes) == 1 => bytes.len(),
+            Storage::Large(bytes) if Arc::strong_count(bytes) == 1 => bytes.capacity(),
             _ => 0,
         }
     }
@@ -55,6 +63,7 @@ impl Deref for Str {
         match &self.0 {
             Storage::Inline { length, bytes } => &bytes[..usize::from(*length)],
             Storage::Shared(bytes) => bytes,
+            Storage::Large(bytes) => bytes,
         }
     }
 }
@@ -79,13 +88,13 @@ impl From<&str> for Str {
 
 impl From<Vec<u8>> for Str {
     fn from(text: Vec<u8>) -> Self {
-        text.as_slice().into()
+        if text.len() < LARGE { text.as_slice().into() } else { Self(Storage::Large(text.into())) }
     }
 }
 
 impl From<String> for Str {
     fn from(text: String) -> Self {
-        text.as_bytes().into()
+        text.into_bytes().into()
     }
 }
 
