@@ -5,14 +5,17 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{Component, Path};
 
+use rayon::prelude::*;
+
 use super::flags::{Flags, Format};
 use crate::cli::usage;
 use crate::diagnostic::{Checked, Code, Diagnostic, Origin};
 use crate::yaml::{self, Dialect, Node};
 use crate::ytt::{FileContent, Output, encode_json};
 
-/// How much YAML is gathered for one write.
-const CHUNK: usize = 64 << 10;
+const SEPARATOR: &str = "---\n";
+/// How many documents are held as text at a time.
+const BATCH: usize = 512;
 
 pub(super) fn write(output: &mut Output, flags: &Flags) -> Checked<()> {
     let given = |directory: &&String| !directory.is_empty();
@@ -50,16 +53,21 @@ fn to_stdout(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Checked<()
 }
 
 fn write_yaml(sink: &mut dyn Write, documents: &[Node]) -> io::Result<()> {
-    let mut text = String::new();
-    for (index, document) in documents.iter().enumerate() {
-        text.push_str(if index == 0 { "" } else { "---\n" });
-        yaml::emit(&mut text, document, Dialect::Ytt);
-        if text.len() >= CHUNK {
-            sink.write_all(text.as_bytes())?;
-            text.clear();
+    let to_text = |documents: &[Node]| {
+        let mut text = String::new();
+        for document in documents {
+            text.push_str(SEPARATOR);
+            yaml::emit(&mut text, document, Dialect::Ytt);
+        }
+        text
+    };
+    let mut skipped = SEPARATOR.len();
+    for batch in documents.chunks(BATCH) {
+        for text in batch.par_chunks(BATCH / 8).map(to_text).collect::<Vec<_>>() {
+            sink.write_all(&text.as_bytes()[std::mem::take(&mut skipped)..])?;
         }
     }
-    sink.write_all(text.as_bytes())
+    Ok(())
 }
 
 fn to_json(document: &Node) -> Result<String, Diagnostic> {

@@ -35,9 +35,14 @@ impl<'v> Call<'v> {
         arguments: &Arguments<'v, '_>,
         heap: Heap<'v>,
     ) -> starlark::Result<Self> {
-        let named =
-            arguments.names_map()?.into_iter().map(|(name, value)| (authored_name(name.as_str()), value)).collect();
-        Ok(Self { name, state, positional: arguments.positions(heap)?.collect(), named })
+        let mut call = Self { name, state, positional: SmallVec::new(), named: Vec::new() };
+        arguments.positions(heap)?.for_each(|value| call.positional.push(value));
+        // Most calls have no named argument, and are spared the map.
+        if arguments.len().ok() != Some(call.positional.len()) {
+            let named = arguments.names_map()?.into_iter();
+            call.named = named.map(|(name, value)| (authored_name(name.as_str()), value)).collect();
+        }
+        Ok(call)
     }
 
     /// Exactly this many arguments without names.
