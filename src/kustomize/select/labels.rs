@@ -35,7 +35,11 @@ pub(super) fn parse(selector: &str) -> Option<Vec<Requirement>> {
 
 fn requirement(text: &str) -> Option<Requirement> {
     if let Some(key) = text.strip_prefix('!').map(str::trim_start) {
-        return is_key(key).then(|| Requirement { key: key.into(), test: Test::Exists, is_negated: true });
+        return Form::QualifiedName.admits(key).then(|| Requirement {
+            key: key.into(),
+            test: Test::Exists,
+            is_negated: true,
+        });
     }
     let (key, rest) =
         text.split_at(text.find(|c: char| c.is_whitespace() || "=!<>(".contains(c)).unwrap_or(text.len()));
@@ -53,13 +57,11 @@ fn requirement(text: &str) -> Option<Requirement> {
         }
         _ => Test::OneOf(vec![value(operand)?]),
     };
-    is_key(key).then(|| Requirement { key: key.into(), test, is_negated: matches!(operator, "!=" | "notin") })
-}
-
-fn is_key(key: &str) -> bool {
-    let is_name = |text: &str| !text.is_empty() && Form::LabelValue.admits(text);
-    let is_domain_label = |label: &str| Form::DnsLabel.admits(label);
-    key.split_once('/').map_or(is_name(key), |(domain, name)| domain.split('.').all(is_domain_label) && is_name(name))
+    Form::QualifiedName.admits(key).then(|| Requirement {
+        key: key.into(),
+        test,
+        is_negated: matches!(operator, "!=" | "notin"),
+    })
 }
 
 impl Requirement {

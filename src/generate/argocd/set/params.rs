@@ -1,7 +1,7 @@
 //! One set of a generator's parameters.
 
 use crate::diagnostic::Diagnostic;
-use crate::gotemplate::fmt::general_float;
+use crate::go::float;
 use crate::gotemplate::value::{Map, Value, types};
 use crate::helm::engine;
 use crate::resource::{Segment, merge, secret};
@@ -80,9 +80,9 @@ fn flatten(node: &Node, prefix: &str, flat: &mut yaml::Map) {
             return;
         }
         // All numbers have been through JSON.
-        yaml::Value::Int(number) => general_float(*number as f64),
-        yaml::Value::UInt(number) => general_float(*number as f64),
-        yaml::Value::Float(number) => general_float(*number),
+        yaml::Value::Int(number) => float::general(*number as f64),
+        yaml::Value::UInt(number) => float::general(*number as f64),
+        yaml::Value::Float(number) => float::general(*number),
         yaml::Value::Bool(truth) => truth.to_string(),
         yaml::Value::Null => "<nil>".to_owned(),
         yaml::Value::Str(text) => text.to_string(),
