@@ -3,10 +3,16 @@
 //! Each runs at two sizes, so that the last columns show how time and memory grow. A name on the
 //! command line picks workloads: `cargo bench --bench render -- chain`.
 
+mod bundles;
+mod engines;
+
 use std::fs;
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
+
+use self::bundles::{chain, deferred, environments, facts, fleet, large_map, plain, program, releases, shared_overlay};
+use self::engines::{argocd, changed_release, charts, flux, kustomized};
 
 const SMALL: usize = 1_000;
 const GROWTH: usize = 10;
@@ -22,9 +28,11 @@ enum Run {
     /// Into an output directory that does not exist.
     Write,
     Check,
+    /// Against the last commit.
+    Diff,
 }
 
-const WORKLOADS: [(&str, Generator, Run); 13] = [
+const WORKLOADS: [(&str, Generator, Run); 19] = [
     ("read: Deployments as facts", facts, Run::Print),
     ("template: Deployments from one loop", program, Run::Print),
     ("charts: values under a policy", releases, Run::Print),
@@ -38,129 +46,13 @@ const WORKLOADS: [(&str, Generator, Run); 13] = [
     ("one overlay, many targets", shared_overlay, Run::Print),
     ("one map: 10 x size keys", large_map, Run::Print),
     ("chain of selectors", chain, Run::Print),
+    ("helm: releases of one chart", charts, Run::Print),
+    ("diff --base: one of those releases changed", changed_release, Run::Diff),
+    ("kustomize: overlays of a base of 5", |root, count| kustomized(root, count, 5), Run::Print),
+    ("kustomize: one large base", |root, count| kustomized(root, 1, count), Run::Print),
+    ("flux: Kustomizations with a HelmRelease", flux, Run::Print),
+    ("argocd: Applications of one set", argocd, Run::Print),
 ];
-
-fn write(root: &Path, file: &str, text: &str) {
-    let path = root.join(file);
-    fs::create_dir_all(path.parent().unwrap()).unwrap();
-    fs::write(path, text).unwrap();
-}
-
-fn project(root: &Path, environments: usize) {
-    let list: String = (0..environments).map(|number| format!("- name: e{number}\n")).collect();
-    write(
-        root,
-        "parbake.yaml",
-        &format!("apiVersion: parbake.dev/v1alpha1\nkind: Project\nbundles: [bundles/*]\nenvironments:\n{list}"),
-    );
-}
-
-fn map(name: &str, labels: &str, data: &str) -> String {
-    format!("---\napiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {name}\n  labels: {{{labels}}}\ndata:\n{data}\n")
-}
-
-fn selected(name: &str) -> String {
-    format!("  host: {{selector: {{kind: ConfigMap, name: {name}, path: data.host}}}}")
-}
-
-fn overlay(label: &str, source: &str) -> String {
-    let template = "#@ load('@ytt:overlay', 'overlay')\n    #@overlay/match by=overlay.all\n    ---\n    data:\n      url: #@ 'https://' + data.values.host";
-    let head = format!(
-        "---\napiVersion: parbake.dev/v1alpha1\nkind: Overlay\nmetadata: {{labels: {{parbake.dev/overlay: {label}}}}}"
-    );
-    format!("{head}\nspec:\n  data:\n  {}\n  overlay: |\n    {template}\n", selected(source))
-}
-
-fn deployment(name: &str) -> String {
-    let pod =
-        "{metadata: {labels: {app: a}}, spec: {containers: [{name: main, image: shop, ports: [{containerPort: 80}]}]}}";
-    format!(
-        "---\napiVersion: apps/v1\nkind: Deployment\nmetadata:\n  name: {name}\nspec:\n  selector: {{matchLabels: {{app: a}}}}\n  template: {pod}\n"
-    )
-}
-
-fn one_bundle(root: &Path, text: &str) {
-    project(root, 1);
-    write(root, "bundles/all/all.yaml", text);
-}
-
-fn plain(root: &Path, count: usize) {
-    one_bundle(root, &(0..count).map(|number| deployment(&format!("d{number}"))).collect::<String>());
-}
-
-fn facts(root: &Path, count: usize) {
-    one_bundle(root, &deployment("only"));
-    write(
-        root,
-        "snapshots/e0/all.yaml",
-        &(0..count).map(|number| deployment(&format!("d{number}"))).collect::<String>(),
-    );
-}
-
-/// With `output: values`, so that no time goes to helm.
-fn releases(root: &Path, count: usize) {
-    let own = |kind: &str, name: &str, spec: &str| {
-        format!("---\napiVersion: parbake.dev/v1alpha1\nkind: {kind}\nmetadata: {{name: {name}}}\nspec: {{{spec}}}\n")
-    };
-    let rules =
-        "charts: [web], required: [name], nonOverridable: [limits], computed: {host: 'get(\"name\") + \".example\"'}";
-    let release = |number| {
-        own(
-            "HelmRender",
-            &format!("r{number}"),
-            &format!("chart: {{path: web}}, output: values, runtime: {{name: r{number}}}"),
-        )
-    };
-    one_bundle(root, &(own("OverridePolicy", "rules", rules) + &(0..count).map(release).collect::<String>()));
-    write(root, "web/Chart.yaml", "{apiVersion: v2, name: web, version: 1.0.0}");
-    write(root, "web/values.yaml", "{name: '', host: '', limits: {cpu: 1}}");
-}
-
-fn deferred(root: &Path, count: usize) {
-    let data = "  word: {selector: {kind: Secret, name: login, path: data.word, runtime: true}}";
-    one_bundle(
-        root,
-        &(0..count).map(|number| map(&format!("m{number}\n  namespace: shop"), "", data)).collect::<String>(),
-    );
-}
-
-fn program(root: &Path, count: usize) {
-    one_bundle(root, &format!("#@ for/end number in range({count}):\n{}", deployment("#@ 'd' + str(2 * number)")));
-}
-
-fn fleet(root: &Path, count: usize, per_bundle: usize) {
-    project(root, 1);
-    for number in 0..count {
-        let (source, name) = (format!("source{number}"), format!("app{number}"));
-        let target =
-            map(&name, &format!("parbake.dev/overlay: {name}"), &format!("  url: unset\n{}", selected(&source)));
-        let text = map(&source, "", &format!("  host: h{number}")) + &overlay(&name, &source) + &target;
-        write(root, &format!("bundles/b{}/{name}.yaml", number / per_bundle), &text);
-    }
-}
-
-fn environments(root: &Path, count: usize) {
-    fleet(root, 100, 20);
-    project(root, count / 100);
-}
-
-fn shared_overlay(root: &Path, count: usize) {
-    let targets: String =
-        (0..count).map(|number| map(&format!("t{number}"), "parbake.dev/overlay: all", "  url: unset")).collect();
-    one_bundle(root, &(map("source", "", "  host: h") + &overlay("all", "source") + &targets));
-}
-
-fn large_map(root: &Path, count: usize) {
-    let keys: String = (0..10 * count).map(|number| format!("  k{number}: v\n")).collect();
-    let target = map("large", "parbake.dev/overlay: all", &format!("{keys}  url: unset"));
-    one_bundle(root, &(map("source", "", "  host: h") + &overlay("all", "source") + &target));
-}
-
-fn chain(root: &Path, count: usize) {
-    let links: String =
-        (0..count).map(|number| map(&format!("c{number}"), "", &selected(&format!("c{}", number + 1)))).collect();
-    one_bundle(root, &(links + &map(&format!("c{count}"), "", "  host: end")));
-}
 
 fn parbake(run: Run, root: &Path) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_parbake"));
@@ -168,6 +60,7 @@ fn parbake(run: Run, root: &Path) -> Command {
         Run::Print => &["render", "--stdout"][..],
         Run::Write => &["render"],
         Run::Check => &["check"],
+        Run::Diff => &["diff", "--base", "HEAD"],
     });
     command.arg(root).stdout(Stdio::null()).stderr(Stdio::null());
     command
@@ -193,7 +86,7 @@ fn measure(run: Run, root: &Path) -> (f64, f64) {
             std::thread::sleep(Duration::from_micros(500));
         }
         seconds.push(started.elapsed().as_secs_f64());
-        assert!(child.wait().unwrap().success(), "the render failed");
+        assert_eq!(child.wait().unwrap().code(), Some((run == Run::Diff).into()), "the render failed");
     }
     seconds.sort_by(f64::total_cmp);
     (seconds[RUNS / 2], peak_kib / 1024.0)
