@@ -29,7 +29,9 @@ pub(crate) struct Activity {
 #[derive(Clone)]
 pub(crate) struct Watch(Arc<[Arc<Slot>]>);
 
+/// Each has cache lines of its own, since its thread writes to it often.
 #[derive(Default)]
+#[repr(align(128))]
 struct Slot {
     activity: Mutex<Option<Activity>>,
     /// The id of the process that the thread waits for, or 0. Reading it takes no lock.

@@ -137,6 +137,7 @@ pub(super) fn check_sops_file(resource: &Resource, findings: &mut Findings) {
 /// Keeps one draft of each object: of copies that came out equal, and of an Overlay that Deferred targets share.
 pub(super) fn merge(drafts: Vec<Draft>, problems: &mut Vec<Diagnostic>) -> Vec<Draft> {
     let (mut merged, mut positions) = (Vec::<Draft>::with_capacity(drafts.len()), FxHashMap::<_, usize>::default());
+    positions.reserve(drafts.len());
     for draft in drafts {
         match positions.entry(copies::in_cluster(&draft.identity)) {
             Entry::Occupied(first) => {

@@ -101,6 +101,7 @@ fn unfinished_generator(catalog: &Catalog, unit: &catalog::Unit) -> Option<Resou
 /// Copies that were not one object as authored, and cannot turn out equal as files either.
 fn conflicting_copies(catalog: &Catalog, products: &[Product]) -> Vec<Diagnostic> {
     let mut seen = FxHashMap::default();
+    seen.reserve(products.len());
     let conflicts = products.iter().filter_map(|product| {
         let resource = catalog.resource(product.id);
         let first: &Product = seen.entry(copies::in_cluster(&resource.identity)).or_insert(product);

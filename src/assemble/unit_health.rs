@@ -1,6 +1,9 @@
 //! Settles which units may be written, in the light of the baseline and of each other.
 
-use rustc_hash::FxHashMap;
+use std::hash::BuildHasher;
+
+use rayon::prelude::*;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::hold_back::{Dependencies, hold_back};
 use super::unit::{Assembled, Rules};
@@ -70,6 +73,12 @@ fn has_nothing_to_deploy(rules: &Rules, unit: &Unit) -> bool {
 }
 
 fn shared_identities(rules: &Rules, units: &[Assembled]) -> Vec<Diagnostic> {
+    // Nearly always there is none, which hashes show sooner.
+    let written = units.par_iter().flat_map_iter(|assembled| &assembled.written);
+    let hashes: Vec<_> = written.map(|(identity, _)| FxBuildHasher.hash_one(copies::in_cluster(identity))).collect();
+    if FxHashSet::from_iter(hashes.iter().copied()).len() == hashes.len() {
+        return Vec::new();
+    }
     let mut seen = FxHashMap::default();
     seen.reserve(units.iter().map(|assembled| assembled.written.len()).sum());
     let mut warnings = Vec::new();

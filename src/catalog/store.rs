@@ -196,7 +196,9 @@ impl Catalog {
 
     /// The facts count for every cluster, since an environment has only one set of them.
     pub fn is_in_cluster(&self, id: ObjectId, cluster: &str) -> bool {
-        self.unit_of(id).is_none_or(|unit| unit.about.cluster == cluster)
+        // Most are empty, and `memcmp` takes very long over the dangling pointer of an empty string.
+        let is_same = |own: &str| if own.is_empty() { cluster.is_empty() } else { own == cluster };
+        self.unit_of(id).is_none_or(|unit| is_same(&unit.about.cluster))
     }
 
     pub fn is_chosen(&self, id: ObjectId) -> bool {

@@ -104,6 +104,7 @@ impl Bundle {
         if !files.par_iter().any(needs_ytt)
             && let Some(parsed) = files.par_iter().map(parse_if_plain).collect::<Option<Vec<_>>>()
         {
+            self.fixed.resources.reserve_exact(parsed.iter().flatten().map(Vec::len).sum());
             for documents in parsed {
                 let documents = self.fixed.keep(documents).unwrap_or_default();
                 self.fixed.add(documents, &self.name);

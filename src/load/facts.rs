@@ -1,7 +1,7 @@
 //! What an environment knows about its cluster: its `resources` and its snapshot.
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::contents::Contents;
 use super::inputs::{Inputs, MANIFEST_EXTENSIONS};
@@ -28,7 +28,9 @@ pub(crate) fn facts(inputs: Inputs, environment: &Environment) -> Contents {
         }
     }
     let read: Vec<_> = files.par_iter().map(|file| read_file(inputs, file)).collect();
-    let mut positions = FxHashMap::default();
+    let count = read.iter().map(|contents| contents.resources.len()).sum();
+    let mut positions = FxHashMap::with_capacity_and_hasher(count, FxBuildHasher);
+    facts.resources.reserve_exact(count);
     for contents in read {
         facts.problems.extend(contents.problems);
         for resource in contents.resources {
@@ -56,7 +58,10 @@ fn read_file(inputs: Inputs, file: &str) -> Contents {
     let mut contents = Contents::default();
     let content = inputs.source.load(file).inspect(|content| contents.problems.extend(warn_if_empty(file, content)));
     match content.and_then(|content| yaml::parse_file(file, &content)) {
-        Ok(documents) => documents.into_iter().for_each(|document| read_document(document, &mut contents)),
+        Ok(documents) => {
+            contents.resources.reserve_exact(documents.len());
+            documents.into_iter().for_each(|document| read_document(document, &mut contents));
+        }
         Err(problem) => contents.problems.push(problem),
     }
     contents.resources.iter_mut().for_each(|resource| prepare(resource, inputs.inline_secrets));

@@ -12,6 +12,7 @@ pub(super) fn build(engine: &Engine, directory: &str, bundle: &str, contents: &m
     let Some(output) = contents.keep(engine.build(directory)) else { return };
     contents.problems.extend(output.all_warnings());
     contents.usage.kustomize_files.extend(output.files);
+    contents.resources.reserve_exact(output.objects.len());
     output.objects.into_iter().for_each(|object| add(engine.source, object, bundle, contents));
 }
 

@@ -45,11 +45,10 @@ pub(crate) enum Action {
 }
 
 impl<'r> Changes<'r> {
-    /// Covers the usable units of `rendering`, and its stale ones.
+    /// Covers the usable units of `rendering`, and its stale ones. `baseline` is that of `tree`.
     pub fn between(tree: Tree, baseline: &Baseline, rendering: &'r Rendering) -> Checked<Self> {
         let usable: Vec<_> = rendering.usable_units().collect();
-        let compared: Vec<_> =
-            usable.par_iter().map(|unit| compare(tree, baseline.units().get(&unit.id), unit)).collect();
+        let compared: Vec<_> = usable.par_iter().map(|unit| compare(tree, baseline, unit)).collect();
         let (mut units, mut problems) = (Vec::new(), Vec::new());
         for result in compared {
             match result {
@@ -96,8 +95,8 @@ impl<'r> Changes<'r> {
     }
 }
 
-fn compare<'r>(tree: Tree, owned: Option<&Records>, unit: &'r Unit) -> Checked<UnitChanges<'r>> {
-    let directory = unit.id.to_string();
+fn compare<'r>(tree: Tree, baseline: &Baseline, unit: &'r Unit) -> Checked<UnitChanges<'r>> {
+    let (directory, owned) = (unit.id.to_string(), baseline.units().get(&unit.id));
     let is_new = !exists_as_directory(tree, &unit.id.environment)? || !exists_as_directory(tree, &directory)?;
     let records: Records = unit.files.iter().map(|file| (file.name.clone(), file.record.clone())).collect();
     let mut wanted: Vec<(&str, Cow<str>)> =
@@ -111,7 +110,7 @@ fn compare<'r>(tree: Tree, owned: Option<&Records>, unit: &'r Unit) -> Checked<U
         let action = if is_new {
             Ok(Some(Action::Create))
         } else {
-            action_for(tree, &format!("{directory}/{name}"), &text, is_owned(name))
+            action_for(tree, baseline, &[&directory, "/", name].concat(), &text, is_owned(name))
         };
         action.transpose().map(|action| action.map(|action| Change { name: name.into(), action, text }))
     };
@@ -144,8 +143,14 @@ fn exists_as_directory(tree: Tree, path: &str) -> Result<bool, Diagnostic> {
     }
 }
 
-fn action_for(tree: Tree, path: &str, text: &str, is_owned: bool) -> Result<Option<Action>, Diagnostic> {
-    match tree.source.read(path) {
+fn action_for(
+    tree: Tree,
+    baseline: &Baseline,
+    path: &str,
+    text: &str,
+    is_owned: bool,
+) -> Result<Option<Action>, Diagnostic> {
+    match baseline.take_content(path) {
         Ok(stored) if is_same_text(&stored, text) => Ok(None),
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(Some(Action::Create)),
         Err(_) if matches!(tree.source.kind(path), Ok(Some(EntryKind::Directory))) => {

@@ -24,8 +24,10 @@ pub(super) fn render(
     facts: Contents,
 ) -> EnvironmentResult {
     let _span = tracing::debug_span!("environment", name = choice.environment.name).entered();
-    let previous = Previous::new(shared.job.baseline, &choice.environment.name);
-    let mut catalog = Catalog::new(facts.resources, facts.problems);
+    let (previous, mut catalog) = rayon::join(
+        || Previous::new(shared.job.baseline, &choice.environment.name),
+        || Catalog::new(facts.resources, facts.problems),
+    );
     let mut scope = LoadScope::new(choice);
     let mut rounds = Rounds::new(shared, choice, &previous, generators);
     let mut usage = Usage::default();

@@ -52,9 +52,7 @@ pub(super) fn finish(
         // Without a baseline the output is a stream. What is deployed already must render, to be compared with its repair.
         kustomize_builds: job.baseline.is_some() && !job.options.is_as_deployed,
     };
-    let checkers = Checkers::new(shared, environment, catalog);
-
-    let restarts = Restarts::new(&context);
+    let (checkers, restarts) = rayon::join(|| Checkers::new(shared, environment, catalog), || Restarts::new(&context));
     let keeps_traces = job.options.keeps_traces;
     let (evaluation, mut products) =
         evaluate::run_and_receive(context, plan, keeps_traces, |evaluation, id, outcome| {
@@ -68,7 +66,8 @@ pub(super) fn finish(
             catalog.is_chosen(id).then(|| {
                 let checker = checkers.of(catalog.cluster_of(id));
                 let is_changed = adopted::is_changed(catalog.resource(id), outcome);
-                (product(&deferrer, checker, rules.kustomize_builds, id, outcome, audit), is_changed)
+                // Boxed, since it passes through several lists on the way to its unit.
+                (Box::new(product(&deferrer, checker, rules.kustomize_builds, id, outcome, audit)), is_changed)
             })
         });
     let changed: Vec<_> =
@@ -86,7 +85,8 @@ pub(super) fn finish(
         let record = rounds.records.get(&id)?;
         Some(ReleaseRecord { fingerprint: record.fingerprint.as_ref(), is_overlaid: record.is_overlaid })
     };
-    let assemble = |(index, products): (UnitIndex, _)| {
+    let assemble = |(index, products): (UnitIndex, Vec<Box<_>>)| {
+        let products = products.into_iter().map(|product| *product).collect();
         let id = UnitId { environment: environment.name.clone(), bundle: catalog.units()[index].about.name.clone() };
         assemble::unit(&rules, index, id, products, &record_of)
     };

@@ -10,13 +10,16 @@ use super::{Resource, Selector};
 
 /// Maps hashed terms to the ids of resources. Hashes can collide, so callers check each candidate.
 pub(crate) struct Index<Id> {
+    /// Sorted.
     postings: Vec<(u64, Id)>,
+    /// Where each of equal ranges of hashes starts in `postings`, and the end of the last.
+    starts: Vec<u32>,
     kinds: BTreeSet<SmolStr>,
 }
 
 impl<Id> Default for Index<Id> {
     fn default() -> Self {
-        Self { postings: Vec::new(), kinds: BTreeSet::new() }
+        Self { postings: Vec::new(), starts: Vec::new(), kinds: BTreeSet::new() }
     }
 }
 
@@ -34,7 +37,13 @@ enum Namespace<'a> {
 }
 
 fn hash(kind: &str, namespace: Namespace, term: Term) -> u64 {
-    FxBuildHasher.hash_one((kind, namespace, term))
+    // The product spreads the hashes evenly over the ranges.
+    FxBuildHasher.hash_one((kind, namespace, term)).wrapping_mul(0x9E37_79B9_7F4A_7C15)
+}
+
+/// Which of `count` equal ranges a hash is in.
+fn range_of(hash: u64, count: usize) -> usize {
+    ((u128::from(hash) * count as u128) >> u64::BITS) as usize
 }
 
 fn terms(selector: &Selector) -> impl Iterator<Item = Term<'_>> {
@@ -46,28 +55,44 @@ impl<Id: Copy + Ord + 'static> Index<Id> {
     pub fn new<'r>(resources: impl Iterator<Item = (Id, &'r Resource)>) -> Self {
         let (mut postings, mut kinds) = (Vec::new(), BTreeSet::new());
         for (id, resource) in resources {
-            let identity = &resource.identity;
+            let (identity, first) = (&resource.identity, postings.len());
             kinds.insert(identity.kind.clone());
             postings.push((hash(&identity.kind, Namespace::Any, Term::Any), id));
-            let mut post = |term| {
+            let mut post = |term: Term| {
                 let namespaces = [Namespace::Any, Namespace::Exactly(identity.namespace.as_deref())];
                 postings.extend(namespaces.map(|namespace| (hash(&identity.kind, namespace, term), id)));
             };
-            let labels: Vec<_> = resource.labels().collect();
             post(Term::Name(&identity.name));
-            labels.iter().for_each(|(key, value)| post(Term::Label(key, value)));
+            resource.labels().for_each(|(key, value)| post(Term::Label(key, &value)));
+            // Two of its terms may have one hash.
+            postings[first..].sort_unstable();
         }
-        postings.sort_unstable();
         postings.dedup();
-        Self { postings, kinds }
+        Self::of(postings.iter().copied(), kinds)
+    }
+
+    /// A counting sort into ranges, which are then short.
+    fn of(unsorted: impl Iterator<Item = (u64, Id)> + Clone, kinds: BTreeSet<SmolStr>) -> Self {
+        let Some(filler) = unsorted.clone().next() else { return Self::default() };
+        let length = unsorted.clone().count();
+        let count = length.div_ceil(4);
+        let (mut starts, mut postings) = (vec![0_u32; count + 1], vec![filler; length]);
+        unsorted.clone().for_each(|posting| starts[range_of(posting.0, count) + 1] += 1);
+        (1..=count).for_each(|range| starts[range] += starts[range - 1]);
+        let mut free = starts.clone();
+        unsorted.for_each(|posting| {
+            let position = &mut free[range_of(posting.0, count)];
+            postings[*position as usize] = posting;
+            *position += 1;
+        });
+        starts.windows(2).for_each(|range| postings[range[0] as usize..range[1] as usize].sort_unstable());
+        Self { postings, starts, kinds }
     }
 
     /// The index of all that the `parts` hold, which must not share an id.
     pub fn merged<'i>(parts: impl Iterator<Item = &'i Self> + Clone) -> Self {
-        let mut postings: Vec<_> = parts.clone().flat_map(|part| &part.postings).copied().collect();
-        // The stable sort merges the sorted runs.
-        postings.sort();
-        Self { postings, kinds: parts.flat_map(|part| &part.kinds).cloned().collect() }
+        let postings = parts.clone().flat_map(|part| &part.postings).copied();
+        Self::of(postings, parts.flat_map(|part| &part.kinds).cloned().collect())
     }
 
     pub fn kind_names(&self) -> impl Iterator<Item = &str> {
@@ -75,10 +100,10 @@ impl<Id: Copy + Ord + 'static> Index<Id> {
     }
 
     fn under(&self, hash: u64) -> &[(u64, Id)] {
-        let from = &self.postings[self.postings.partition_point(|posting| posting.0 < hash)..];
-        // Most lists are short, so the end is looked for nearby first.
-        let near = if from.get(8).is_some_and(|posting| posting.0 != hash) { &from[..8] } else { from };
-        &near[..near.partition_point(|posting| posting.0 == hash)]
+        let range = range_of(hash, self.starts.len().saturating_sub(1));
+        let Some(&[start, end]) = self.starts.get(range..range + 2) else { return &[] };
+        let near = &self.postings[start as usize..end as usize];
+        &near[near.partition_point(|posting| posting.0 < hash)..near.partition_point(|posting| posting.0 <= hash)]
     }
 
     /// A superset of the matches, for a selector held by a resource in the namespace `home`.

@@ -4,11 +4,12 @@
 
 use std::fs::{self, File};
 use std::io;
-use std::os::unix::fs::OpenOptionsExt;
+use std::os::fd::OwnedFd;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock, RwLock};
 
 use rustc_hash::FxHashMap;
+use rustix::fs::{Mode, OFlags};
 
 use super::checkout::Checkout;
 use super::{Entry, EntryKind, Git, OuterIgnore, Source, path, unavailable};
@@ -16,6 +17,8 @@ use crate::diagnostic::{Code, Diagnostic, Origin};
 
 pub(crate) struct Directory {
     root: PathBuf,
+    /// Files are opened from it, which spares the system the way to the root. The output's may appear late.
+    opened_root: OnceLock<OwnedFd>,
     follows_links: bool,
     /// Where each directory seen so far really is, so that each file costs one check and not one per component.
     real_directories: RwLock<FxHashMap<String, String>>,
@@ -40,6 +43,7 @@ impl Directory {
     pub fn without_links(root: &Path) -> Self {
         Self {
             root: root.to_owned(),
+            opened_root: OnceLock::new(),
             follows_links: false,
             real_directories: RwLock::default(),
             checkout_root: root.to_owned(),
@@ -191,8 +195,16 @@ impl Directory {
 
     fn open_file(&self, real: &str) -> io::Result<File> {
         // Without O_NONBLOCK, opening a pipe would wait for a writer.
-        let flags = libc::O_NONBLOCK | libc::O_NOFOLLOW;
-        File::options().read(true).custom_flags(flags).open(self.root.join(real)).map_err(|error| {
+        let flags = OFlags::RDONLY | OFlags::CLOEXEC | OFlags::NONBLOCK | OFlags::NOFOLLOW;
+        let open = || -> io::Result<File> {
+            let root = match self.opened_root.get() {
+                Some(root) => root,
+                None => File::open(&self.root).map(|root| self.opened_root.get_or_init(|| root.into()))?,
+            };
+            let inside = if real.is_empty() { "." } else { real };
+            Ok(rustix::fs::openat(root, inside, flags, Mode::empty())?.into())
+        };
+        open().map_err(|error| {
             let is_absent = error.kind() == io::ErrorKind::NotFound;
             is_absent.then(|| self.checkout().omission(&self.in_checkout(real))).flatten().map_or(error, Into::into)
         })
@@ -245,12 +257,13 @@ impl Source for Directory {
         if !metadata.is_file() {
             return Err(io::Error::other("it is not a regular file"));
         }
-        if self.link_as_text(&real).is_some() {
+        let (checkout, place) = (self.checkout(), self.in_checkout(&real));
+        if checkout.link_as_text(&place, || self.root.join(&real)).is_some() {
             return Err(unavailable::LINK_AS_TEXT.into());
         }
         let content = super::read_within_limit(opened, metadata.len())?;
         unavailable::refuse_placeholder(file, &content)?;
-        Ok(self.checkout().as_stored(&self.in_checkout(&real), content))
+        Ok(checkout.as_stored(&place, content))
     }
 
     fn real_path(&self, path: &str) -> io::Result<String> {

@@ -3,7 +3,7 @@
 pub(crate) fn join(directory: &str, name: &str) -> String {
     match (directory, name) {
         ("", only) | (only, "") => only.to_owned(),
-        _ => format!("{directory}/{name}"),
+        _ => [directory, "/", name].concat(),
     }
 }
 

@@ -14,17 +14,22 @@ use crate::resource::{Identity, identity_of};
 use crate::source::{EntryKind, Source, unreadable};
 use crate::yaml::{self, Node};
 
+/// A larger file is read again sooner than fresh memory is found to keep it in.
+const MOST_KEPT_BYTES: usize = 4 << 10;
+
 pub(crate) struct Baseline<'a> {
     tree: &'a dyn Source,
     units: BTreeMap<UnitId, Records>,
     /// By file.
     failures: Mutex<BTreeMap<String, Diagnostic>>,
+    /// The files that a render found equal to its own text, which comparing the output need not read again.
+    unchanged: Mutex<FxHashMap<String, Vec<u8>>>,
 }
 
 impl<'a> Baseline<'a> {
     /// The root of `tree` is the output directory.
     pub fn new(tree: &'a dyn Source, units: BTreeMap<UnitId, Records>) -> Self {
-        Self { tree, units, failures: Mutex::default() }
+        Self { tree, units, failures: Mutex::default(), unchanged: Mutex::default() }
     }
 
     pub fn units(&self) -> &BTreeMap<UnitId, Records> {
@@ -44,6 +49,12 @@ impl<'a> Baseline<'a> {
             self.failures.lock().unwrap_or_else(PoisonError::into_inner).insert(file, problem);
         }
         None
+    }
+
+    /// The content of a file, by its path in the tree.
+    pub fn take_content(&self, file: &str) -> io::Result<Vec<u8>> {
+        let known = self.unchanged.lock().unwrap_or_else(PoisonError::into_inner).remove(file);
+        known.map_or_else(|| self.tree.read(file), Ok)
     }
 
     /// A rule about changes must not take such a file for absent: a lazy overlay would revert production.
@@ -71,10 +82,11 @@ impl<'a> Previous<'a> {
     pub fn new(baseline: Option<&'a Baseline<'a>>, environment: &str) -> Self {
         let mut previous = Self { baseline, ..Self::default() };
         let units = baseline.into_iter().flat_map(Baseline::units).filter(|(unit, _)| unit.environment == environment);
+        previous.by_name.reserve(units.clone().map(|(_, records)| records.len()).sum());
         for (unit, records) in units {
             for (name, record) in records {
                 let stored = Stored { unit, name, record };
-                previous.by_name.entry(name).or_default().push(stored);
+                previous.by_name.entry(name).or_insert_with(|| Vec::with_capacity(1)).push(stored);
                 record.owners.iter().for_each(|owner| previous.by_owner.entry(owner).or_default().push(stored));
             }
         }
@@ -110,8 +122,13 @@ impl<'a> Previous<'a> {
         let Some(baseline) = self.baseline.filter(|_| !self.by_name.is_empty()) else { return false };
         let mut files = self.by_name.get(file_name::preferred(identity).as_str()).into_iter().flatten();
         files.any(|stored| {
-            let content = baseline.tree.read(&format!("{}/{}", stored.unit, stored.name));
-            content.ok().is_none_or(|content| content == text.as_bytes())
+            let file = [&stored.unit.environment, "/", &stored.unit.bundle, "/", stored.name].concat();
+            let Ok(content) = baseline.tree.read(&file) else { return true };
+            let is_same = content == text.as_bytes();
+            if is_same && content.len() <= MOST_KEPT_BYTES {
+                baseline.unchanged.lock().unwrap_or_else(PoisonError::into_inner).insert(file, content);
+            }
+            is_same
         })
     }
 

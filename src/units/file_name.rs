@@ -4,6 +4,7 @@ use crate::resource::{Identity, short_digest};
 
 /// Leaves room for the digest and extension within the usual 255 bytes.
 const LONGEST_STEM: usize = 200;
+const USUAL_LENGTH: usize = 64;
 
 /// `<kind>_<namespace>_<name>.yaml`, with a digest if that had to be changed.
 pub(crate) fn preferred(identity: &Identity) -> String {
@@ -20,11 +21,10 @@ pub(crate) fn distinct(identity: &Identity) -> String {
 
 fn exact_stem(identity: &Identity) -> String {
     // A dot in the kind could make a hidden file, or a Windows device such as `nul.x`.
-    let kind = identity.kind.to_ascii_lowercase().replace('.', "?");
-    match &identity.namespace {
-        Some(namespace) => format!("{kind}_{namespace}_{}", identity.name),
-        None => format!("{kind}_{}", identity.name),
-    }
+    let mut stem = String::with_capacity(USUAL_LENGTH);
+    stem.extend(identity.kind.chars().map(|c| if c == '.' { '?' } else { c.to_ascii_lowercase() }));
+    identity.namespace.iter().chain([&identity.name]).for_each(|part| stem.extend(["_", part]));
+    stem
 }
 
 fn is_portable(c: char) -> bool {

@@ -13,7 +13,7 @@ pub(crate) struct SchemaSources<'a> {
     /// The objects of `resources` and of the snapshot.
     pub facts: Vec<&'a Resource>,
     /// The objects of all bundles and charts, and then the facts.
-    pub everything: Box<dyn Fn() -> Vec<&'a Resource> + Sync + 'a>,
+    pub everything: Box<dyn Fn() -> Vec<&'a Resource> + Send + Sync + 'a>,
     /// Called only where there are admission policies.
-    pub kinds: Box<dyn Fn() -> &'a Kinds + Sync + 'a>,
+    pub kinds: Box<dyn Fn() -> &'a Kinds + Send + Sync + 'a>,
 }

@@ -43,7 +43,7 @@ impl Map {
     #[inline]
     pub fn position(&self, key: &str) -> Option<usize> {
         match self.entries.len() <= SCAN_LIMIT {
-            true => self.entries.iter().position(|entry| entry.key.as_str() == Some(key)),
+            true => self.entries.iter().position(|entry| entry.key.as_str().is_some_and(|own| is_same(own, key))),
             false => self.hashed_position(key),
         }
     }
@@ -122,6 +122,20 @@ impl Map {
     }
 }
 
+/// As `==`, but a key of up to 16 bytes is compared as two overlapping numbers, without a call to `memcmp`.
+#[inline]
+fn is_same(one: &str, other: &str) -> bool {
+    fn ends<const N: usize>(text: &str) -> (Option<&[u8; N]>, Option<&[u8; N]>) {
+        (text.as_bytes().first_chunk(), text.as_bytes().last_chunk())
+    }
+    one.len() == other.len()
+        && match one.len() {
+            4..8 => ends::<4>(one) == ends(other),
+            8..=16 => ends::<8>(one) == ends(other),
+            _ => one == other,
+        }
+}
+
 impl Node {
     /// A generated map.
     pub fn map<'a>(entries: impl IntoIterator<Item = (&'a str, Node)>) -> Self {
@@ -173,6 +187,18 @@ impl PartialEq for Map {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn keys_that_differ_in_any_one_byte_are_told_apart() {
+        for length in 0..20 {
+            let key = "k".repeat(length);
+            let map = Node::map([(key.as_str(), true.into())]);
+            assert!(map.get(&key).is_some() && map.get(&format!("{key}k")).is_none(), "{length}");
+            for position in 0..length {
+                assert!(map.get(&format!("{}x{}", &key[..position], &key[position + 1..])).is_none(), "{length}");
+            }
+        }
+    }
 
     #[test]
     fn a_large_map_finds_keys_after_edits() {

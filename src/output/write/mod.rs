@@ -6,11 +6,13 @@
 
 mod journal;
 
-use std::fs::{self, OpenOptions};
+use std::fs::{self, File};
 use std::io::{self, Write};
+use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
+use rustix::fs::{Mode, OFlags};
 
 use self::journal::Journal;
 use super::changes::UnitChanges;
@@ -105,9 +107,14 @@ impl ProjectFile<'_> {
     }
 }
 
-/// Never follows a symlink, and never replaces anything.
 fn create(path: &Path, text: &str) -> io::Result<()> {
-    OpenOptions::new().write(true).create_new(true).open(path)?.write_all(text.as_bytes())
+    create_in(rustix::fs::CWD, path, text)
+}
+
+/// Never follows a symlink, and never replaces anything.
+fn create_in(directory: impl AsFd, path: &Path, text: &str) -> io::Result<()> {
+    let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
+    File::from(rustix::fs::openat(directory, path, flags, Mode::from_raw_mode(0o666))?).write_all(text.as_bytes())
 }
 
 struct UnitWriter<'a> {
@@ -134,8 +141,8 @@ impl<'a> UnitWriter<'a> {
         let unit = self.unit;
         if unit.is_new {
             fs::create_dir_all(&self.staged_directory)?;
-            let files = unit.files.par_iter().with_min_len(100);
-            return files.try_for_each(|file| create(&self.staged_directory.join(&*file.name), &file.text));
+            let (directory, files) = (File::open(&self.staged_directory)?, unit.files.par_iter().with_min_len(100));
+            return files.try_for_each(|file| create_in(&directory, Path::new(&*file.name), &file.text));
         }
         if unit.files.iter().all(|change| change.action == Action::Delete) {
             // With nothing to write, only a trial shows that the directory may be changed.
