@@ -4,9 +4,8 @@
 
 use std::num::NonZeroU32;
 
-use crypto_bigint::{U1024, U2048};
-use crypto_primes::Flavor;
 use crypto_primes::hazmat::SmallFactorsSieve;
+use crypto_primes::{Flavor, is_prime};
 use rsa::BoxedUint;
 use rsa::rand_core::Rng;
 
@@ -27,19 +26,10 @@ pub(super) fn random_prime(random: &mut impl Rng, bits: u32) -> Result<BoxedUint
         while let Ok(batch) = <[_; LANES]>::try_from(sieve.by_ref().take(LANES).collect::<Vec<_>>()) {
             let verdicts = may_be_prime(&batch);
             let mut left = batch.into_iter().zip(verdicts).filter(|(_, may_be)| *may_be);
-            if let Some((prime, _)) = left.find(|(candidate, _)| is_prime(candidate)) {
+            if let Some((prime, _)) = left.find(|(candidate, _)| is_prime(Flavor::Any, candidate)) {
                 return Ok(prime);
             }
         }
-    }
-}
-
-/// Arithmetic is faster on a type of fixed size, which the primes of Sprig's two sizes of key get.
-fn is_prime(number: &BoxedUint) -> bool {
-    match number.bits_precision() {
-        1024 => crypto_primes::is_prime(Flavor::Any, &U1024::from_be_slice(&number.to_be_bytes())),
-        2048 => crypto_primes::is_prime(Flavor::Any, &U2048::from_be_slice(&number.to_be_bytes())),
-        _ => crypto_primes::is_prime(Flavor::Any, number),
     }
 }
 
@@ -177,7 +167,7 @@ mod tests {
             batch[2] = BoxedUint::max(bits);
             assert_eq!(may_be_prime(&batch), std::array::from_fn(|lane| lane != 2 || !has_ifma()), "{bits}");
             let prime = random_prime(&mut random, bits).unwrap();
-            assert!(is_prime(&prime) && prime.bit_width() == bits);
+            assert!(is_prime(Flavor::Any, &prime) && prime.bit_width() == bits);
         }
     }
 }
