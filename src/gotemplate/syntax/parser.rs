@@ -20,6 +20,7 @@ pub(super) fn parse(source: &Source, functions: &Functions) -> Result<(Body, Vec
         lexer: Lexer::new(&source.text),
         tokens: Vec::new(),
         next: 0,
+        open: Vec::new(),
         names: FxHashMap::from_iter([(&b"$"[..], 0)]),
         in_scope: vec![0],
         definitions: Vec::new(),
@@ -40,6 +41,8 @@ struct Parser<'a> {
     /// Of the current action.
     tokens: Vec<Token>,
     next: usize,
+    /// The nodes of all open blocks, so that each body is allocated once, at its final size.
+    open: Vec<Node>,
     names: FxHashMap<&'a [u8], Variable>,
     in_scope: Vec<Variable>,
     definitions: Vec<(Str, Body)>,
@@ -108,11 +111,11 @@ impl<'a> Parser<'a> {
     }
 
     fn nodes(&mut self) -> Parsed<(Body, Stop)> {
-        let mut nodes = Vec::new();
+        let start = self.open.len();
         let stop = loop {
             match self.lexer.next(&mut self.tokens)? {
                 Piece::End => break Stop::EndOfFile,
-                Piece::Text(span) => nodes.push(Node::Text(span)),
+                Piece::Text(span) => self.open.push(Node::Text(span)),
                 Piece::Action => {
                     self.next = 1;
                     let first = self.tokens[0];
@@ -124,12 +127,12 @@ impl<'a> Parser<'a> {
                             self.expect_end("define clause")?;
                             self.definition(name, first.span)?;
                         }
-                        _ => nodes.push(self.action(first)?),
+                        _ => self.action(first).map(|node| self.open.push(node))?,
                     }
                 }
             }
         };
-        Ok((nodes.into(), stop))
+        Ok((self.open.drain(start..).collect(), stop))
     }
 
     fn action(&mut self, first: Token) -> Parsed<Node> {
