@@ -42,6 +42,14 @@ thread_local! {
     static SLOT: OnceCell<Arc<Slot>> = const { OnceCell::new() };
     /// The allocator can read this without allocating.
     static CURRENT: Cell<Option<Activity>> = const { Cell::new(None) };
+    static LATEST_FILE: Cell<Option<(FileName, &'static str)>> = const { Cell::new(None) };
+}
+
+/// A thread enters one file several times in a row, and looking its name up takes a lock.
+fn name_of(file: FileName) -> &'static str {
+    let name = LATEST_FILE.get().filter(|(latest, _)| *latest == file).map_or_else(|| file.as_str(), |(_, name)| name);
+    LATEST_FILE.set(Some((file, name)));
+    name
 }
 
 impl Watch {
@@ -84,7 +92,7 @@ pub(crate) fn in_file<T>(file: FileName, work: impl FnOnce() -> T) -> T {
 
 /// Inside a template, an activity keeps that one's deadline, and its place if that has a line.
 fn enter<T>(origin: Origin, allowed: Duration, is_template: bool, work: impl FnOnce() -> T) -> T {
-    let place = origin.file_name().map(|file| Place { file, line: origin.line });
+    let place = origin.file.map(|file| Place { file: name_of(file), line: origin.line });
     let set = |activity| {
         CURRENT.set(activity);
         in_slot(|slot| *slot.activity.lock().unwrap_or_else(PoisonError::into_inner) = activity);

@@ -51,7 +51,13 @@ pub(super) fn conclude(
         let failure = write_file(file, &(report + "\n")).err();
         conclusion.rendering.diagnostics.extend(failure);
     }
-    show(&conclusion, directory.as_ref().ok(), terminal)
+    let exit = show(&conclusion, directory.as_ref().ok(), terminal);
+    // The process need not wait for its memory to be freed.
+    if rayon::current_num_threads() > 1 {
+        let rendering = conclusion.rendering;
+        rayon::spawn(move || drop(rendering));
+    }
+    exit
 }
 
 /// Prints the diagnostics and the summary.

@@ -150,7 +150,10 @@ fn action_for(
     text: &str,
     is_owned: bool,
 ) -> Result<Option<Action>, Diagnostic> {
-    match baseline.take_content(path) {
+    if baseline.surely_holds(path, text) {
+        return Ok(None);
+    }
+    match tree.source.read(path) {
         Ok(stored) if is_same_text(&stored, text) => Ok(None),
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(Some(Action::Create)),
         Err(_) if matches!(tree.source.kind(path), Ok(Some(EntryKind::Directory))) => {

@@ -55,6 +55,16 @@ impl Placement {
         node.for_each_child(|child| self.place_tree(child));
     }
 
+    /// [`Self::place_tree`] for a tree that was just parsed, and so shares nothing.
+    fn place_all(self, node: &mut Node) {
+        node.origin = self.place(node.origin);
+        for entry in node.as_map_mut().into_iter().flat_map(|map| map.entries_mut()) {
+            entry.key.origin = self.place(entry.key.origin);
+            self.place_all(&mut entry.value);
+        }
+        node.as_list_mut().into_iter().flatten().for_each(|item| self.place_all(item));
+    }
+
     pub fn place_problem(self, mut problem: Diagnostic) -> Diagnostic {
         let inner = problem.origin();
         problem.0.origin = self.place(inner.or(self.start));
@@ -79,7 +89,7 @@ pub(crate) fn parse_embedded(string: &Node) -> Result<Vec<Node>, Diagnostic> {
             .with_hint("check its indentation and quoting, and that no key appears twice")
     })?;
     for document in &mut documents {
-        placement.place_tree(document);
+        placement.place_all(document);
         secret::restrict(document, string.exposure);
     }
     Ok(documents)

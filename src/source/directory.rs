@@ -3,13 +3,14 @@
 //! In a Git checkout, what is tracked but left out of it is listed like any file, and fails when it is read.
 
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, Read};
 use std::os::fd::OwnedFd;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock, RwLock};
 
 use rustc_hash::FxHashMap;
 use rustix::fs::{Mode, OFlags};
+use smallvec::SmallVec;
 
 use super::checkout::Checkout;
 use super::{Entry, EntryKind, Git, OuterIgnore, Source, path, unavailable};
@@ -264,6 +265,14 @@ impl Source for Directory {
         let content = super::read_within_limit(opened, metadata.len())?;
         unavailable::refuse_placeholder(file, &content)?;
         Ok(checkout.as_stored(&place, content))
+    }
+
+    /// A file with just these bytes needs none of the checks of `read`, unless Git would change its line endings.
+    fn surely_holds(&self, file: &str, text: &str) -> bool {
+        // One more byte shows that it ends there.
+        let mut content = SmallVec::<[u8; 2048]>::from_elem(0, text.len() + 1);
+        let length = self.in_real_directory(file).and_then(|real| self.open_file(&real)?.read(&mut content));
+        !text.is_empty() && length.is_ok_and(|length| content[..length] == *text.as_bytes()) && !text.contains('\r')
     }
 
     fn real_path(&self, path: &str) -> io::Result<String> {

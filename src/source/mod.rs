@@ -64,6 +64,11 @@ pub(crate) trait Source: Sync {
 
     fn read(&self, file: &str) -> io::Result<Vec<u8>>;
 
+    /// A quick test of whether [`Source::read`] would give this text. Only `true` is certain.
+    fn surely_holds(&self, _file: &str, _text: &str) -> bool {
+        false
+    }
+
     /// Where an existing file or directory is, with its symlinks followed.
     fn real_path(&self, path: &str) -> io::Result<String> {
         Ok(path.to_owned())

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError, RwLock};
 
 use rustc_hash::FxHashMap;
 
@@ -23,13 +23,13 @@ pub(crate) struct Baseline<'a> {
     /// By file.
     failures: Mutex<BTreeMap<String, Diagnostic>>,
     /// The files that a render found equal to its own text, which comparing the output need not read again.
-    unchanged: Mutex<FxHashMap<String, Vec<u8>>>,
+    unchanged: RwLock<FxHashMap<String, String>>,
 }
 
 impl<'a> Baseline<'a> {
     /// The root of `tree` is the output directory.
     pub fn new(tree: &'a dyn Source, units: BTreeMap<UnitId, Records>) -> Self {
-        Self { tree, units, failures: Mutex::default(), unchanged: Mutex::default() }
+        Self { tree, units, failures: Mutex::default(), unchanged: RwLock::default() }
     }
 
     pub fn units(&self) -> &BTreeMap<UnitId, Records> {
@@ -51,10 +51,11 @@ impl<'a> Baseline<'a> {
         None
     }
 
-    /// The content of a file, by its path in the tree.
-    pub fn take_content(&self, file: &str) -> io::Result<Vec<u8>> {
-        let known = self.unchanged.lock().unwrap_or_else(PoisonError::into_inner).remove(file);
-        known.map_or_else(|| self.tree.read(file), Ok)
+    /// As [`Source::surely_holds`].
+    pub fn surely_holds(&self, file: &str, text: &str) -> bool {
+        let is_known = |known: &String| known == text;
+        self.unchanged.read().unwrap_or_else(PoisonError::into_inner).get(file).is_some_and(is_known)
+            || self.tree.surely_holds(file, text)
     }
 
     /// A rule about changes must not take such a file for absent: a lazy overlay would revert production.
@@ -123,12 +124,13 @@ impl<'a> Previous<'a> {
         let mut files = self.by_name.get(file_name::preferred(identity).as_str()).into_iter().flatten();
         files.any(|stored| {
             let file = [&stored.unit.environment, "/", &stored.unit.bundle, "/", stored.name].concat();
-            let Ok(content) = baseline.tree.read(&file) else { return true };
-            let is_same = content == text.as_bytes();
-            if is_same && content.len() <= MOST_KEPT_BYTES {
-                baseline.unchanged.lock().unwrap_or_else(PoisonError::into_inner).insert(file, content);
+            if !baseline.tree.surely_holds(&file, text) {
+                return baseline.tree.read(&file).ok().is_none_or(|content| content == text.as_bytes());
             }
-            is_same
+            if text.len() <= MOST_KEPT_BYTES {
+                baseline.unchanged.write().unwrap_or_else(PoisonError::into_inner).insert(file, text.to_owned());
+            }
+            true
         })
     }
 
