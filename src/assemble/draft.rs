@@ -102,7 +102,7 @@ impl Draft {
 }
 
 fn attributed(mut problem: Diagnostic, identity: &Identity, origin: Origin, exposure: Exposure) -> Diagnostic {
-    problem.0.origin = problem.origin().or(origin);
+    problem.default_to(origin);
     let problem = problem.prefixed(&identity.to_string());
     if exposure == Exposure::Open { problem } else { problem.without_excerpt() }
 }

@@ -42,7 +42,7 @@ fn check_metadata(manifest: &Node, problems: &mut Vec<Diagnostic>) {
             continue;
         };
         for entry in map.entries() {
-            if entry.value.as_list().is_some() || entry.value.as_map().is_some() {
+            if entry.value.is_collection() {
                 let message = format!("kustomize would empty this {} in `{section}`", entry.value.type_name());
                 problems.push(conflict(&entry.value, message, "write it as text, in quotes or after `|`"));
             }

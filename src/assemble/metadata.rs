@@ -1,10 +1,8 @@
 //! Rewrites the metadata that kustomize would change or fail on, where it has only one meaning.
 
-use crate::resource::names::RBAC_GROUP;
+use crate::resource::names::{LOCAL_CONFIG, RBAC_GROUP};
 use crate::resource::{Identity, annotation};
 use crate::yaml::{Entry, Node};
-
-pub(crate) const LOCAL_CONFIG: &str = "config.kubernetes.io/local-config";
 
 /// Whether the object is only input for tools. kustomize drops it for any value but `false`.
 pub(crate) fn is_local_config(manifest: &Node) -> bool {

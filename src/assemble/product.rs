@@ -7,6 +7,7 @@ use super::hook_order::{self, EarlyRead};
 use super::metadata;
 use crate::catalog::{Catalog, ObjectId};
 use crate::diagnostic::{Code, Diagnostic, Severity};
+use crate::resource::names::LOCAL_CONFIG;
 use crate::resource::{Adoption, Resource, identity_of};
 use crate::units::{FileRecord, ResourceStatus};
 use crate::yaml::Node;
@@ -61,8 +62,7 @@ pub(crate) fn is_written(resource: &Resource, manifest: &Node, findings: &mut Fi
         return true;
     }
     let severity = if resource.sops_file.is_some() { Severity::Error } else { Severity::Warning };
-    let message =
-        format!("{} is annotated `{}`, so it is left out, as by kustomize", resource.identity, metadata::LOCAL_CONFIG);
+    let message = format!("{} is annotated `{}`, so it is left out, as by kustomize", resource.identity, LOCAL_CONFIG);
     let hint = "to deploy it, remove the annotation; if it is only for selectors, move it under `resources`";
     findings.problems.push(Diagnostic::new(severity, Code::LocalConfig, resource.origin(), message).with_hint(hint));
     false

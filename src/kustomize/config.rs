@@ -7,7 +7,7 @@ use std::ops::Deref;
 use smallvec::SmallVec;
 use smol_str::SmolStr;
 
-use super::scalars::{is_collection, text_or_empty};
+use super::scalars::text_or_empty;
 use crate::diagnostic::{Checked, Code, Diagnostic, Origin, Severity, suggest};
 use crate::yaml::Node;
 
@@ -89,7 +89,7 @@ impl<'a> Fields<'a> {
     fn expected(&self, name: &str, what: &str, found: &Node) {
         let name = if name == "this" { name.to_owned() } else { format!("`{name}`") };
         let message = format!("{name} must be {what}, but is of type {}", found.type_name());
-        let hint = if what == "a string" && !is_collection(found) {
+        let hint = if what == "a string" && !found.is_collection() {
             "put it in quotes"
         } else {
             "check the indentation and dashes"
@@ -126,7 +126,7 @@ impl<'a> Fields<'a> {
     }
 
     fn as_text(&self, name: &str, node: &Node) -> Text {
-        let is_converted = self.strictness == Strictness::Lenient && !is_collection(node);
+        let is_converted = self.strictness == Strictness::Lenient && !node.is_collection();
         if node.as_str().is_none() && !node.is_null() && !is_converted {
             self.expected(name, "a string", node);
         }

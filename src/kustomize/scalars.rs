@@ -25,10 +25,6 @@ pub(super) fn text_or_empty(node: Option<&Node>) -> SmolStr {
     node.and_then(Node::scalar_text).unwrap_or_default()
 }
 
-pub(super) fn is_collection(node: &Node) -> bool {
-    matches!(node.value, Value::List(_) | Value::Map(_))
-}
-
 /// One of parbake's selectors, which stands for a value of any type. Where kustomize would fail on it, or make empty
 /// text of it, it is left for later.
 pub(super) fn is_selector(node: &Node) -> bool {
@@ -37,7 +33,7 @@ pub(super) fn is_selector(node: &Node) -> bool {
 
 /// Null, `{}` or `[]`.
 pub(super) fn is_blank(node: &Node) -> bool {
-    node.is_null() || (is_collection(node) && node.children().next().is_none())
+    node.is_null() || (node.is_collection() && node.children().next().is_none())
 }
 
 pub(super) fn is_quoted(node: &Node) -> bool {
@@ -69,7 +65,7 @@ pub(super) fn untyped(text: impl Into<SmolStr>, origin: Origin) -> Node {
 /// What `new` becomes in the place of `old`. Quotes stay with the field, so they turn a number into a string.
 pub(super) fn in_style_of(old: &Node, new: Node) -> Node {
     match new.as_str() {
-        _ if is_collection(&new) || new.is_null() => new,
+        _ if new.is_collection() || new.is_null() => new,
         _ if old.style() == Style::Folded => new.with_value(text(&new)).styled(Style::Folded),
         _ if is_quoted(old) => new.with_value(text(&new)).styled(Style::Quoted),
         Some(_) if matches!(new.style(), Style::Untyped | Style::Mistyped) => new,
@@ -99,7 +95,7 @@ pub(super) fn in_type_of(old: &Node, new: &str, origin: Origin) -> Node {
 
 /// Puts `new` into `slot`. If other fields share the old value, the new one is returned for [`spread`].
 pub(super) fn overwrite(slot: &mut Node, new: Node) -> Option<Node> {
-    let shared = matches!(slot.style(), Style::Shared(_)) && !is_collection(&new) && !new.is_null();
+    let shared = matches!(slot.style(), Style::Shared(_)) && !new.is_collection() && !new.is_null();
     *slot = if shared { new.styled(slot.style()) } else { new };
     shared.then(|| slot.clone())
 }

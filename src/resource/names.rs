@@ -15,6 +15,7 @@ pub(crate) const ADMISSION_POLICY_BINDING: &str = "ValidatingAdmissionPolicyBind
 
 /// The name and namespace of what `flux bootstrap` makes.
 pub(crate) const FLUX_SYSTEM: &str = "flux-system";
+pub(crate) const LOCAL_CONFIG: &str = "config.kubernetes.io/local-config";
 pub(crate) const KUSTOMIZATION_FILES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
 /// A label under both of its prefixes: ours, then VCF's.

@@ -80,7 +80,7 @@ struct Search<'a> {
 impl Search<'_> {
     fn children_of(&mut self, node: &Node) {
         for (position, child) in node.children().enumerate() {
-            if child.as_map().is_some() || child.as_list().is_some() {
+            if child.is_collection() {
                 self.positions.push(position);
                 if !self.take(child) {
                     self.children_of(child);

@@ -93,7 +93,7 @@ impl Tree {
     }
 
     pub fn is_collection(&self) -> bool {
-        matches!(self.node.value, Value::Map(_) | Value::List(_))
+        self.node.is_collection()
     }
 
     /// Makes every dict and list in it plain YAML, and keeps only the annotations that `keep` accepts.

@@ -9,7 +9,7 @@ use crate::yaml::{Map, Node, Value};
 /// What `--set text`, or `--set-string text`, makes of no values. All of it gets the origin and exposure of `source`.
 pub(in crate::generate) fn assignment(text: &str, is_text: bool, source: &Node) -> Option<Node> {
     fn restrict_values(node: &mut Node, source: &Node) {
-        match node.as_map().is_some() || node.as_list().is_some() {
+        match node.is_collection() {
             true => node.for_each_child(|child| restrict_values(child, source)),
             false => secret::restrict(node, source.exposure),
         }

@@ -127,7 +127,7 @@ impl<'a> Answers<'a> {
 
     fn replace_secrets(&mut self, fact: &Resource, node: &mut Node, path: &mut Vec<Segment>, above: Exposure) {
         let exposure = above.max(node.exposure);
-        if node.as_map().is_some() || node.as_list().is_some() {
+        if node.is_collection() {
             let mut segments = Segment::children(node).map(|(segment, _)| segment).collect::<Vec<_>>().into_iter();
             return node.for_each_child(|child| {
                 path.extend(segments.next());

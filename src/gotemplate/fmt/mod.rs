@@ -6,7 +6,7 @@ mod printer;
 mod quote;
 
 pub(super) use directive::printf;
-pub(crate) use number::{general_float, shortest_digits};
+pub(crate) use number::shortest_digits;
 use printer::Printer;
 pub(crate) use quote::quote;
 

@@ -40,11 +40,6 @@ fn general(number: f64, precision: Option<usize>) -> String {
     }
 }
 
-/// `%v` of a finite number.
-pub(crate) fn general_float(number: f64) -> String {
-    if number.is_sign_negative() { format!("-{}", general(number, None)) } else { general(number, None) }
-}
-
 /// The significand and the power of two of its lowest bit.
 fn binary_parts(number: f64) -> (u64, i64) {
     let (fraction, exponent) = (number.to_bits() & ((1 << 52) - 1), (number.to_bits() >> 52 & 0x7FF) as i64);

@@ -171,7 +171,7 @@ fn unvendored(directory: &str, sources: &Sources) -> Option<Vec<Dependency>> {
 }
 
 fn located(mut problems: Vec<Diagnostic>, origin: Origin) -> Vec<Diagnostic> {
-    problems.iter_mut().for_each(|problem| problem.0.origin = problem.origin().or(origin));
+    problems.iter_mut().for_each(|problem| problem.default_to(origin));
     problems
 }
 

@@ -218,9 +218,7 @@ fn check(object: &Node) -> Result<(), Diagnostic> {
         [field(object, "apiVersion"), field(object, "kind"), metadata.and_then(|metadata| field(metadata, "name"))];
     let mut texts = named.into_iter().flatten().chain(annotations.into_iter().flat_map(Node::children));
     let wrong = maps.find(|node| node.as_map().is_none()).map(|node| ("a map", node));
-    match wrong
-        .or_else(|| texts.find(|node| node.as_map().is_some() || node.as_list().is_some()).map(|node| ("text", node)))
-    {
+    match wrong.or_else(|| texts.find(|node| node.is_collection()).map(|node| ("text", node))) {
         Some((wanted, node)) => Err(Diagnostic::error(
             Code::ChartOutput,
             node.origin,

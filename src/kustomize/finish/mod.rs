@@ -20,11 +20,11 @@ use super::report::Report;
 use super::scalars::{self, text};
 use super::transform::{add_hashes, add_pairs, own_labels};
 use crate::diagnostic::{Code, Diagnostic, Origin};
+use crate::resource::names::LOCAL_CONFIG;
 use crate::yaml::Node;
 
 /// The release whose behaviour the engine has.
 pub(crate) const VERSION: &str = "v5.8.1";
-const LOCAL_CONFIG: &str = "config.kubernetes.io/local-config";
 
 /// What the top kustomization and the caller ask for.
 pub(super) struct Wishes<'a> {
@@ -118,5 +118,5 @@ fn check_keys(node: &Node, may_repeat: bool) -> Outcome<()> {
             return Err(problem.with_note(first.key.origin, "it is first set here").with_hint("remove one of the two"));
         }
     }
-    node.children().filter(|child| scalars::is_collection(child)).try_for_each(|child| check_keys(child, may_repeat))
+    node.children().filter(|child| child.is_collection()).try_for_each(|child| check_keys(child, may_repeat))
 }

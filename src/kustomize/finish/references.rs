@@ -9,7 +9,7 @@ use crate::kustomize::object::Object;
 use crate::kustomize::objects::{Objects, about};
 use crate::kustomize::place::{Place, at, at_mut, below};
 use crate::kustomize::problem::{Outcome, failed, wrong_type};
-use crate::kustomize::scalars::{is_collection, is_selector, text, text_or_empty, untyped};
+use crate::kustomize::scalars::{is_selector, text, text_or_empty, untyped};
 use crate::yaml::Node;
 
 /// The objects by their former names. It stays true while references are changed, since those are no identities.
@@ -160,7 +160,7 @@ impl Renamed {
             };
             for place in each.into_iter().filter(|place| !is_selector(at(manifest, place))) {
                 let reference = at(manifest, &place);
-                let name = if is_collection(reference) { reference.get("name") } else { Some(reference) };
+                let name = if reference.is_collection() { reference.get("name") } else { Some(reference) };
                 let name = name
                     .ok_or_else(|| wrong_type(reference, "a name, or a map with a `name`,", &spec.path, spec.origin))?;
                 changes.extend(

@@ -13,7 +13,7 @@ use crate::kustomize::place::{Place, at, below, extract};
 use crate::kustomize::problem::{Outcome, failed, invalid, wrong_type};
 use crate::kustomize::replacement::FieldPath;
 use crate::kustomize::report::Report;
-use crate::kustomize::scalars::{is_collection, is_date, is_selector, text};
+use crate::kustomize::scalars::{is_date, is_selector, text};
 use crate::yaml::{Exposure, Node, Style};
 
 #[derive(Clone)]
@@ -146,7 +146,7 @@ fn expand_at(
     {
         return Err(wrong_type(other, "a string, since the build has vars,", &spec.path, spec.origin));
     }
-    let places = if is_collection(found) {
+    let places = if found.is_collection() {
         (0..found.children().count()).map(|at| below(place, at)).collect()
     } else {
         vec![place.clone()]
@@ -175,7 +175,7 @@ fn expand(whole: &str, origin: Origin, values: &mut Values, report: &mut Report)
             rest = after.strip_prefix('$').unwrap_or(after);
             continue;
         };
-        match values.get_mut(name).filter(|(value, _)| !is_collection(value)) {
+        match values.get_mut(name).filter(|(value, _)| !value.is_collection()) {
             Some((value, is_used)) => {
                 *is_used = true;
                 report.count_copy(value, 0, origin)?;

@@ -121,7 +121,7 @@ impl Pointer<'_> {
         let mut node = root;
         for token in &tokens {
             let position =
-                position(node, token, 0).filter(|at| node.children().nth(*at).is_some_and(scalars::is_collection));
+                position(node, token, 0).filter(|at| node.children().nth(*at).is_some_and(Node::is_collection));
             let position = position.ok_or_else(|| self.missing(node, token))?;
             node = crate::kustomize::place::at_mut(node, &[position as u32]);
         }

@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use super::items;
 use crate::diagnostic::Diagnostic;
 use crate::kustomize::problem::{Outcome, failed, ignored};
-use crate::kustomize::scalars::{self, in_style_of, is_collection, text};
+use crate::kustomize::scalars::{self, in_style_of, text};
 use crate::kustomize::schema::{Schemas, Shape};
 use crate::yaml::{Entry, Map, Node, Style, Value};
 
@@ -75,7 +75,7 @@ impl<'a> Merger<'a> {
         match &node.value {
             Value::Map(map) => {
                 let shape = self.shape_of(node, shape);
-                let field = |entry: &Entry| match is_collection(&entry.value) {
+                let field = |entry: &Entry| match entry.value.is_collection() {
                     true => shape.field(entry.key.as_str().unwrap_or_default()),
                     false => Shape::Unknown,
                 };
@@ -128,7 +128,7 @@ impl<'a> Merger<'a> {
                 }
             },
             _ if scalars::is_selector(&old) || scalars::is_selector(patch) => Ok(Some(patch.clone())),
-            _ if is_collection(&old) || is_collection(patch) => {
+            _ if old.is_collection() || patch.is_collection() => {
                 let message = format!(
                     "the patch has a value of type {} for a field of type {}",
                     patch.type_name(),
@@ -230,7 +230,7 @@ impl<'a> Merger<'a> {
         if !keys.is_empty() {
             return items::merge(list, given, keys, &mut |item, given| merge_item(self, item, given));
         }
-        if let Some(other) = given.iter().chain(&list).find(|item| is_collection(item)) {
+        if let Some(other) = given.iter().chain(&list).find(|item| item.is_collection()) {
             return Err(failed(other.origin, "this list merges as a set of scalars", "remove this item"));
         }
         let mut seen = FxHashSet::default();

@@ -5,7 +5,7 @@
 use crate::diagnostic::{FileName, Origin};
 use crate::kustomize::go_json;
 use crate::kustomize::problem::Outcome;
-use crate::kustomize::scalars::{self, is_blank, is_collection, needs_quotes, text};
+use crate::kustomize::scalars::{self, is_blank, needs_quotes, text};
 use crate::yaml::{self, Comment, Duplicates, Node, ParseOptions, Style, Value, reads_as_string};
 
 pub(super) struct Embedded<'a> {
@@ -23,7 +23,7 @@ impl<'a> Embedded<'a> {
     pub fn parse(text: &'a str) -> Option<Self> {
         let options = ParseOptions { duplicates: Duplicates::Keep, comments: true, ..ParseOptions::default() };
         let stream = yaml::parse(own_file(), text, options).ok()?;
-        let mut root = stream.documents.into_iter().next().map(|document| document.root).filter(is_collection)?;
+        let mut root = stream.documents.into_iter().next().map(|document| document.root).filter(Node::is_collection)?;
         scalars::reinterpret(&mut root);
         Some(Self { root, text, comments: stream.comments })
     }
@@ -78,7 +78,7 @@ impl Writer<'_> {
     }
 
     fn is_block(&self, node: &Node) -> bool {
-        is_collection(node) && !is_blank(node) && !matches!(self.opening(node), Some('[' | '{'))
+        node.is_collection() && !is_blank(node) && !matches!(self.opening(node), Some('[' | '{'))
     }
 
     /// With `continues_line`, the first entry follows a dash.

@@ -14,7 +14,7 @@ use super::objects::{Objects, about};
 use super::place::{Place, at, at_mut, extract};
 use super::problem::{Outcome, failed, ignored, invalid};
 use super::report::Report;
-use super::scalars::{self, in_type_of, is_blank, is_collection, text};
+use super::scalars::{self, in_type_of, is_blank, text};
 use super::select::Selector;
 use crate::diagnostic::{Checked, Code, Diagnostic, Origin};
 use crate::yaml::{Map, Node, Style};
@@ -82,7 +82,7 @@ impl Options {
     }
 
     fn split<'t>(&self, node: &Node, text: &'t str) -> Outcome<Vec<&'t str>> {
-        match is_collection(node) {
+        match node.is_collection() {
             true => Err(failed(
                 self.delimiter.origin,
                 format!("a {} cannot be split", node.type_name()),
@@ -268,7 +268,7 @@ impl Target {
 
     /// What is created where `value` is to go.
     fn blank(&self, value: &Node, origin: Origin) -> Option<Node> {
-        self.options.creates.then(|| match is_collection(value) {
+        self.options.creates.then(|| match value.is_collection() {
             true => Node::new(Map::default(), origin),
             false => Node::new("", origin).styled(Style::Untyped),
         })
@@ -341,7 +341,7 @@ impl Target {
 
 /// A scalar keeps its type and takes the text of `value`. A map or list becomes `value`.
 fn replaced(old: &Node, value: &Node, origin: Origin) -> Node {
-    let mut new = if is_collection(old) || scalars::is_selector(value) {
+    let mut new = if old.is_collection() || scalars::is_selector(value) {
         value.clone()
     } else {
         in_type_of(old, &text(value), origin)
@@ -359,7 +359,7 @@ fn write_embedded(
     report: &mut Report,
 ) -> Outcome<Option<(Place, Node)>> {
     let mut prefixes = (1..path.parts.len()).map_while(|length| Some((path.get(manifest, length).ok()??, length)));
-    let Some((place, length)) = prefixes.find(|(place, _)| !is_collection(at(manifest, place))) else {
+    let Some((place, length)) = prefixes.find(|(place, _)| !at(manifest, place).is_collection()) else {
         return Ok(None);
     };
     let holder = at(manifest, &place);

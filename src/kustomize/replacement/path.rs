@@ -5,7 +5,7 @@ use crate::kustomize::config::Text;
 use crate::kustomize::fields::split_path;
 use crate::kustomize::place::{Place, below};
 use crate::kustomize::problem::{Outcome, failed, wrong_type};
-use crate::kustomize::scalars::{is_collection, is_quoted, text};
+use crate::kustomize::scalars::{is_quoted, text};
 use crate::kustomize::select::Pattern;
 use crate::yaml::{Map, Node, Style};
 
@@ -138,7 +138,7 @@ impl FieldPath {
             found.places.push(place.clone());
             return Ok(());
         };
-        if !is_collection(node) {
+        if !node.is_collection() {
             found.scalars.push((place.clone(), depth));
             return Ok(());
         }

@@ -6,7 +6,7 @@ use crate::kustomize::go_json;
 use crate::kustomize::object::Object;
 use crate::kustomize::objects::Objects;
 use crate::kustomize::problem::Outcome;
-use crate::kustomize::scalars::{self, is_collection, text};
+use crate::kustomize::scalars::{self, text};
 use crate::yaml::Node;
 
 /// Kustomize's own mark, which some write by hand.
@@ -31,7 +31,7 @@ pub(in crate::kustomize) fn add_hashes(objects: &mut Objects) -> Outcome<()> {
 
 fn suffix(manifest: &Node, kind: &str) -> Outcome<String> {
     let field = |name| match manifest.get(name) {
-        Some(found) if is_collection(found) => found.clone(),
+        Some(found) if found.is_collection() => found.clone(),
         other => other.map(text).unwrap_or_default().into(),
     };
     let optional = if kind == "Secret" { "stringData" } else { "binaryData" };

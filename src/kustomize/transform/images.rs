@@ -12,7 +12,7 @@ use crate::kustomize::objects::Objects;
 use crate::kustomize::place::{Place, at, below};
 use crate::kustomize::problem::{Outcome, wrong_type};
 use crate::kustomize::report::Report;
-use crate::kustomize::scalars::{is_collection, is_selector, text, untyped};
+use crate::kustomize::scalars::{is_selector, text, untyped};
 use crate::kustomize::select::Pattern;
 use crate::yaml::{Node, Value};
 
@@ -99,14 +99,14 @@ fn image_places(object: &mut Object, specs: &[FieldSpec], by: Origin) -> Outcome
         places.extend(spec.places(&mut object.manifest, None)?);
     }
     places.retain(|place| !is_selector(at(&object.manifest, place)));
-    match places.iter().map(|place| at(&object.manifest, place)).find(|found| is_collection(found)) {
+    match places.iter().map(|place| at(&object.manifest, place)).find(|found| found.is_collection()) {
         Some(other) => Err(wrong_type(other, "a string", "image", by)),
         None => Ok(places),
     }
 }
 
 fn in_containers(node: &Node, place: &mut Place, by: Origin, places: &mut Vec<Place>) -> Outcome<()> {
-    for (position, child) in node.children().enumerate().filter(|(_, child)| is_collection(child)) {
+    for (position, child) in node.children().enumerate().filter(|(_, child)| child.is_collection()) {
         place.push(position as u32);
         in_containers(child, place, by, places)?;
         let key = node.as_map().and_then(|map| map.entries()[position].key.as_str());

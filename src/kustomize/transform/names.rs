@@ -7,7 +7,7 @@ use crate::kustomize::object::Object;
 use crate::kustomize::objects::Objects;
 use crate::kustomize::place::{Place, at};
 use crate::kustomize::problem::{Outcome, invalid, wrong_type};
-use crate::kustomize::scalars::{is_collection, is_selector, text, text_or_empty, untyped};
+use crate::kustomize::scalars::{is_selector, text, text_or_empty, untyped};
 use crate::yaml::Node;
 
 /// The places of a spec in an object, which must hold scalars. One that is created holds empty text.
@@ -20,7 +20,7 @@ pub(super) fn scalar_places(object: &mut Object, spec: &FieldSpec, by: &Text) ->
     match places
         .iter()
         .map(|place| at(&object.manifest, place))
-        .find(|found| is_collection(found) && !is_selector(found))
+        .find(|found| found.is_collection() && !is_selector(found))
     {
         Some(other) => Err(wrong_type(other, "a scalar", &spec.path, by.origin)),
         None => Ok(places),

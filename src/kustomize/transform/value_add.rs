@@ -11,7 +11,7 @@ use crate::kustomize::place::at;
 use crate::kustomize::problem::{invalid, wrong_type};
 use crate::kustomize::replacement::FieldPath;
 use crate::kustomize::report::Report;
-use crate::kustomize::scalars::{is_collection, text, untyped};
+use crate::kustomize::scalars::{text, untyped};
 use crate::kustomize::select::Selector;
 use crate::source::path;
 
@@ -74,7 +74,7 @@ impl ValueAdd {
                     }
                     for place in path.find(&mut object.manifest, Some(&untyped("", field.origin)))?.places {
                         let old = at(&object.manifest, &place);
-                        if is_collection(old) {
+                        if old.is_collection() {
                             return Err(wrong_type(old, "a scalar", field, field.origin));
                         }
                         let new =

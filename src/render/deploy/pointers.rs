@@ -5,7 +5,7 @@ use memchr::memmem;
 use crate::diagnostic::{Code, Diagnostic, closest, suggest};
 use crate::project::{DEFAULT_BRANCH, DEPLOY_UNIT, Environment, Project};
 use crate::resource::identity_of;
-use crate::resource::names::ARGO_GROUP;
+use crate::resource::names::{ARGO_GROUP, FLUX_KUSTOMIZE_GROUP};
 use crate::source::{EntryKind, Source, Walk, path};
 use crate::yaml::{self, Node};
 
@@ -19,7 +19,7 @@ pub(super) fn dangling<'n>(project: &Project, manifests: impl Iterator<Item = &'
             let sources =
                 spec.get("source").into_iter().chain(spec.get("sources").into_iter().flat_map(Node::children));
             pointers.extend(sources.map(|source| (source.str_at(&["targetRevision"]), source.get("path"))));
-        } else if identity.is("kustomize.toolkit.fluxcd.io", "Kustomization") {
+        } else if identity.is(FLUX_KUSTOMIZE_GROUP, "Kustomization") {
             let is_its_source = |other: &&Node| {
                 other.str_at(&["kind"]) == Some("GitRepository")
                     && other.at(&["metadata", "name"]) == spec.at(&["sourceRef", "name"])

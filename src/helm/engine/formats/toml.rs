@@ -4,7 +4,7 @@ use std::io::Write;
 
 use toml::value::{Datetime, Offset};
 
-use crate::gotemplate::fmt::general_float;
+use crate::go::float;
 use crate::gotemplate::sprig::Time;
 use crate::gotemplate::value::{Entry, Kind, Map, Str, Type, Value, types};
 use crate::gotemplate::{Budget, Error, ErrorKind, Result};
@@ -203,7 +203,7 @@ impl Writer<'_> {
             Value::Int(..) => self.push(&value.wide().unwrap_or(0).to_string()),
             Value::Float(number) if !number.is_finite() => self.push(&number.to_string().to_lowercase()),
             Value::Float(number) => {
-                let text = if self.dialect == Dialect::Helm3 { number.to_string() } else { general_float(*number) };
+                let text = if self.dialect == Dialect::Helm3 { number.to_string() } else { float::general(*number) };
                 self.push(&text);
                 self.push(if text.contains(['.', 'e']) { "" } else { ".0" });
             }

@@ -1,7 +1,7 @@
 //! YAML as Helm reads it, which is by way of JSON: every key is text and every number a float.
 
 use crate::diagnostic::{Code, Diagnostic, FileName, Origin};
-use crate::gotemplate::fmt::general_float;
+use crate::go::float;
 use crate::gotemplate::value::{Map, Str, Value, types};
 use crate::yaml::{self, Duplicates, Node, ParseOptions, binary};
 
@@ -45,7 +45,7 @@ fn complete_before(file: &str, content: &[u8], fault: Origin) -> Option<Node> {
         Some(line + text[line..].char_indices().nth(at.column.checked_sub(1)? as usize)?.0)
     };
     let root = documents(file, &content[..offset(fault)?]).ok()?.into_iter().next()?;
-    let is_outdented = (root.as_map().is_some() || root.as_list().is_some()) && fault.column < root.origin.column;
+    let is_outdented = root.is_collection() && fault.column < root.origin.column;
     (is_outdented || text[offset(root.origin)?..].starts_with(['[', '{'])).then_some(root)
 }
 
@@ -65,7 +65,7 @@ pub(in crate::helm::engine) fn scalar_text(node: &Node) -> Option<String> {
         yaml::Value::Float(number) => match *number as f32 {
             short if short.is_nan() => ".nan".to_owned(),
             short if short.is_infinite() => if short > 0.0 { ".inf" } else { "-.inf" }.to_owned(),
-            short => general_float(short.to_string().parse().ok()?),
+            short => float::general(short.to_string().parse().ok()?),
         },
         yaml::Value::Str(text) => text.to_string(),
         yaml::Value::List(_) | yaml::Value::Map(_) => return None,

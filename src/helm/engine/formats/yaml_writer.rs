@@ -8,8 +8,8 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use super::Library;
 use super::yaml_keys;
 use super::yaml_scalars::{Style, is_break, is_printable, style};
+use crate::go::float;
 use crate::go::yaml::base64_lines;
-use crate::gotemplate::fmt::general_float;
 use crate::gotemplate::sprig::Time;
 use crate::gotemplate::value::{Entry, Kind, Object, Value};
 use crate::gotemplate::{Budget, Result, json, runes};
@@ -144,11 +144,11 @@ impl Writer<'_> {
                     .parse()
                     .ok()
                     .filter(|whole| (i128::from(i64::MIN)..=u64::MAX.into()).contains(whole));
-                whole.map_or_else(|| general_float(number), |whole: i128| whole.to_string())
+                whole.map_or_else(|| float::general(number), |whole: i128| whole.to_string())
             }
             Library::V3 if number.is_nan() => ".nan".to_owned(),
             Library::V3 if number.is_infinite() => if number > 0.0 { ".inf" } else { "-.inf" }.to_owned(),
-            Library::V3 => general_float(number),
+            Library::V3 => float::general(number),
         };
         self.word(&text);
         Ok(())
