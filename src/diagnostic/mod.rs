@@ -151,6 +151,11 @@ impl Diagnostic {
         self.0.code == code
     }
 
+    /// Whether the fault may lie with the network or a login, and not with the input.
+    pub(crate) fn is_of_a_download(&self) -> bool {
+        matches!(self.0.code, Code::Offline | Code::FetchFailed | Code::FetchDenied)
+    }
+
     pub(crate) fn is_error(&self) -> bool {
         self.0.severity == Severity::Error
     }

@@ -15,7 +15,7 @@ use super::selection::Choice;
 use super::{adopted, warnings};
 use crate::assemble::{self, Assembled, Dependencies, ReleaseRecord, Rules};
 use crate::catalog::{self, ByUnit, Catalog, ObjectId, UnitIndex};
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::Diagnostic;
 use crate::evaluate::{self, Evaluation, Generation, Plan, State, Traces};
 use crate::generate::unseen_crds;
 use crate::load::unused::Usage;
@@ -114,10 +114,7 @@ pub(super) fn finish(
     let generated_units = generated_units(scope, rounds, catalog);
     let is_template = |file| catalog.objects().iter().any(|it| it.made_by.is_some() && it.resource.origin() == file);
     // A failed download names what it is for, and a second render would only try it again.
-    let is_of_a_download = |problem: &Diagnostic| {
-        [Code::Offline, Code::FetchFailed, Code::FetchDenied].iter().any(|code| problem.is(*code))
-    };
-    let vague = diagnostics.iter().filter(|it| it.is_error() && it.origin().line == 0 && !is_of_a_download(it));
+    let vague = diagnostics.iter().filter(|it| it.is_error() && it.origin().line == 0 && !it.is_of_a_download());
     let lacks_lines = vague.take(100).any(|problem| is_template(problem.origin()));
     if shared.may_leak {
         std::mem::forget(evaluation);

@@ -283,3 +283,13 @@ fn a_release_that_both_revisions_have_still_shows_each_change_of_its_input() {
     repo.bundle("types", &[release("types", "values: {}").replace("charts/web", "charts/types")]);
     changed(&["one true", "two true"]);
 }
+
+#[test]
+fn a_base_whose_chart_cannot_be_fetched_is_not_blamed() {
+    let spec = "spec: {chart: {repository: 'https://charts.example', name: web, version: 1.0.0}}";
+    let repo = Repo::with(&[object("parbake.dev/v1alpha1", "HelmRender", "name: web, namespace: shop", spec)]);
+    repo.commit();
+    let errors = repo.run("diff --base HEAD --offline", 2).stderr;
+    assert_mentions(&errors, &["[offline]", "[base-failed]", "could not be fetched"]);
+    assert!(!errors.contains("earlier `--base`"), "{errors}");
+}

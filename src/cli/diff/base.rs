@@ -153,6 +153,10 @@ impl<'a> Base<'a> {
             return Ok(Rendering::default());
         }
         let failure = |problems: Vec<Diagnostic>| -> Vec<Diagnostic> {
+            let hint = match problems.iter().any(Diagnostic::is_of_a_download) {
+                true => "the base needs its own charts and repositories too; see why they could not be fetched",
+                false => "choose an earlier `--base`, or leave it out to compare with the output",
+            };
             let errors = problems
                 .into_iter()
                 .filter(Diagnostic::is_error)
@@ -162,9 +166,7 @@ impl<'a> Base<'a> {
                 Origin::NONE,
                 format!("the base revision `{revision}` does not render, so there is nothing to compare with"),
             );
-            errors
-                .chain([advice.with_hint("choose an earlier `--base`, or leave it out to compare with the output")])
-                .collect()
+            errors.chain([advice.with_hint(hint)]).collect()
         };
         let overrides = Overrides { allow_empty: true, ..flags.overrides() };
         let project = match has_project_file(self.workspace.directory) && !has_project_file(&base) {
