@@ -5,6 +5,7 @@ mod der;
 mod keys;
 mod passwords;
 mod primes;
+mod sieve;
 
 use ring::digest::{self, Algorithm};
 

@@ -2,28 +2,26 @@
 //!
 //! `crypto-primes` decides what is prime. Where the processor can, composites are first ruled out eight at a time.
 
-use std::num::NonZeroU32;
-
-use crypto_primes::hazmat::SmallFactorsSieve;
 use crypto_primes::{Flavor, is_prime};
 use rsa::BoxedUint;
 use rsa::rand_core::Rng;
 
-use super::failed;
+use super::{failed, sieve};
 use crate::gotemplate::Result;
 
 const LANES: usize = 8;
 
-/// Its top two bits are set, so that the product of two has twice as many.
+/// `bits` is a multiple of 64. The top two are set, so that the product of two has twice as many.
 pub(super) fn random_prime(random: &mut impl Rng, bits: u32) -> Result<BoxedUint> {
     loop {
         let mut start = vec![0; bits as usize / 8];
         random.fill_bytes(&mut start);
         start[0] |= 0b1100_0000;
-        let start = BoxedUint::from_be_slice(&start, bits).map_err(failed)?;
-        let mut sieve =
-            SmallFactorsSieve::new(start, NonZeroU32::try_from(bits).map_err(failed)?, false).map_err(failed)?;
-        while let Ok(batch) = <[_; LANES]>::try_from(sieve.by_ref().take(LANES).collect::<Vec<_>>()) {
+        start[bits as usize / 8 - 1] |= 1;
+        let first = BoxedUint::from_be_slice(&start, bits).map_err(failed)?;
+        let candidates = sieve::offsets(&start).map(|offset| first.wrapping_add(BoxedUint::from(offset)));
+        let mut candidates = candidates.take_while(|candidate| *candidate >= first);
+        while let Ok(batch) = <[_; LANES]>::try_from(candidates.by_ref().take(LANES).collect::<Vec<_>>()) {
             let verdicts = may_be_prime(&batch);
             let mut left = batch.into_iter().zip(verdicts).filter(|(_, may_be)| *may_be);
             if let Some((prime, _)) = left.find(|(candidate, _)| is_prime(Flavor::Any, candidate)) {
