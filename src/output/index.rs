@@ -26,8 +26,10 @@ pub(crate) fn parse(text: &str, origin: Origin) -> Result<Records, Diagnostic> {
         }
         let (name, details) = line.split_once('\t').unwrap_or((line.trim_end(), ""));
         if is_manifest_name(name) {
-            let found: FileRecord = serde_json::from_str(details).unwrap_or_default();
-            records.entry(name.to_owned()).or_default().absorb(&found);
+            let record = records.entry(name.to_owned()).or_default();
+            if !details.is_empty() {
+                record.absorb(&serde_json::from_str(details).unwrap_or_default());
+            }
         }
     }
     Ok(records)
