@@ -80,7 +80,6 @@ fn shared_identities(rules: &Rules, units: &[Assembled]) -> Vec<Diagnostic> {
         return Vec::new();
     }
     let mut seen = FxHashMap::default();
-    seen.reserve(units.iter().map(|assembled| assembled.written.len()).sum());
     let mut warnings = Vec::new();
     for assembled in units {
         let (id, cluster) = (&assembled.unit.id, &rules.catalog.units()[assembled.index].about.cluster);

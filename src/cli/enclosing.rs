@@ -11,7 +11,7 @@ pub(super) fn project_of(start: &Path) -> Option<&Path> {
     start.ancestors().take(levels).find(|directory| FILE_NAMES.iter().any(|name| directory.join(name).is_file()))
 }
 
-fn is_top_of_work_tree(directory: &Path) -> bool {
+pub(super) fn is_top_of_work_tree(directory: &Path) -> bool {
     directory.join(".git").exists()
 }
 

@@ -85,7 +85,7 @@ pub(super) fn run(arguments: &Arguments, terminal: &Terminal) -> Exit {
         }
     }
     let is_below_top = |directory: PathBuf| {
-        directory.ancestors().position(|above| above.join(".git").exists()).is_some_and(|levels| levels > 0)
+        directory.ancestors().position(enclosing::is_top_of_work_tree).is_some_and(|levels| levels > 0)
     };
     if (arguments.workflow || arguments.pre_commit) && directory.canonicalize().is_ok_and(is_below_top) {
         let warning = Diagnostic::warning(

@@ -13,7 +13,6 @@ use crate::go;
 use crate::resource::names::KUSTOMIZATION_FILES;
 use crate::source::{EntryKind, Source, path, unreadable};
 
-pub(crate) const FILE_NAMES: [&str; 3] = KUSTOMIZATION_FILES;
 /// Bases and components inside each other.
 const MOST_DEPTH: usize = 100;
 
@@ -161,7 +160,7 @@ impl<'a> Directory<'a> {
     /// The kustomization file, if there is one.
     pub fn kustomization(&self, origin: Origin, report: &mut Report) -> Outcome<Option<File>> {
         let mut found = None;
-        for file in FILE_NAMES.map(|name| path::join(&self.path, name)) {
+        for file in KUSTOMIZATION_FILES.map(|name| path::join(&self.path, name)) {
             if self.probe(&file, origin)? == Some(EntryKind::File)
                 && let Some(other) = found.replace(file.clone())
             {

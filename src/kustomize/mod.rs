@@ -50,7 +50,6 @@ pub(crate) use self::address::Address;
 pub(crate) use self::cache::Cache;
 use self::cache::Gathered;
 use self::directory::Directory;
-pub(crate) use self::directory::FILE_NAMES;
 pub(crate) use self::finish::VERSION;
 use self::finish::Wishes;
 pub(crate) use self::interface::{

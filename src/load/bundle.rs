@@ -15,9 +15,10 @@ use super::values::{self, ValuesFile};
 use super::vcf_layout::VcfLayout;
 use super::vocabulary::Vocabulary;
 use crate::diagnostic::{Checked, Code, Diagnostic, FileName, Origin};
-use crate::kustomize::{self, Engine};
+use crate::kustomize::Engine;
 use crate::memo::Memo;
 use crate::project::{BundleDirectory, Environment};
+use crate::resource::names::KUSTOMIZATION_FILES;
 use crate::resource::{is_sops_document, kustomize_unsupported};
 use crate::source::{EntryKind, Walk, path, warn_if_empty};
 use crate::yaml::{self, Duplicates, Node, ParseOptions};
@@ -62,7 +63,7 @@ impl Bundle {
     }
 
     fn read(&mut self, inputs: Inputs, mut top: Walk) -> Checked<()> {
-        for name in kustomize::FILE_NAMES {
+        for name in KUSTOMIZATION_FILES {
             if inputs.source.probe(&path::join(&self.path, name))? == Some(EntryKind::File) {
                 self.is_kustomization = true;
                 return Ok(());

@@ -10,7 +10,7 @@ use crate::fetch::{ChartReference, Revision, Sources, Tree};
 use crate::generate::adopted::{Expandable, Mount, Stop, missing_field, no_directory, origin_of};
 use crate::generate::charts::ChartContext;
 use crate::helm::Chart;
-use crate::kustomize;
+use crate::resource::names::KUSTOMIZATION_FILES;
 use crate::source::{EntryKind, path};
 use crate::yaml::{self, Node};
 
@@ -153,7 +153,7 @@ pub(super) fn detected_tool(files: &Files, directory: &str) -> Result<Tool, Diag
     let has =
         |names: &[&str]| entries.iter().any(|entry| entry.kind == EntryKind::File && names.contains(&&*entry.name));
     Ok(match () {
-        () if has(&kustomize::FILE_NAMES) => Tool::Kustomize,
+        () if has(&KUSTOMIZATION_FILES) => Tool::Kustomize,
         () if has(&["Chart.yaml"]) => Tool::Helm,
         () => Tool::Directory,
     })

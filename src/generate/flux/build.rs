@@ -6,6 +6,7 @@ use crate::generate::adopted::{append, flag, no_directory, wrong_case_warning};
 use crate::helm::engine;
 use crate::kustomize::{self, Engine, Options, Order, Output, Restriction};
 use crate::project::{FILE_NAMES, INDEX_FILE, Tool, own_files_warning};
+use crate::resource::names::KUSTOMIZATION_FILES;
 use crate::source::{EntryKind, Source, Walk, path};
 use crate::yaml::{self, Dialect, Node};
 
@@ -149,7 +150,7 @@ impl Scan<'_, '_> {
                 |names: &[&str]| inside.iter().any(|file| file.kind == EntryKind::File && names.contains(&&*file.name));
             if holds(&[INDEX_FILE]) || (walk.is_some() && FILE_NAMES.contains(&&*place)) {
                 self.warnings.push(own_files_warning(Tool::Flux, self.origin));
-            } else if entry.kind == EntryKind::Directory && !holds(&kustomize::FILE_NAMES) {
+            } else if entry.kind == EntryKind::Directory && !holds(&KUSTOMIZATION_FILES) {
                 self.warnings.extend(self.artifact.misread_patterns(&place));
                 self.visit(&place, walk.as_ref().map(|walk| walk.enter_listed(&entry.name)))?;
             } else if entry.kind == EntryKind::Directory || EXTENSIONS.iter().any(|ending| entry.name.ends_with(ending))

@@ -5,8 +5,8 @@ use rustc_hash::FxHashSet;
 
 use super::Usage;
 use crate::diagnostic::{Code, Diagnostic, Origin, distance, suggest};
-use crate::kustomize;
 use crate::project::{Project, SNAPSHOTS};
+use crate::resource::names::KUSTOMIZATION_FILES;
 use crate::source::{EntryKind, Source, Walk, path};
 
 /// Languages that other tools turn into manifests.
@@ -65,13 +65,13 @@ pub(super) fn unused_directories(project: &Project, source: &dyn Source, usage: 
 
 /// The manifests beside or below a kustomization that none lists. A directory with one of its own is left to that.
 pub(super) fn unlisted_manifests(project: &Project, source: &dyn Source, usage: &Usage) -> Vec<Diagnostic> {
-    let is_kustomization = |file: &str| kustomize::FILE_NAMES.contains(&path::split(file).1);
+    let is_kustomization = |file: &str| KUSTOMIZATION_FILES.contains(&path::split(file).1);
     let read: FxHashSet<&str> = usage.kustomize_files.iter().map(|file| file.as_str()).collect();
     let skips = |entry: &str, kind| {
         let holds = |name: &&str| matches!(source.kind(&path::join(entry, name)), Ok(Some(_)));
         read.contains(entry)
             || project.keeps_out(source, entry, kind)
-            || (kind == EntryKind::Directory && kustomize::FILE_NAMES.iter().any(holds))
+            || (kind == EntryKind::Directory && KUSTOMIZATION_FILES.iter().any(holds))
     };
     // One of Flux's own often lies beside the kustomization that it points at.
     let is_manifest = |file: &String| {
