@@ -131,3 +131,26 @@ fn forbidden_changes_are_those_that_the_api_server_forbids() {
     assert!(refused.is_empty(), "{}", refused.join("\n"));
     assert!(refusals > 100 && missed.len() * 10 <= refusals);
 }
+
+#[cfg(feature = "cluster")]
+#[test]
+fn a_snapshot_records_no_secret_as_params_under_any_version() {
+    use crate::support::{CANARY, Run, assert_no_leak, core, object};
+
+    let Some(server) = ApiServer::start() else { return };
+    server.kubectl("create -f -", &core("Secret", "name: db", &format!("stringData: {{password: {CANARY}}}")));
+    let admission = |kind, spec: &str| object("admissionregistration.k8s.io/v1", kind, "name: p", spec);
+    let rule = "{apiGroups: [apps], apiVersions: [v1], operations: [CREATE], resources: [deployments]}";
+    let rules = format!("matchConstraints: {{resourceRules: [{rule}]}}, validations: [{{expression: 'true'}}]");
+    let params = "{namespace: default, name: db, parameterNotFoundAction: Allow}";
+    let binding = format!("spec: {{policyName: p, validationActions: [Deny], paramRef: {params}}}");
+    for version in ["v1", "v2", "/v1"] {
+        let policy = format!("spec: {{paramKind: {{apiVersion: '{version}', kind: Secret}}, {rules}}}");
+        let repo = Repo::with(&[
+            admission("ValidatingAdmissionPolicy", &policy),
+            admission("ValidatingAdmissionPolicyBinding", &binding),
+        ]);
+        Run::of(repo.command("snapshot").env("KUBECONFIG", server.kubeconfig()), 0);
+        assert_no_leak(&repo.read("snapshots/live/snapshot.yaml"));
+    }
+}

@@ -10,7 +10,7 @@ use super::record;
 use crate::diagnostic::{Checked, Code, Diagnostic, Origin, Severity};
 use crate::evaluate::Traces;
 use crate::resource::names::{ADMISSION_GROUP, ADMISSION_POLICY, ADMISSION_POLICY_BINDING};
-use crate::resource::{Identity, identity_of};
+use crate::resource::{Identity, group_of, identity_of};
 use crate::yaml::Node;
 
 #[derive(Default)]
@@ -98,7 +98,8 @@ impl Admission {
             else {
                 continue;
             };
-            if (api_version, kind) == ("v1", "Secret") {
+            // Params are recorded whole. A query for any version of the core group would be answered from `v1`.
+            if group_of(api_version).is_empty() && kind == "Secret" {
                 continue;
             }
             let text = |field| reference.str_at(&[field]).filter(|text| !text.is_empty());
