@@ -2,7 +2,7 @@
 
 use super::Subject;
 use crate::diagnostic::{Code, Diagnostic, closest, distance, listed};
-use crate::resource::{FieldPath, Resource, Segment, Selector};
+use crate::resource::{FieldPath, Resource, Segment, Selector, secret};
 use crate::yaml::{Exposure, Node};
 
 /// A search may stop at this many: two are an error already.
@@ -58,17 +58,29 @@ fn differences(selector: &Selector, home: Option<&str>, resource: &Resource) -> 
     if let Some(name) = selector.name.as_ref().filter(|name| **name != resource.identity.name) {
         add(format!("its name is not `{name}`"), distance(name, &resource.identity.name));
     }
-    for (key, wanted) in &selector.labels {
-        match resource.label(key) {
-            Some(value) if value == *wanted => {}
-            Some(value) => add(format!("its label `{key}` is `{value}`, not `{wanted}`"), distance(wanted, &value)),
-            None => match closest(key, resource.labels().map(|(key, _)| key)) {
-                Some(near) => add(format!("it has the label `{near}`, not `{key}`"), 1),
-                None => add(format!("it has no label `{key}`"), key.len() + wanted.len()),
-            },
-        }
-    }
+    found.extend(selector.labels.iter().filter_map(|(key, wanted)| label_difference(resource, key, wanted)));
     found
+}
+
+/// A chart or a template may have made a label's value, or its key, from a secret.
+fn label_difference(resource: &Resource, key: &str, wanted: &str) -> Option<Difference> {
+    let path = ["metadata", "labels", key];
+    let is_open = |steps: &[&str]| {
+        let mut nodes = (0..=steps.len()).filter_map(|depth| resource.node.at(&steps[..depth]));
+        nodes.all(|node| secret::exposure_with_keys(node) == Exposure::Open)
+    };
+    let (text, distance) = match resource.label(key) {
+        Some(value) if value == wanted => return None,
+        Some(value) if is_open(&path) => {
+            (format!("its label `{key}` is `{value}`, not `{wanted}`"), distance(wanted, &value))
+        }
+        Some(_) => (format!("its label `{key}` is not `{wanted}`"), wanted.len()),
+        None => match closest(key, resource.labels().map(|(key, _)| key)).filter(|_| is_open(&path[..2])) {
+            Some(near) => (format!("it has the label `{near}`, not `{key}`"), 1),
+            None => (format!("it has no label `{key}`"), key.len() + wanted.len()),
+        },
+    };
+    Some(Difference { text, distance })
 }
 
 pub(crate) fn several_matches(selector: &Selector, matches: &[&Resource]) -> Diagnostic {

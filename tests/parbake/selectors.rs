@@ -98,6 +98,24 @@ fn a_miss_shows_the_nearest_resource_and_what_differs() {
 }
 
 #[test]
+fn a_miss_shows_no_label_that_a_chart_made_from_a_secret() {
+    for (labels, wanted, difference) in [
+        ("tier: {{ .Values.word | upper }}", "tier: web", "its label `tier` is not `web`"),
+        ("{{ .Values.word }}: a", "hunter-7f3a-CANARX: a", "it has no label `hunter-7f3a-CANARX`"),
+    ] {
+        let repo = Repo::with(&[
+            core("Secret", "name: s, namespace: edge", &format!("stringData: {{word: {CANARY}}}")),
+            release("values: {word: {selector: {kind: Secret, name: s, path: data.word}}}"),
+            reader(&format!("{{selector: {{kind: Thing, labels: {{{wanted}}}, path: spec}}}}")),
+        ]);
+        let thing =
+            format!("apiVersion: shop.example/v1\nkind: Thing\nmetadata:\n  name: t\n  labels:\n    {labels}\n");
+        repo.chart("site", "", &thing);
+        assert_no_leak(&repo.waits(&[difference]));
+    }
+}
+
+#[test]
 fn a_missing_path_lists_keys_and_suggests_an_escape() {
     Repo::with(&[settings("{tls.key: k, other: o}"), reader(&from_settings("path: data.tls.key"))])
         .waits(&["has the keys tls.key, other", r"did you mean `data.tls\.key`?"]);
