@@ -159,6 +159,16 @@ fn a_selected_token_must_be_safe_inside_a_string() {
 }
 
 #[test]
+fn a_value_that_is_selected_too_often_is_refused_before_it_is_written() {
+    let Some(cluster) = Cluster::shared() else { return };
+    let here = cluster.namespace("oversized");
+    here.set_source(&"a".repeat(100_000));
+    let fields: Vec<_> = (0..50).map(|number| format!("key{number}: {SOURCE}")).collect();
+    here.deploy(&[core("ConfigMap", "name: copy", &format!("data: {{{}}}", fields.join(", ")))]);
+    here.until_status("runtimeresources/configmap-copy", "Unhealthy", "more than 4 MiB");
+}
+
+#[test]
 fn a_bad_template_fails_alone_and_shows_no_value() {
     let Some(cluster) = Cluster::shared() else { return };
     let here = cluster.namespace("templates");

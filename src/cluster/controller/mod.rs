@@ -28,6 +28,7 @@ mod runtime_resource;
 mod sandbox;
 mod select;
 mod shared;
+mod size;
 mod status;
 mod target;
 mod tokens;

@@ -5,6 +5,7 @@ use serde_json::Value as Json;
 use super::api::{Address, Query};
 use super::context::{Account, Context, own_failure};
 use super::outcome::{Outcome, State, Step};
+use super::size::TotalSize;
 use super::watches::Topic;
 use crate::diagnostic::{Diagnostic, listed};
 use crate::resolve::{self, Answer, Subject};
@@ -17,17 +18,22 @@ pub(super) struct Selection<'a> {
     /// Each is read once, so that two fields of one object come from one version of it.
     fetched: Vec<(Query, Vec<Resource>)>,
     missing: Vec<(String, String)>,
+    /// Of the values that were read, and of those that the caller made from them.
+    pub size: TotalSize,
 }
 
 impl<'a> Selection<'a> {
     pub fn new(account: &'a Account) -> Self {
-        Self { account, fetched: Vec::new(), missing: Vec::new() }
+        Self { account, fetched: Vec::new(), missing: Vec::new(), size: TotalSize::default() }
     }
 
     /// The value, marked as secret; or null, which [`Self::finish`] then reports under `name`.
     pub async fn read(&mut self, context: &mut Context<'_>, name: &str, selector: &Selector, slot: Slot) -> Step<Node> {
         match self.answer(context, selector, slot).await {
-            Ok(Ok(value)) => return Ok(value),
+            Ok(Ok(value)) => {
+                self.size.count(yaml::to_json(&value).to_string().len())?;
+                return Ok(value);
+            }
             Ok(Err(reason)) => self.missing.push((name.to_owned(), reason)),
             Err(outcome) => return Err(Outcome { message: format!("{name}: {}", outcome.message), ..outcome }),
         }

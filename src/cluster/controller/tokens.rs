@@ -2,10 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
+
 use super::context::Context;
 use super::generated::Generated;
 use super::outcome::{Outcome, State, Step};
 use super::select::Selection;
+use super::size::TotalSize;
 use crate::go::percent::{self, Part};
 use crate::resource::runtime_resource::TokenSpec;
 use crate::resource::{Encoding, Identity, Selector, Slot, identity_of, visit_texts};
@@ -43,6 +46,7 @@ pub(super) async fn values<'t>(
                 return Err(Outcome::invalid(message + "; if it has one in Git, apply `parbake controller manifests`"));
             }
         };
+        selection.size.count(value.len())?;
         replacements.push(Replacement { token, name, value, is_escaped: spec.url_escape.is_some() });
     }
     Ok(replacements)
@@ -68,53 +72,91 @@ fn url_escaped(value: String, times: u8) -> Step<String> {
 }
 
 pub(super) fn replace(manifest: &mut Node, identity: &Identity, replacements: &[Replacement]) -> Step<()> {
-    let mut unsafe_value = None;
+    let (mut replacer, mut failure) = (Replacer::new(replacements)?, None);
     visit_texts(manifest, identity, &mut |text, exposure| {
-        let replaced = replaced_in(text, replacements).map_err(|name| unsafe_value = Some(name)).ok()??;
+        let replaced = replacer.replaced(text).map_err(|outcome| failure = Some(outcome)).ok()??;
         *exposure = Exposure::Secret;
         Some(replaced)
     });
-    if let Some(name) = unsafe_value {
-        let message = format!("The value of {name} is only part of a string, so it must match [A-Za-z0-9._:-]+");
-        return Err(Outcome::new(State::Blocked, message));
+    if let Some(failure) = failure {
+        return Err(failure);
     }
     if identity_of(manifest) == *identity { Ok(()) } else { Err(Outcome::invalid("a token is in the target's name")) }
 }
 
-/// `None` if the text has no token. The error is the name of a value that would need escaping.
-fn replaced_in<'r>(text: &str, replacements: &'r [Replacement]) -> Result<Option<String>, &'r str> {
-    let (mut done, mut rest) = (None::<String>, text);
-    let first_in = |rest: &str| {
-        let found = replacements.iter().filter_map(|replacement| Some((rest.find(replacement.token)?, replacement)));
-        found.min_by_key(|(start, replacement)| (*start, std::cmp::Reverse(replacement.token.len())))
-    };
-    while let Some((start, Replacement { token, name, value, is_escaped })) = first_in(rest) {
-        if !is_escaped && *token != text && !value.chars().all(|c| c.is_ascii_alphanumeric() || "._:-".contains(c)) {
-            return Err(name);
-        }
-        done.get_or_insert_default().extend([&rest[..start], value]);
-        rest = &rest[start + token.len()..];
+struct Replacer<'a> {
+    replacements: &'a [Replacement<'a>],
+    /// Their tokens, in the same order.
+    tokens: AhoCorasick,
+    inserted: TotalSize,
+}
+
+impl<'a> Replacer<'a> {
+    fn new(replacements: &'a [Replacement<'a>]) -> Step<Self> {
+        let tokens = AhoCorasick::builder()
+            .match_kind(MatchKind::LeftmostLongest)
+            // It serves one manifest, so it should be quick to build.
+            .kind(Some(AhoCorasickKind::NoncontiguousNFA))
+            .build(replacements.iter().map(|replacement| replacement.token))
+            .map_err(|_| Outcome::invalid("the tokens are too long"))?;
+        Ok(Self { replacements, tokens, inserted: TotalSize::default() })
     }
-    Ok(done.map(|done| done + rest))
+
+    /// `None` if the text has no token.
+    fn replaced(&mut self, text: &str) -> Step<Option<String>> {
+        let (mut done, mut end) = (None::<String>, 0);
+        for found in self.tokens.find_iter(text) {
+            let Replacement { token, name, value, is_escaped } = &self.replacements[found.pattern().as_usize()];
+            self.inserted.count(value.len())?;
+            let is_plain = |c: char| c.is_ascii_alphanumeric() || "._:-".contains(c);
+            if !is_escaped && *token != text && !value.chars().all(is_plain) {
+                let message =
+                    format!("The value of {name} is only part of a string, so it must match [A-Za-z0-9._:-]+");
+                return Err(Outcome::new(State::Blocked, message));
+            }
+            done.get_or_insert_default().extend([&text[end..found.start()], value]);
+            end = found.end();
+        }
+        Ok(done.map(|done| done + &text[end..]))
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    #[test]
-    fn only_a_whole_string_takes_any_value() {
-        let replacements = [("PbkA", "PbkB"), ("PbkB", "a\"b")].map(|(token, value)| Replacement {
+    /// The error is the message.
+    fn replaced(text: &str, values: &[(&str, &str)]) -> Result<Option<String>, String> {
+        let replacements = values.iter().map(|&(token, value)| Replacement {
             token,
             name: token.to_lowercase(),
             value: value.to_owned(),
             is_escaped: false,
         });
-        let replaced = |text| replaced_in(text, &replacements);
-        assert_eq!(replaced("é PbkA:PbkA/"), Ok(Some("é PbkB:PbkB/".to_owned())));
-        assert_eq!(replaced("PbkB"), Ok(Some("a\"b".to_owned())));
-        assert_eq!(replaced("x=PbkB"), Err("pbkb"));
-        assert_eq!(replaced("plain"), Ok(None));
+        let replacements: Vec<_> = replacements.collect();
+        Replacer::new(&replacements).unwrap().replaced(text).map_err(|outcome| outcome.message)
+    }
+
+    #[test]
+    fn only_a_whole_string_takes_any_value() {
+        let values = [("PbkA", "PbkB"), ("PbkB", "a\"b")];
+        assert_eq!(replaced("é PbkA:PbkA/", &values), Ok(Some("é PbkB:PbkB/".to_owned())));
+        assert_eq!(replaced("PbkB", &values), Ok(Some("a\"b".to_owned())));
+        assert!(replaced("x=PbkB", &values).unwrap_err().starts_with("The value of pbkb is only part"));
+        assert_eq!(replaced("plain", &values), Ok(None));
+        assert_eq!(replaced("plain", &[]), Ok(None));
+    }
+
+    #[test]
+    fn the_longer_of_two_tokens_wins() {
+        assert_eq!(replaced("PbkAB PbkA", &[("PbkA", "1"), ("PbkAB", "2")]), Ok(Some("2 1".to_owned())));
+    }
+
+    #[test]
+    fn a_token_cannot_be_repeated_beyond_the_size_of_any_object() {
+        let value = "a".repeat(1 << 16);
+        assert!(replaced(&"Q".repeat(16), &[("Q", &value)]).is_ok());
+        assert!(replaced(&"Q".repeat(500), &[("Q", &value)]).unwrap_err().contains("more than 4 MiB"));
     }
 
     #[test]
