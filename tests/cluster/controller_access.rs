@@ -29,6 +29,8 @@ fn it_reads_and_writes_only_what_the_service_account_may() {
     assert_eq!(here.get("configmaps/other"), Value::Null);
     wrapper("name: copy, namespace: default", "source");
     fails("not in the namespace of its RuntimeResource");
+    wrapper("name: '..'", "source");
+    fails("not a valid name");
 
     here.apply(&rendered);
     here.until_status("runtimeresources/configmap-copy", "Healthy", "");

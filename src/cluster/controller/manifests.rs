@@ -1,6 +1,7 @@
 //! The manifests that install the controller, which are the files of `deploy/controller`.
 
 use crate::diagnostic::{Code, Diagnostic, Origin};
+use crate::resource::forms::Form;
 
 const CRDS: &str = include_str!("../../../deploy/controller/crds.yaml");
 const RBAC: &str = include_str!("../../../deploy/controller/rbac.yaml");
@@ -13,15 +14,17 @@ const IMAGE: &str = concat!("ghcr.io/OWNER/parbake:", env!("CARGO_PKG_VERSION"))
 pub(crate) fn manifests(namespace: Option<&str>, image: Option<&str>) -> Result<String, Diagnostic> {
     let mut text = [CRDS, RBAC, DEPLOYMENT].join("---\n");
     if let Some(namespace) = namespace {
-        let is_allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
-        if !(1..=63).contains(&namespace.len()) || !namespace.chars().all(is_allowed) {
+        if !Form::DnsLabel.admits(namespace) {
             let message = format!("`{namespace}` is not a valid namespace");
             return Err(Diagnostic::error(Code::InvalidArgument, Origin::NONE, message)
-                .with_hint("use up to 63 lower-case letters, digits and hyphens"));
+                .with_hint(Form::DnsLabel.description().1));
         }
         text = text.replace(NAMESPACE, &quoted(namespace));
     }
-    Ok(image.map_or(text.clone(), |image| text.replace(IMAGE, &quoted(image))))
+    if let Some(image) = image {
+        text = text.replace(IMAGE, &quoted(image));
+    }
+    Ok(text)
 }
 
 fn quoted(text: &str) -> String {
@@ -67,6 +70,7 @@ mod tests {
             deployment["spec"]["template"]["spec"]["containers"][0]["image"],
             "registry.example/parbake@sha256:0"
         );
-        assert!(!text.contains(NAMESPACE) && manifests(Some("a: b"), None).is_err());
+        assert!(!text.contains(NAMESPACE));
+        assert!(["a: b", "a-", ""].into_iter().all(|name| manifests(Some(name), None).is_err()));
     }
 }

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::time::Duration;
 
-use crate::cluster::error::ApiError;
+use crate::cluster::error::{ApiError, Cause};
 use crate::diagnostic::Diagnostic;
 
 const RETRY: Duration = Duration::from_secs(10);
@@ -114,6 +114,7 @@ impl Outcome {
         let state = match error.code {
             Some(403) => State::Denied,
             Some(400 | 405 | 413 | 415 | 422) => State::Invalid,
+            None if error.cause == Cause::InvalidName => State::Invalid,
             _ => State::Interrupted,
         };
         Self::new(state, format!("{who} cannot {action}: {error}"))
