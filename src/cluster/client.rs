@@ -5,11 +5,14 @@ use std::time::Duration;
 use http::header::RETRY_AFTER;
 use kube::Client;
 use kube::client::Body;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value as Json;
+use smol_str::SmolStr;
 
 use super::error::ApiError;
 use crate::diagnostic::{Code, Diagnostic, Origin};
 use crate::resource::Kind;
+use crate::yaml::{self, Node};
 
 /// How long one request may take, a watch aside.
 pub(super) const REQUEST_TIME: Duration = Duration::from_secs(30);
@@ -50,12 +53,30 @@ pub(super) fn if_found(answer: Result<Json, ApiError>) -> Result<Option<Json>, A
     }
 }
 
+/// An object that the server sent. The items of a list come without their type.
+pub(super) fn with_type(object: &Json, kind: &Kind) -> Node {
+    let mut node = yaml::from_json(object);
+    node.set_at(&["apiVersion"], kind.api_version.clone().into());
+    node.set_at(&["kind"], kind.kind.clone().into());
+    node
+}
+
 /// A text as one segment of a URL's path, or one value of its query.
 pub(super) fn escaped(text: &str) -> String {
-    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte);
-    text.bytes()
-        .map(|byte| if is_plain(byte) { char::from(byte).to_string() } else { format!("%{byte:02X}") })
-        .collect()
+    const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
+    utf8_percent_encode(text, RESERVED).to_string()
+}
+
+/// The query parameter that asks for the objects with this name.
+pub(super) fn name_filter(name: &str) -> String {
+    let name = name.replace('\\', r"\\").replace(',', r"\,").replace('=', r"\=");
+    format!("fieldSelector={}", escaped(&format!("metadata.name={name}")))
+}
+
+/// The query parameter that asks for the objects with these labels.
+pub(super) fn label_filter(labels: &[(SmolStr, SmolStr)]) -> String {
+    let terms: Vec<_> = labels.iter().map(|(key, value)| format!("{key}={value}")).collect();
+    format!("labelSelector={}", escaped(&terms.join(",")))
 }
 
 pub(super) fn version_path(api_version: &str) -> String {
@@ -79,5 +100,10 @@ mod tests {
     fn names_cannot_leave_their_place_in_a_path() {
         let path = collection_path(&Kind::assumed("v1", "Secret"), Some("a/../b?x"));
         assert_eq!(path, "/api/v1/namespaces/a%2F..%2Fb%3Fx/secrets");
+    }
+
+    #[test]
+    fn a_name_stays_one_term_of_a_field_selector() {
+        assert_eq!(name_filter("a,b=c"), "fieldSelector=metadata.name%3Da%5C%2Cb%5C%3Dc");
     }
 }

@@ -9,7 +9,7 @@ use kube::Client;
 use serde_json::Value as Json;
 use smol_str::SmolStr;
 
-use crate::cluster::client::{REQUEST_TIME, collection_path, escaped, if_found, send};
+use crate::cluster::client::{REQUEST_TIME, collection_path, escaped, if_found, label_filter, name_filter, send};
 use crate::cluster::error::{ApiError, Cause};
 use crate::resource::Kind;
 
@@ -46,9 +46,7 @@ impl Address {
 
     /// A Role that names the object allows a watch only in this form.
     pub fn query(&self) -> Query {
-        Query(
-            format!("{}?fieldSelector={}", self.collection(), escaped(&format!("metadata.name={}", self.name))).into(),
-        )
+        Query(format!("{}?{}", self.collection(), name_filter(&self.name)).into())
     }
 }
 
@@ -67,8 +65,7 @@ pub(super) struct Query(Arc<str>);
 
 impl Query {
     pub fn labelled(kind: &Kind, namespace: &str, labels: &[(SmolStr, SmolStr)]) -> Self {
-        let terms: Vec<_> = labels.iter().map(|(key, value)| format!("{key}={value}")).collect();
-        Self(format!("{}?labelSelector={}", collection_path(kind, Some(namespace)), escaped(&terms.join(","))).into())
+        Self(format!("{}?{}", collection_path(kind, Some(namespace)), label_filter(labels)).into())
     }
 }
 

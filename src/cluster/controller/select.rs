@@ -7,6 +7,7 @@ use super::context::{Account, Context, own_failure};
 use super::outcome::{Outcome, State, Step};
 use super::size::TotalSize;
 use super::watches::Topic;
+use crate::cluster::client::with_type;
 use crate::diagnostic::{Diagnostic, listed};
 use crate::resolve::{self, Answer, Subject};
 use crate::resource::{Kind, Resource, Selector, Slot, secret};
@@ -103,10 +104,7 @@ impl<'a> Selection<'a> {
 }
 
 fn source_from(object: &Json, kind: &Kind) -> Resource {
-    let mut node = yaml::from_json(object);
-    // The items of a list have no type of their own.
-    node.set_at(&["apiVersion"], kind.api_version.clone().into());
-    node.set_at(&["kind"], kind.kind.clone().into());
+    let mut node = with_type(object, kind);
     node.make_map().slot("metadata").make_map().remove("managedFields");
     Resource::new(node)
 }

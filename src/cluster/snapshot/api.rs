@@ -8,14 +8,16 @@ use serde_json::Value as Json;
 
 use super::failure::{self, Asked};
 use super::needs::Query;
-use crate::cluster::client::{self, collection_path, escaped, if_found, version_path};
+use crate::cluster::client::{
+    self, collection_path, escaped, if_found, label_filter, name_filter, version_path, with_type,
+};
 use crate::cluster::connection::Settings;
 use crate::cluster::discovery::{kinds_among, versions_of};
 use crate::cluster::error::ApiError;
 use crate::cluster::proxy::Proxy;
 use crate::diagnostic::{Checked, Diagnostic, Origin};
 use crate::resource::{BuiltIn, Kind, group_of};
-use crate::yaml::{self, Node};
+use crate::yaml::Node;
 
 const PAGE_SIZE: usize = 250;
 const REQUESTS_AT_ONCE: usize = 8;
@@ -131,7 +133,7 @@ impl Api {
                 None => if kind.namespaced { " in all namespaces" } else { "" }.to_owned(),
             };
             let objects = answer.map_err(|error| self.failure(&(action + &place), Asked::Objects(origin), &error))?;
-            found.extend(objects.iter().filter(|object| matches(query, object)).map(|object| typed(object, kind)));
+            found.extend(objects.iter().filter(|object| matches(query, object)).map(|object| with_type(object, kind)));
         }
         Ok(found)
     }
@@ -139,12 +141,10 @@ impl Api {
     async fn list(&self, collection: &str, query: &Query) -> Result<Vec<Json>, ApiError> {
         let mut first = format!("{collection}?limit={PAGE_SIZE}");
         if !query.labels.is_empty() {
-            let labels: Vec<_> = query.labels.iter().map(|(key, value)| format!("{key}={value}")).collect();
-            first += &format!("&labelSelector={}", escaped(&labels.join(",")));
+            first += &format!("&{}", label_filter(&query.labels));
         }
         if let Some(name) = &query.name {
-            let name = name.replace('\\', r"\\").replace(',', r"\,").replace('=', r"\=");
-            first += &format!("&fieldSelector={}", escaped(&format!("metadata.name={name}")));
+            first += &format!("&{}", name_filter(name));
         }
         let (mut objects, mut path) = (Vec::new(), first.clone());
         loop {
@@ -200,12 +200,4 @@ fn matches(query: &Query, object: &Json) -> bool {
     let metadata = &object["metadata"];
     query.name.as_ref().is_none_or(|name| metadata["name"] == **name)
         && query.labels.iter().all(|(key, value)| metadata["labels"][key.as_str()] == **value)
-}
-
-/// The items of a list come without their type.
-fn typed(object: &Json, kind: &Kind) -> Node {
-    let mut node = yaml::from_json(object);
-    node.set_at(&["apiVersion"], kind.api_version.clone().into());
-    node.set_at(&["kind"], kind.kind.clone().into());
-    node
 }
