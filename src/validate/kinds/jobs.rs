@@ -6,8 +6,9 @@ use super::field::{Field, distinct};
 use super::{labels, pods, schedule};
 use crate::resource::forms::Form;
 
-/// The labels that the server gives a Job's Pods, each also without its prefix.
-const OWN_LABELS: [&str; 2] = ["batch.kubernetes.io/job-name", "batch.kubernetes.io/controller-uid"];
+/// The labels that the server gives a Job's Pods.
+pub(in crate::validate) const JOB_LABELS: [&str; 4] =
+    ["job-name", "controller-uid", "batch.kubernetes.io/job-name", "batch.kubernetes.io/controller-uid"];
 
 pub(super) fn job(root: Field) {
     let (own, name) = (root.get("spec").require(), root.get("metadata").get("name"));
@@ -20,7 +21,7 @@ pub(super) fn job(root: Field) {
         if name.text().is_some_and(|text| text.len() > 63) {
             name.fail("is longer than 63 characters", "shorten it; it becomes a label of the Job's Pods");
         }
-        if selector.get("matchLabels").entries().any(|(key, _)| !OWN_LABELS.iter().any(|own| own.ends_with(key))) {
+        if selector.get("matchLabels").entries().any(|(key, _)| !JOB_LABELS.contains(&key)) {
             selector.forbid("without `manualSelector: true`");
         }
     }

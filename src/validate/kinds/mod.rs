@@ -25,4 +25,5 @@ mod workloads;
 
 pub(super) use dispatch::KindRules;
 pub(super) use field::Server;
+pub(super) use jobs::JOB_LABELS;
 pub(crate) use labels::selects;

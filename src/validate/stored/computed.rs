@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use crate::resource::names::RBAC_GROUP;
 use crate::resource::secret;
+use crate::validate::kinds::JOB_LABELS;
 use crate::yaml::{Exposure, Node};
 
 /// `name` is that of the type of `node`, and `kind` that of the whole object.
@@ -155,8 +156,7 @@ fn label_job(job: &mut Node) {
         };
     }
     if job.at(&["spec", "manualSelector"]).and_then(Node::as_bool) != Some(true) {
-        for key in ["job-name", "controller-uid", "batch.kubernetes.io/job-name", "batch.kubernetes.io/controller-uid"]
-        {
+        for key in JOB_LABELS {
             job.set_at(&[&LABELS[..], &[key]].concat(), unknown());
         }
     }

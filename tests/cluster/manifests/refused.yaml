@@ -16,6 +16,7 @@
 --- {apiVersion: v1, kind: PodTemplate, metadata: {name: two-namespaces}, template: {spec: {hostPID: true, shareProcessNamespace: true, containers: [{name: a, image: a}]}}}
 --- {apiVersion: v1, kind: Pod, metadata: {name: spaced}, spec: {containers: [{name: a, image: "a "}]}}
 --- {apiVersion: batch/v1, kind: Job, metadata: {name: selecting}, spec: {selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, spec: {restartPolicy: Never, containers: [{name: a, image: a}]}}}}
+--- {apiVersion: batch/v1, kind: Job, metadata: {name: selecting-by-name}, spec: {selector: {matchLabels: {name: b}}, template: {metadata: {labels: {name: b}}, spec: {restartPolicy: Never, containers: [{name: a, image: a}]}}}}
 --- {apiVersion: batch/v1, kind: Job, metadata: {name: managed}, spec: {managedBy: queue, template: {spec: {restartPolicy: Never, containers: [{name: a, image: a}]}}}}
 --- {apiVersion: batch/v1, kind: Job, metadata: {name: succeeding}, spec: {successPolicy: {rules: [{succeededCount: 1}]}, template: {spec: {restartPolicy: Never, containers: [{name: a, image: a}]}}}}
 --- {apiVersion: batch/v1, kind: CronJob, metadata: {name: zoned}, spec: {schedule: TZ=UTC 0 0 * * *, jobTemplate: {spec: {template: {spec: {restartPolicy: Never, containers: [{name: a, image: a}]}}}}}}
