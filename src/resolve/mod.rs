@@ -23,7 +23,7 @@ pub(crate) enum Answer {
 
 /// The selected value, in the form that `slot` takes.
 pub(crate) fn read(selector: &Selector, slot: Slot, subject: &Subject) -> Result<Answer, Diagnostic> {
-    let path = effective_path(selector, subject);
+    let path = stored_path(selector, &subject.identity.group, &subject.identity.kind);
     let value = match walk(selector, &path, subject)? {
         Answer::Known(value) if value.deepest_exposure() == Exposure::RuntimeOnly => return Ok(Answer::RuntimeOnly),
         Answer::Known(value) => value,
@@ -56,17 +56,17 @@ pub(crate) fn fill(manifest: &mut Node, reference: &Reference, value: Node) {
     }
 }
 
-fn effective_path(selector: &Selector, subject: &Subject) -> FieldPath {
-    let is_secret = subject.identity.is_secret();
+/// What a selector reads in an object of this group and kind, as the API server stores it.
+pub(crate) fn stored_path(selector: &Selector, group: &str, kind: &str) -> FieldPath {
     let data = Segment::Key("data".into());
-    match selector.path.clone() {
-        Some(mut path) if is_secret && path.starts_with(&["stringData"]) => {
+    match (selector.path.clone(), group, kind) {
+        (Some(mut path), "", "Secret") if path.starts_with(&["stringData"]) => {
             path.0[0] = data;
             path
         }
-        Some(path) => path,
-        None if is_secret || subject.identity.is("", "ConfigMap") => FieldPath(vec![data]),
-        None => FieldPath::default(),
+        (Some(path), ..) => path,
+        (None, "", "Secret" | "ConfigMap") => FieldPath(vec![data]),
+        (None, ..) => FieldPath::default(),
     }
 }
 

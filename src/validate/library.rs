@@ -1,6 +1,6 @@
 //! Sets of schemas that refer to each other, and the cache that shares them between environments.
 
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
@@ -8,6 +8,7 @@ use smol_str::SmolStr;
 use super::rules::{MAX_REFERENCE_CHAIN, Role, Rules};
 use super::shape::{Dialect, Shape, Source, named};
 use crate::diagnostic::{Code, Diagnostic, Origin};
+use crate::memo::Memo;
 use crate::yaml::{self, Node};
 
 /// The name of a document's own schema.
@@ -83,16 +84,14 @@ type Variants = Vec<(Node, Arc<Library>)>;
 /// Compiled schemas, shared by all environments of a run.
 #[derive(Default)]
 pub(crate) struct Schemas {
-    files: Mutex<FxHashMap<String, Arc<OnceLock<Loaded>>>>,
+    files: Memo<String, Loaded>,
     /// By where each was authored. A template can make different schemas at one place.
     crds: Mutex<FxHashMap<Origin, Variants>>,
 }
 
 impl Schemas {
     pub(super) fn of_file(&self, file: &str, read: impl FnOnce() -> Result<Vec<u8>, Diagnostic>) -> Loaded {
-        let slot =
-            self.files.lock().unwrap_or_else(PoisonError::into_inner).entry(file.to_owned()).or_default().clone();
-        slot.get_or_init(|| Library::of_file(file, &read()?).map(Arc::new)).clone()
+        self.files.get(file.to_owned(), || Library::of_file(file, &read()?).map(Arc::new))
     }
 
     pub(super) fn of_crd(&self, schema: &Node) -> Arc<Library> {

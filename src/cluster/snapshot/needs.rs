@@ -10,7 +10,7 @@ use crate::diagnostic::Origin;
 use crate::evaluate::{Read, Trace, Traces};
 use crate::resolve::{self, Answer, Subject};
 use crate::resource::names::OWN_GROUP;
-use crate::resource::{FieldPath, Identity, Resource, Segment, Selector, Slot};
+use crate::resource::{FieldPath, Identity, Resource, Segment, Selector, Slot, group_of};
 use crate::yaml::Node;
 
 /// An API version and a kind.
@@ -158,19 +158,8 @@ fn manifest_of(found: &Trace) -> &Node {
     found.rendered.as_ref().unwrap_or(&found.resolved)
 }
 
-/// The path into the object as the API server stores it.
 fn path_of(selector: &Selector) -> FieldPath {
-    let data = Segment::Key("data".into());
-    let is_core = selector.api_version.as_ref().is_none_or(|version| !version.contains('/'));
-    match (selector.path.clone(), selector.kind.as_str()) {
-        (Some(mut path), "Secret") if is_core && path.starts_with(&["stringData"]) => {
-            path.0[0] = data;
-            path
-        }
-        (Some(path), _) => path,
-        (None, "Secret" | "ConfigMap") if is_core => FieldPath(vec![data]),
-        (None, _) => FieldPath::default(),
-    }
+    resolve::stored_path(selector, selector.api_version.as_deref().map_or("", group_of), &selector.kind)
 }
 
 /// Whether the project's own copy of an object leaves the selected value to the cluster.
