@@ -146,11 +146,11 @@ fn role_and_binding(
     account: &str,
 ) -> [Node; 2] {
     // Accounts of one name in several namespaces may all read from a shared one.
-    let guest_name = || valid_name(&format!("{account}.{}", home.unwrap_or_default()));
+    let qualified_name = || valid_name(&format!("{account}.{}", home.unwrap_or_default()));
     let (kind, namespace, name) = match place {
         Place::Home => ("Role", home, account.to_owned()),
-        Place::Namespace(namespace) => ("Role", Some(namespace.as_str()), guest_name()),
-        Place::Cluster => ("ClusterRole", None, guest_name()),
+        Place::Namespace(namespace) => ("Role", Some(namespace.as_str()), qualified_name()),
+        Place::Cluster => ("ClusterRole", None, qualified_name()),
     };
     let api_version = format!("{RBAC_GROUP}/v1");
     let rules = rules.iter().map(|(rule, names)| {

@@ -70,10 +70,10 @@ impl Overlay {
 
     fn transform(&self, base: Base, values: &[Node], limits: &Limits, warnings: &mut Vec<Diagnostic>) -> Checked<Node> {
         let template = self.placement.place(Origin::new(Placement::unplaced(), 1, 1));
-        activity::in_template(template, limits.time, || self.transform_in_secret(base, values, limits, warnings))
+        activity::in_template(template, limits.time, || self.transform_hiding_secrets(base, values, limits, warnings))
     }
 
-    fn transform_in_secret(
+    fn transform_hiding_secrets(
         &self,
         base: Base,
         values: &[Node],

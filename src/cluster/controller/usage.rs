@@ -52,7 +52,7 @@ impl Spec {
 
     /// The Secrets that its target was written with.
     ///
-    /// An older controller kept no record, and a restore from a backup drops it. Then those that it names count.
+    /// A status may lack that record, as after a restore from a backup. Then those that it names count.
     pub fn secrets_used(&self, key: &Key, status: Status, has_target: bool) -> BTreeSet<String> {
         match status.generated_secrets {
             Some(recorded) => recorded,

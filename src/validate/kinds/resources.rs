@@ -95,8 +95,8 @@ pub(super) fn limit_range(root: Field) {
             defaults.filter(|map| !map.is_empty()).for_each(|map| map.forbid("with `type: Pod`"));
         }
         // Each of these bounds those before it.
-        let ladder = ["min", "defaultRequest", "default", "max"];
-        for (rung, lower) in ladder.into_iter().enumerate() {
+        let bounds = ["min", "defaultRequest", "default", "max"];
+        for (position, lower) in bounds.into_iter().enumerate() {
             for (name, own) in limit.get(lower).fields() {
                 if matches!(kind.text(), Some("Container" | "Pod")) {
                     container_name(name, own);
@@ -105,7 +105,7 @@ pub(super) fn limit_range(root: Field) {
                 let is_below = |upper: &&&'static str| {
                     limit.get(upper).entry(name).and_then(millis).is_some_and(|most| millis(own) > Some(most))
                 };
-                if let Some(upper) = ladder[rung + 1..].iter().find(is_below) {
+                if let Some(upper) = bounds[position + 1..].iter().find(is_below) {
                     own.fail(&format!("is more than its `{upper}`"), "change one of the two");
                 }
             }

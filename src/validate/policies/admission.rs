@@ -122,8 +122,8 @@ impl Admission {
             let is_among = |all: &[Violation], one: &Violation| all.iter().any(|other| other.position == one.position);
             for violation in &created {
                 // What exists already is never created, unless the cluster is rebuilt.
-                let is_spared = !is_among(&updated, violation) && old().is_some();
-                let (severity, what) = match is_spared {
+                let only_bars_creation = !is_among(&updated, violation) && old().is_some();
+                let (severity, what) = match only_bars_creation {
                     true => (Severity::Warning, "could not be created again under"),
                     false => (binding.severity, "breaks"),
                 };
