@@ -7,7 +7,7 @@ use kube::config::{AuthInfo, Cluster};
 use serde::de::DeserializeOwned;
 
 use crate::diagnostic::{Code, Diagnostic, FileName, Origin, listed, suggest};
-use crate::yaml::{self, Duplicates, Node, ParseOptions, Value};
+use crate::yaml::{self, Node, Value};
 
 /// The files that exist, in the order of their precedence.
 pub(super) struct Kubeconfig {
@@ -126,12 +126,10 @@ fn invalid(file: &Path, line: u32, cause: &str, hint: &str) -> Diagnostic {
 
 fn parse(path: &Path, bytes: &[u8]) -> Result<Vec<Node>, Diagnostic> {
     let name = FileName::from("kubeconfig");
-    let options = ParseOptions { duplicates: Duplicates::LastWins, ..ParseOptions::default() };
-    let stream = yaml::decode_text(name, bytes).and_then(|text| yaml::parse(name, &text, options));
-    let stream = stream
+    let mut roots = yaml::decode_text(name, bytes)
+        .and_then(|text| yaml::parse_last_wins(name, &text))
         .map_err(|fault| invalid(path, fault.origin().line, fault.message(), fault.hint().unwrap_or_default()))?;
-    let roots: Vec<_> =
-        stream.documents.into_iter().map(|document| document.root).filter(|root| !root.is_null()).collect();
+    roots.retain(|root| !root.is_null());
     let is_config = |root: &Node| root.as_map().is_some() && text(root, "kind").is_none_or(|kind| kind == "Config");
     match roots.iter().find(|root| !is_config(root)) {
         Some(root) => {

@@ -14,7 +14,7 @@ use super::{Fetched, problem};
 use crate::activity;
 use crate::diagnostic::{Code, Diagnostic, FileName, suggest};
 use crate::memo::Memo;
-use crate::yaml::{self, Duplicates, Node, ParseOptions};
+use crate::yaml::{self, Node};
 
 /// One published version of a chart.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -115,16 +115,15 @@ fn sections(text: &str) -> Option<BTreeMap<String, Range<usize>>> {
 }
 
 fn parse_yaml(text: &str) -> Fetched<Node> {
-    let options = ParseOptions { duplicates: Duplicates::LastWins, ..ParseOptions::default() };
     // The reader's own message for a syntax error could quote a page that was meant for the user alone.
-    let stream = yaml::parse("index.yaml".into(), text, options).map_err(|fault| match fault.origin().line {
+    let roots = yaml::parse_last_wins("index.yaml".into(), text).map_err(|fault| match fault.origin().line {
         line if fault.is(Code::YamlLimit) => {
             let message = format!("in line {line} of its index.yaml, {}", fault.message());
             problem(Code::YamlLimit, message, fault.hint().unwrap_or_default())
         }
         line => invalid(&format!("line {line} is not YAML ({})", fault.code())),
     })?;
-    stream.documents.into_iter().next().map(|document| document.root).ok_or_else(|| invalid("it is empty"))
+    roots.into_iter().next().ok_or_else(|| invalid("it is empty"))
 }
 
 /// As helm does, it passes over entries that are of no use.

@@ -277,7 +277,7 @@ fn parse_if_plain(file: &BundleFile) -> Option<Result<Vec<Node>, Diagnostic>> {
     let has_code = |stream: &yaml::Stream| stream.comments.iter().any(|comment| comment.text.starts_with('@'));
     match parse(Duplicates::Reject) {
         Ok(stream) if has_code(&stream) => None,
-        Ok(stream) => Some(Ok(stream.documents.into_iter().map(|document| document.root).collect())),
+        Ok(stream) => Some(Ok(stream.into_roots())),
         Err(_) if comments && parse(Duplicates::Keep).is_ok_and(|stream| has_code(&stream)) => None,
         Err(problem) => Some(Err(problem)),
     }

@@ -66,8 +66,8 @@ pub(super) fn read(source: &dyn Source, path: &str, warnings: &mut Vec<Diagnosti
             "move templated values into the bundle",
         );
     }
-    let mut documents: Vec<_> =
-        stream.documents.into_iter().map(|document| document.root).filter(|root| !root.is_null()).collect();
+    let mut documents = stream.into_roots();
+    documents.retain(|document| !document.is_null());
     for document in &mut documents {
         if document.as_map().is_none() {
             return invalid(document.origin, "values must be a map", "write them as `name: value`");

@@ -40,7 +40,7 @@ pub(crate) use node::{Entry, Exposure, Map, Node, Value};
 pub(crate) use notation::Style;
 #[cfg(any(test, feature = "fuzzing"))]
 pub(crate) use parse::assert_readers_agree;
-pub(crate) use parse::{parse, parse_file};
+pub(crate) use parse::{parse, parse_file, parse_last_wins};
 pub(crate) use pasted::without_look_alikes;
 pub(crate) use scalar::reads_as_string;
 pub(crate) use stream::{Comment, ParseOptions, Stream};

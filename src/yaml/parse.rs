@@ -1,6 +1,7 @@
 //! Reads YAML or JSON text into documents.
 
 use super::encoding::decode_text;
+use super::keys::Duplicates;
 use super::node::Node;
 use super::stream::{ParseOptions, Stream};
 use super::{quick, reader};
@@ -28,4 +29,10 @@ pub(crate) fn parse_file(name: impl Into<FileName>, bytes: &[u8]) -> Result<Vec<
     let file = name.into();
     let stream = parse(file, &decode_text(file, bytes)?, ParseOptions::default())?;
     Ok(stream.documents.into_iter().map(|document| document.root).filter(|root| !root.is_null()).collect())
+}
+
+/// The roots of all documents, empty ones included, as Go's tools read them: of a repeated key the last value counts.
+pub(crate) fn parse_last_wins(file: FileName, text: &str) -> Result<Vec<Node>, Diagnostic> {
+    let options = ParseOptions { duplicates: Duplicates::LastWins, ..ParseOptions::default() };
+    parse(file, text, options).map(Stream::into_roots)
 }

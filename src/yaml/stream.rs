@@ -27,6 +27,13 @@ pub(crate) struct Stream {
     pub separator_lines: FxHashMap<Origin, u32>,
 }
 
+impl Stream {
+    /// One for each document, so an empty one gives a null.
+    pub fn into_roots(self) -> Vec<Node> {
+        self.documents.into_iter().map(|document| document.root).collect()
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Document {
     pub root: Node,

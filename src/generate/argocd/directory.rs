@@ -9,7 +9,7 @@ use crate::diagnostic::{Checked, Code, Diagnostic};
 use crate::generate::adopted::{self, Expandable, Made, Stop, flag, origin_of, wrong_case_warning};
 use crate::project::{FILE_NAMES, Tool, own_files_warning};
 use crate::source::path;
-use crate::yaml::{self, Duplicates, Node, ParseOptions};
+use crate::yaml::{self, Node};
 
 const EXTENSIONS: [&str; 4] = [".yaml", ".yml", ".json", ".jsonnet"];
 const SKIP_MARK: &str = "+argocd:skip-file-rendering";
@@ -65,9 +65,8 @@ fn manifests_in(file: &str, content: &[u8], warnings: &mut Vec<Diagnostic>) -> C
     let text = yaml::decode_text(file.into(), content)?;
     let looks_like_one = ["apiVersion:", "kind:", "metadata:"].iter().all(|word| text.contains(word));
     let may_be_other = !looks_like_one && !file.ends_with(".json");
-    let options = ParseOptions { duplicates: Duplicates::LastWins, ..ParseOptions::default() };
-    let mut documents: Vec<_> = match yaml::parse(file.into(), &text, options) {
-        Ok(stream) => stream.documents.into_iter().map(|document| document.root).collect(),
+    let mut documents = match yaml::parse_last_wins(file.into(), &text) {
+        Ok(documents) => documents,
         Err(_) if may_be_other && !text.contains("apiVersion") => return Ok(Vec::new()),
         Err(problem) => return Err(problem.into()),
     };

@@ -3,19 +3,14 @@
 use crate::diagnostic::{Code, Diagnostic, FileName, Origin};
 use crate::go::float;
 use crate::gotemplate::value::{Map, Str, Value, types};
-use crate::yaml::{self, Duplicates, Node, ParseOptions, binary};
+use crate::yaml::{self, Node, binary};
 
 pub(in crate::helm::engine) fn documents(file: &str, content: &[u8]) -> Result<Vec<Node>, Diagnostic> {
     documents_of(FileName::new(file), content)
 }
 
 pub(in crate::helm::engine) fn documents_of(file: FileName, content: &[u8]) -> Result<Vec<Node>, Diagnostic> {
-    let options = ParseOptions { duplicates: Duplicates::LastWins, ..ParseOptions::default() };
-    Ok(yaml::parse(file, &yaml::decode_text(file, content)?, options)?
-        .documents
-        .into_iter()
-        .map(|document| document.root)
-        .collect())
+    yaml::parse_last_wins(file, &yaml::decode_text(file, content)?)
 }
 
 /// Null if there is none. Go stops reading after it, so a fault further on is no error.
