@@ -48,10 +48,14 @@ fn inside(name: &str) -> io::Result<String> {
 impl Archive {
     /// Fails with `QuotaExceeded` past the limit on entries.
     pub fn new(tar: Vec<u8>) -> io::Result<Self> {
+        Self::with_limit(tar, MOST_ENTRIES)
+    }
+
+    fn with_limit(tar: Vec<u8>, most_entries: usize) -> io::Result<Self> {
         let (mut items, mut directories) = (BTreeMap::new(), Vec::new());
         for (count, entry) in tar::Archive::new(Cursor::new(&tar)).entries_with_seek()?.enumerate() {
-            if count == MOST_ENTRIES {
-                let message = format!("it is over the limit of {MOST_ENTRIES} entries");
+            if count == most_entries {
+                let message = format!("it is over the limit of {most_entries} entries");
                 return Err(io::Error::new(io::ErrorKind::QuotaExceeded, message));
             }
             let entry = entry?;
@@ -210,6 +214,16 @@ mod tests {
         let directories = archive.list("prod").unwrap().into_iter().filter(|entry| entry.kind == EntryKind::Directory);
         assert_eq!(directories.map(|entry| entry.name).collect::<Vec<_>>(), ["base", "empty", "loop"]);
         assert!(archive.list("prod/empty").unwrap().is_empty() && archive.list("absent").is_err());
+    }
+
+    #[test]
+    fn entries_of_every_type_count_against_the_limit() {
+        let three =
+            tar(&[("a/", EntryType::Directory, ""), ("a/b", EntryType::Regular, "x"), ("c", EntryType::Symlink, "a")]);
+        assert!(Archive::with_limit(three.clone(), 3).is_ok());
+        let error = Archive::with_limit(three, 2).err().unwrap();
+        assert_eq!(error.kind(), io::ErrorKind::QuotaExceeded);
+        assert_eq!(error.to_string(), "it is over the limit of 2 entries");
     }
 
     #[test]

@@ -50,3 +50,18 @@ fn read_entries(reader: &mut tar::Archive<impl Read>) -> io::Result<Files> {
     }
     Ok(files)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn headers_count_against_the_budget_so_that_it_bounds_empty_entries_too() {
+        const HEADER: u64 = 512;
+        let files: Files = (0..100).map(|number| (format!("chart/{number}"), "".into())).collect();
+        let archive = pack(&files).unwrap();
+        assert_eq!(unpack(&archive, &mut (200 * HEADER)).unwrap().len(), 100);
+        let error = unpack(&archive, &mut (50 * HEADER)).unwrap_err();
+        assert!(error.to_string().contains("unpacks to more than the limit"), "{error}");
+    }
+}
