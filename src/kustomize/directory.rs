@@ -33,6 +33,13 @@ pub(super) struct File {
     pub bytes: Vec<u8>,
 }
 
+impl File {
+    /// `name` is what messages call the file at `path`.
+    pub fn read(source: &dyn Source, path: &str, name: FileName) -> io::Result<Self> {
+        crate::activity::in_file(name, || source.read(path)).map(|bytes| Self { name, bytes })
+    }
+}
+
 /// What an entry of `resources` names.
 pub(super) enum Target<'a> {
     File(File),
@@ -144,10 +151,9 @@ impl<'a> Directory<'a> {
             };
             return Err(Diagnostic::error(Code::OutsideProject, origin, message).with_hint(hint));
         }
-        let name = FileName::new(name);
-        let bytes = crate::activity::in_file(name, || self.source().read(file)).map_err(fail)?;
-        report.files.extend(self.remote.is_none().then_some(name));
-        Ok(File { name, bytes })
+        let read = File::read(self.source(), file, FileName::new(name)).map_err(fail)?;
+        report.files.extend(self.remote.is_none().then_some(read.name));
+        Ok(read)
     }
 
     pub fn load(&self, named: &Text, report: &mut Report) -> Checked<File> {

@@ -27,7 +27,7 @@ pub(super) fn files(directory: &Directory, entries: &[Text]) -> Vec<Option<(File
     let read = |place: Option<(FileName, String)>| {
         let ((name, path), mut report) = (place?, Report::default());
         source.kind(&path).ok()?.filter(|kind| *kind == EntryKind::File)?;
-        let file = File { name, bytes: crate::activity::in_file(name, || source.read(&path)).ok()? };
+        let file = File::read(source, &path, name).ok()?;
         let manifests = Snippet::of_file(&file).ok()?.resources(&mut report).ok()?;
         report.warnings.is_empty().then_some((name, manifests))
     };
