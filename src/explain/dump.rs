@@ -14,15 +14,12 @@ impl Subject<'_> {
         reveals: bool,
         warnings: &mut Vec<Diagnostic>,
     ) -> Result<[(&'static str, String); 3], Diagnostic> {
-        let (overlay, (_, data_count)) =
-            self.overlay().map(|overlay| (overlay, overlay.shape.unwrap_or((false, 0)))).ok_or_else(|| {
-                Diagnostic::error(
-                    Code::UnknownName,
-                    Origin::NONE,
-                    format!("{} has no Overlay to dump", self.status.identity),
-                )
-                .with_hint("name a resource whose `overlay` label finds one")
-            })?;
+        let Some(overlay) = self.overlay() else {
+            let message = format!("{} has no Overlay to dump", self.status.identity);
+            return Err(Diagnostic::error(Code::UnknownName, Origin::NONE, message)
+                .with_hint("name a resource whose `overlay` label finds one"));
+        };
+        let data_count = overlay.shape.map_or(0, |(_, count)| count);
         let (data, patches) = overlay.reads.split_at(data_count.min(overlay.reads.len()));
         let values = Node::map(data.iter().map(|read| (read.name.as_str(), read.value.clone().unwrap_or_default())));
         let base = self.runtime_spec(&self.trace().resolved);

@@ -7,7 +7,7 @@ use memchr::memmem;
 use rayon::prelude::*;
 
 use super::contents::Contents;
-use super::inputs::{Inputs, MANIFEST_EXTENSIONS};
+use super::inputs::Inputs;
 use super::kustomization;
 use super::templates::Templates;
 use super::unused;
@@ -17,7 +17,7 @@ use super::vocabulary::Vocabulary;
 use crate::diagnostic::{Checked, Code, Diagnostic, FileName, Origin};
 use crate::kustomize::Engine;
 use crate::memo::Memo;
-use crate::project::{BundleDirectory, Environment};
+use crate::project::{BundleDirectory, Environment, MANIFEST_EXTENSIONS, is_chart};
 use crate::resource::names::KUSTOMIZATION_FILES;
 use crate::resource::{is_sops_document, kustomize_unsupported};
 use crate::source::{EntryKind, Walk, path, warn_if_empty};
@@ -72,8 +72,7 @@ impl Bundle {
         let charts = RefCell::new(Vec::new());
         let skips = |entry: &str, kind| {
             let is_skipped = inputs.project.keeps_out(inputs.source, entry, kind);
-            let is_chart = || matches!(inputs.source.kind(&path::join(entry, "Chart.yaml")), Ok(Some(_)));
-            if is_skipped && kind == EntryKind::Directory && is_chart() {
+            if is_skipped && kind == EntryKind::Directory && is_chart(inputs.source, entry) {
                 charts.borrow_mut().push(entry.to_owned());
             }
             is_skipped
@@ -165,10 +164,9 @@ impl Bundle {
         if let Some(templates) = contents.keep(templates) {
             self.evaluate(inputs, environment, templates.as_deref(), &mut contents);
             let has_params = environment.params.children().next().is_some();
-            templates
-                .iter()
-                .filter(|_| has_params)
-                .for_each(|templates| note_params(templates.vocabulary(), environment, &mut contents));
+            if let Some(templates) = templates.filter(|_| has_params) {
+                note_params(templates.vocabulary(), environment, &mut contents);
+            }
         }
         contents.usage.add_releases(&contents.resources, &self.name);
         contents.forget_chart_values(inputs.project);
@@ -225,7 +223,7 @@ impl Bundle {
         templates: Option<&Templates>,
         contents: &mut Contents,
     ) {
-        let none = Vocabulary::of(&[]);
+        let none = Vocabulary::default();
         let vocabulary = templates.map_or(&none, Templates::vocabulary);
         let keys = || file.documents.iter().flat_map(|values| unused::unused_keys(values, declared, vocabulary));
         match (file.is_own, templates) {

@@ -4,9 +4,9 @@ use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::contents::Contents;
-use super::inputs::{Inputs, MANIFEST_EXTENSIONS};
+use super::inputs::Inputs;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::project::{Environment, SNAPSHOTS};
+use crate::project::{Environment, MANIFEST_EXTENSIONS, SNAPSHOTS};
 use crate::resolve::underlay;
 use crate::resource::names::{MANAGED, OWN_API_VERSION, OWN_GROUP};
 use crate::resource::{Resource, is_sops_document, read_resources, secret};

@@ -6,8 +6,6 @@ use crate::project::Project;
 use crate::source::Source;
 use crate::ytt::Limits;
 
-pub(super) const MANIFEST_EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
-
 #[derive(Clone, Copy)]
 pub(crate) struct Inputs<'a> {
     pub project: &'a Project,

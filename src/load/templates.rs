@@ -22,7 +22,9 @@ impl Templates {
         let mut files = own.to_vec();
         for library in libraries {
             if inputs.source.probe(&library.path)? != Some(EntryKind::Directory) {
-                library.absent(&library.path).map_or(Ok(()), Err)?;
+                if let Some(problem) = library.absent(&library.path) {
+                    return Err(problem.into());
+                }
                 continue;
             }
             let name = path::split(&library.path).1;

@@ -266,7 +266,7 @@ fn layer_params(authored: [&Option<Node>; 2], flags: &[(String, String)], proble
     params
 }
 
-/// A flag's text as a number or boolean, where the project declares the parameter as one.
+/// A flag's text read as YAML, if that gives the type of the declared value and this is no string.
 fn typed_like(declared: &Node, text: &str) -> Option<Value> {
     let parsed = yaml::parse_file(PARAM_FLAG, text.as_bytes()).ok()?.pop()?;
     (declared.as_str().is_none() && parsed.type_name() == declared.type_name()).then_some(parsed.value)

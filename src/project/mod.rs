@@ -23,6 +23,7 @@ use rustc_hash::FxHashSet;
 
 use self::file::EnvironmentFile;
 use crate::diagnostic::{Checked, Code, Diagnostic, Origin};
+use crate::resource::names::{KUSTOMIZATION_FILES, OWN_API_VERSION};
 use crate::source::{EntryKind, Source, Walk, path};
 use crate::yaml::{self, Located};
 
@@ -30,7 +31,8 @@ pub(crate) const FILE_NAMES: [&str; 2] = ["parbake.yaml", "parbake.yml"];
 pub(crate) const SNAPSHOTS: &str = "snapshots";
 /// The file that marks a directory as parbake's output.
 pub(crate) const INDEX_FILE: &str = ".parbake-index";
-const API_VERSION: &str = "parbake.dev/v1alpha1";
+const DEFAULT_OUTPUT: &str = "rendered";
+pub(crate) const MANIFEST_EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
 
 pub(crate) struct Project {
     /// Where the project is declared, for problems with it as a whole.
@@ -66,7 +68,7 @@ impl Project {
         let mut problems = Vec::new();
         let output = output_directory(file.output.as_ref()).unwrap_or_else(|problem| {
             problems.push(problem);
-            "rendered".to_owned()
+            DEFAULT_OUTPUT.to_owned()
         });
         let fixed = FILE_NAMES.into_iter().chain([SNAPSHOTS, &output]).map(str::to_owned);
         let reserved = fixed.chain(overrides.output.clone()).collect();
@@ -146,9 +148,21 @@ impl Project {
 
     /// Whether it is a bundle, a chart, facts, output or the project file.
     pub fn has_job(&self, source: &dyn Source, entry: &str, kind: EntryKind) -> bool {
-        let holds = |marker| matches!(source.kind(&path::join(entry, marker)), Ok(Some(_)));
-        self.reserved.contains(entry) || (kind == EntryKind::Directory && (holds("Chart.yaml") || holds(INDEX_FILE)))
+        self.reserved.contains(entry)
+            || (kind == EntryKind::Directory && (is_chart(source, entry) || holds(source, entry, INDEX_FILE)))
     }
+}
+
+pub(crate) fn is_chart(source: &dyn Source, directory: &str) -> bool {
+    holds(source, directory, "Chart.yaml")
+}
+
+pub(crate) fn has_kustomization(source: &dyn Source, directory: &str) -> bool {
+    KUSTOMIZATION_FILES.iter().any(|name| holds(source, directory, name))
+}
+
+fn holds(source: &dyn Source, directory: &str, name: &str) -> bool {
+    matches!(source.kind(&path::join(directory, name)), Ok(Some(_)))
 }
 
 fn read_file(source: &dyn Source) -> Checked<(ProjectFile, Origin)> {
@@ -166,14 +180,14 @@ fn read_file(source: &dyn Source) -> Checked<(ProjectFile, Origin)> {
         }
     };
     let documents = yaml::parse_file(name, &source.load(name)?)?;
-    let header = format!("start the file with `apiVersion: {API_VERSION}` and `kind: Project`");
+    let header = format!("start the file with `apiVersion: {OWN_API_VERSION}` and `kind: Project`");
     let [document] = &documents[..] else {
         let origin = documents.get(1).map_or(Origin::of_file(name), |second| second.origin);
         return Err(invalid(origin, "the project file must hold exactly one document").with_hint(header).into());
     };
     // A later format may have other fields, so its version is the one thing to report.
-    if let Some(version) = document.get("apiVersion").filter(|version| version.as_str() != Some(API_VERSION)) {
-        let message = format!("this parbake reads only projects of `apiVersion: {API_VERSION}`");
+    if let Some(version) = document.get("apiVersion").filter(|version| version.as_str() != Some(OWN_API_VERSION)) {
+        let message = format!("this parbake reads only projects of `apiVersion: {OWN_API_VERSION}`");
         return Err(invalid(version.origin, message).with_hint("correct the version, or upgrade parbake").into());
     }
     let file: ProjectFile = yaml::from_node(document)?;
@@ -185,7 +199,7 @@ fn read_file(source: &dyn Source) -> Checked<(ProjectFile, Origin)> {
 }
 
 fn output_directory(authored: Option<&Located<String>>) -> Result<String, Diagnostic> {
-    let Some(authored) = authored else { return Ok("rendered".to_owned()) };
+    let Some(authored) = authored else { return Ok(DEFAULT_OUTPUT.to_owned()) };
     let output = inside_project(authored).map_err(|problem| problem.with_hint("use `--out` to write elsewhere"))?;
     if output.is_empty() || path::below(SNAPSHOTS, &output).is_some() {
         return Err(

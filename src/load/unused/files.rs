@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 
 use super::Usage;
 use crate::diagnostic::{Code, Diagnostic, Origin, distance, suggest};
-use crate::project::{Project, SNAPSHOTS};
+use crate::project::{Project, SNAPSHOTS, has_kustomization, is_chart};
 use crate::resource::names::KUSTOMIZATION_FILES;
 use crate::source::{EntryKind, Source, Walk, path};
 
@@ -46,8 +46,7 @@ pub(super) fn unused_directories(project: &Project, source: &dyn Source, usage: 
         warnings.push(warn(&bundle.path, &message, "add it to an environment's `bundles`, or remove it"));
     }
 
-    let is_chart = |directory: &&String| matches!(source.kind(&path::join(directory, "Chart.yaml")), Ok(Some(_)));
-    let charts = usage.skipped_charts.iter().chain(project.passed_over.iter().filter(is_chart));
+    let charts = usage.skipped_charts.iter().chain(project.passed_over.iter().filter(|entry| is_chart(source, entry)));
     for chart in charts.filter(|chart| !usage.charts.contains(*chart)) {
         let hint = format!("add a HelmRender with `chart: {{path: {chart}}}`, or move the chart away from the bundles");
         warnings.push(warn(chart, "no HelmRender names this chart, so it is not rendered", &hint));
@@ -68,10 +67,9 @@ pub(super) fn unlisted_manifests(project: &Project, source: &dyn Source, usage: 
     let is_kustomization = |file: &str| KUSTOMIZATION_FILES.contains(&path::split(file).1);
     let read: FxHashSet<&str> = usage.kustomize_files.iter().map(|file| file.as_str()).collect();
     let skips = |entry: &str, kind| {
-        let holds = |name: &&str| matches!(source.kind(&path::join(entry, name)), Ok(Some(_)));
         read.contains(entry)
             || project.keeps_out(source, entry, kind)
-            || (kind == EntryKind::Directory && KUSTOMIZATION_FILES.iter().any(holds))
+            || (kind == EntryKind::Directory && has_kustomization(source, entry))
     };
     // One of Flux's own often lies beside the kustomization that it points at.
     let is_manifest = |file: &String| {

@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Layout, documents_with, has_kustomization_at_top, text_of};
+use super::{Layout, documents_with, text_of};
 use crate::diagnostic::Origin;
 use crate::go::path::Pattern;
-use crate::project::{FILE_NAMES, Tool, own_files_warning};
+use crate::project::{FILE_NAMES, Tool, has_kustomization, own_files_warning};
 use crate::resource::identity_of;
 use crate::resource::names::ARGO_GROUP;
 use crate::source::{EntryKind, Source, path};
@@ -45,9 +45,8 @@ pub(super) fn layout(source: &dyn Source, files: &[String]) -> Layout {
     let pointers = || found.holders.values().flatten();
     let mut counts = BTreeMap::<_, usize>::new();
     // Any repository has a top, so that path says little.
-    pointers().for_each(|it| *counts.entry(&it.address).or_default() += if it.place.is_empty() { 0 } else { 1 });
-    let address =
-        counts.into_iter().filter(|(_, count)| *count > 0).max_by_key(|(_, count)| *count).map(|it| it.0.clone());
+    pointers().filter(|it| !it.place.is_empty()).for_each(|it| *counts.entry(&it.address).or_default() += 1);
+    let address = counts.into_iter().max_by_key(|(_, count)| *count).map(|(address, _)| address.clone());
     let own = || pointers().filter(|pointer| Some(&pointer.address) == address.as_ref());
     // A tag must not pass for the branch that means the files being rendered.
     let branch = |revision: &str| {
@@ -62,7 +61,7 @@ pub(super) fn layout(source: &dyn Source, files: &[String]) -> Layout {
         .to_owned()
     };
     let branches = own().map(|pointer| branch(&pointer.revision)).collect();
-    let is_top_plain = !has_kustomization_at_top(source) && !files.iter().any(|file| file == "Chart.yaml");
+    let is_top_plain = !has_kustomization(source, "") && !files.iter().any(|file| file == "Chart.yaml");
     let at_top = pointers().filter(|pointer| is_top_plain && pointer.place.is_empty());
     let warnings = at_top.filter_map(|pointer| {
         let warning = own_files_warning(Tool::Argocd, pointer.takes_project?);
@@ -166,14 +165,15 @@ impl Findings {
             let siblings = tops
                 .iter()
                 .filter(|(other, files)| !other.is_empty() && path::split(other).0 == parent && is_single(files));
-            match () {
+            if files.iter().all(has_children) && files.len() > 1 {
                 // Several apps of apps in one directory are each the start of a cluster.
-                () if files.iter().all(has_children) && files.len() > 1 => {
-                    roots.extend(files.iter().map(|file| (*file).to_owned()))
-                }
-                () if directory.is_empty() && files.len() == 1 => _ = roots.insert(files[0].to_owned()),
-                () if is_single(files) && siblings.count() >= MANY => _ = roots.insert(parent.to_owned()),
-                () => _ = roots.insert((*directory).to_owned()),
+                roots.extend(files.iter().map(|file| (*file).to_owned()));
+            } else if directory.is_empty() && files.len() == 1 {
+                roots.insert(files[0].to_owned());
+            } else if is_single(files) && siblings.count() >= MANY {
+                roots.insert(parent.to_owned());
+            } else {
+                roots.insert((*directory).to_owned());
             }
         }
         roots

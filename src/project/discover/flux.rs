@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use ignore::gitignore::GitignoreBuilder;
 
-use super::{Layout, documents_with, has_kustomization_at_top};
+use super::{Layout, documents_with};
 use crate::diagnostic::Origin;
-use crate::project::{FILE_NAMES, Tool, own_files_warning};
+use crate::project::{FILE_NAMES, Tool, has_kustomization, own_files_warning};
 use crate::resource::identity_of;
 use crate::resource::names::{FLUX_KUSTOMIZE_GROUP, FLUX_SOURCE_GROUP, FLUX_SYSTEM};
 use crate::source::{EntryKind, Source, path};
@@ -43,7 +43,8 @@ pub(super) fn layout(source: &dyn Source, files: &[String]) -> Layout {
             }
         }
     }
-    let applies_project = found.roots.contains("") && !has_kustomization_at_top(source) && !ignores_project(source);
+    // With a kustomization, Flux applies only the files that it lists.
+    let applies_project = found.roots.contains("") && !has_kustomization(source, "") && !ignores_project(source);
     let warning =
         applies_project.then(|| own_files_warning(Tool::Flux, found.top.unwrap_or(Origin::of_file(FILE_NAMES[0]))));
     Layout { roots: found.roots, branches: found.branches, address: None, warnings: Vec::from_iter(warning) }

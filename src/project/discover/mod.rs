@@ -6,7 +6,7 @@ mod flux;
 use std::collections::BTreeSet;
 
 use crate::diagnostic::Diagnostic;
-use crate::resource::names::KUSTOMIZATION_FILES;
+use crate::resource::names::OWN_API_VERSION;
 use crate::source::{Source, Walk, path};
 use crate::yaml::{self, Dialect, Node};
 
@@ -42,11 +42,6 @@ pub(crate) fn project_for(source: &dyn Source) -> Result<Option<Proposal>, Diagn
     Ok((!layout.roots.is_empty()).then(|| Proposal { text: layout.to_project(tool), warnings: layout.warnings }))
 }
 
-/// With one, a tool applies only the files that it lists.
-fn has_kustomization_at_top(source: &dyn Source) -> bool {
-    KUSTOMIZATION_FILES.iter().any(|name| matches!(source.kind(name), Ok(Some(_))))
-}
-
 /// Empty if it cannot be read.
 fn text_of(source: &dyn Source, file: &str) -> String {
     yaml::decode_text(file.into(), &source.read(file).unwrap_or_default()).unwrap_or_default().into_owned()
@@ -65,14 +60,16 @@ impl Layout {
         let last = |root: &str| path::split(&stem(root)).1.to_lowercase();
         let environment = |root: &String| {
             let is_shared = self.roots.iter().any(|other| other != root && last(other) == last(root));
-            let (name, root) = match () {
-                () if root.is_empty() => ("default".to_owned(), "."),
-                () if is_shared => (stem(root).replace('/', "-"), root.as_str()),
-                () => (path::split(&stem(root)).1.to_owned(), root.as_str()),
+            let (name, root) = if root.is_empty() {
+                ("default".to_owned(), ".")
+            } else if is_shared {
+                (stem(root).replace('/', "-"), root.as_str())
+            } else {
+                (path::split(&stem(root)).1.to_owned(), root.as_str())
             };
             Node::map([("name", name.into()), (tool, root.into())])
         };
-        let mut project = Node::map([("apiVersion", super::API_VERSION.into()), ("kind", "Project".into())]);
+        let mut project = Node::map([("apiVersion", OWN_API_VERSION.into()), ("kind", "Project".into())]);
         if let (1, Some(branch)) = (self.branches.len(), self.branches.first())
             && !matches!(&**branch, "main" | "master")
         {
