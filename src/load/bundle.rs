@@ -6,6 +6,7 @@ use std::sync::Arc;
 use memchr::memmem;
 use rayon::prelude::*;
 
+use super::bundle_file::{BundleFile, input_file, is_library_file, parse_if_plain, starts_a_line_with_code};
 use super::contents::Contents;
 use super::inputs::Inputs;
 use super::kustomization;
@@ -21,8 +22,8 @@ use crate::project::{BundleDirectory, Environment, MANIFEST_EXTENSIONS, is_chart
 use crate::resource::names::KUSTOMIZATION_FILES;
 use crate::resource::{is_sops_document, kustomize_unsupported};
 use crate::source::{EntryKind, Walk, path, warn_if_empty};
-use crate::yaml::{self, Duplicates, Node, ParseOptions};
-use crate::ytt::{FileKind, InputFile};
+use crate::yaml::{self, Node};
+use crate::ytt::InputFile;
 
 pub(super) struct Bundle {
     name: String,
@@ -36,12 +37,6 @@ pub(super) struct Bundle {
     /// The program with each list of libraries.
     templates: Memo<Vec<String>, Checked<Arc<Templates>>>,
     vcf: Option<VcfLayout>,
-}
-
-/// A file of a bundle, with its path from the project root.
-struct BundleFile {
-    path: String,
-    content: Vec<u8>,
 }
 
 impl Bundle {
@@ -244,77 +239,4 @@ fn note_params(vocabulary: &Vocabulary, environment: &Environment, contents: &mu
         contents.usage.params.extend(names.filter(|name| vocabulary.mentions(name)).map(Into::into));
         contents.usage.uses_all_params |= vocabulary.may_use_whole("params");
     }
-}
-
-/// Whether ytt would only load the file, and never print it.
-fn is_library_file(relative: &str) -> bool {
-    relative.split('/').any(|name| name == "_ytt_lib")
-        || relative.ends_with(".lib.yml")
-        || relative.ends_with(".lib.yaml")
-}
-
-fn is_json(file: &BundleFile) -> bool {
-    path::has_extension(&file.path, &["json"])
-}
-
-/// Spots most templates without parsing them.
-fn starts_a_line_with_code(file: &BundleFile) -> bool {
-    !is_json(file) && (file.content.starts_with(b"#@") || memmem::find(&file.content, b"\n#@").is_some())
-}
-
-/// The documents of a file, or `None` if it is a template.
-fn parse_if_plain(file: &BundleFile) -> Option<Result<Vec<Node>, Diagnostic>> {
-    let name = FileName::new(&file.path);
-    let text = match yaml::decode_text(name, &file.content) {
-        Ok(text) => text,
-        Err(problem) => return Some(Err(problem)),
-    };
-    let comments = !is_json(file) && text.contains("#@");
-    let parse =
-        |duplicates| yaml::parse(name, &text, ParseOptions { duplicates, comments, authored: true, strict: false });
-    let has_code = |stream: &yaml::Stream| stream.comments.iter().any(|comment| comment.text.starts_with('@'));
-    match parse(Duplicates::Reject) {
-        Ok(stream) if has_code(&stream) => None,
-        Ok(stream) => Some(Ok(stream.into_roots())),
-        Err(_) if comments && parse(Duplicates::Keep).is_ok_and(|stream| has_code(&stream)) => None,
-        Err(problem) => Some(Err(problem)),
-    }
-}
-
-fn input_file(file: BundleFile, top: &str) -> InputFile {
-    // To ytt, JSON is only data; here a JSON manifest counts too.
-    let is_manifest = is_json(&file) && holds_json_manifest(&file);
-    let relative = path::below(top, &file.path).unwrap_or(&file.path).to_owned();
-    let name = FileName::new(&file.path);
-    let decoded = path::has_extension(&file.path, &MANIFEST_EXTENSIONS)
-        .then(|| yaml::decode_text(name, &file.content).ok())
-        .flatten();
-    let is_utf16 = file.content.starts_with(&[0xff, 0xfe]) || file.content.starts_with(&[0xfe, 0xff]);
-    let content: Arc<[u8]> =
-        decoded.filter(|_| is_utf16).map_or(file.content.as_slice().into(), |text| text.as_bytes().into());
-    let mut input = InputFile::new(relative, name, content);
-    if is_manifest && !is_library_file(&input.path) {
-        input.kind = FileKind::YamlPlain;
-    } else if matches!(input.kind, FileKind::Data) && path::has_extension(&input.path, &["yaml", "yml"]) {
-        input.kind = FileKind::YamlTemplate;
-    }
-    input
-}
-
-/// A file that names an `apiVersion` but does not parse counts too, so that its error is reported.
-fn holds_json_manifest(file: &BundleFile) -> bool {
-    let is_manifest = |node: &Node| {
-        node.as_map().is_some_and(|map| {
-            map.keys().any(|key| key.eq_ignore_ascii_case("apiVersion"))
-                || (map.get("kind").is_some() && map.get("metadata").is_some())
-        })
-    };
-    let text = yaml::decode_text(FileName::new(&file.path), &file.content).unwrap_or_default();
-    let holds_one = |documents: Vec<Node>| {
-        documents.iter().any(|document| {
-            is_manifest(document) || document.as_list().is_some_and(|items| items.iter().any(is_manifest))
-        })
-    };
-    ["\"apiVersion\"", "\"kind\""].iter().any(|key| text.contains(key))
-        && yaml::parse_file(&file.path, &file.content).map_or(text.contains("\"apiVersion\""), holds_one)
 }

@@ -2,6 +2,7 @@
 
 mod bundle;
 mod bundle_cache;
+mod bundle_file;
 mod components;
 mod contents;
 mod facts;
