@@ -3,10 +3,11 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 
-use memchr::memmem;
 use rayon::prelude::*;
 
-use super::bundle_file::{BundleFile, input_file, is_library_file, parse_if_plain, starts_a_line_with_code};
+use super::bundle_file::{
+    BundleFile, input_file, is_library_file, parse_if_plain, parse_if_sops, starts_a_line_with_code,
+};
 use super::contents::Contents;
 use super::inputs::Inputs;
 use super::kustomization;
@@ -19,10 +20,10 @@ use crate::diagnostic::{Checked, Code, Diagnostic, FileName, Origin};
 use crate::kustomize::Engine;
 use crate::memo::Memo;
 use crate::project::{BundleDirectory, Environment, MANIFEST_EXTENSIONS, is_chart};
+use crate::resource::kustomize_unsupported;
 use crate::resource::names::KUSTOMIZATION_FILES;
-use crate::resource::{is_sops_document, kustomize_unsupported};
 use crate::source::{EntryKind, Walk, path, warn_if_empty};
-use crate::yaml::{self, Node};
+use crate::yaml::Node;
 use crate::ytt::InputFile;
 
 pub(super) struct Bundle {
@@ -139,14 +140,8 @@ impl Bundle {
 
     /// Sets a SOPS file aside: its MAC covers every value in order, so nothing may touch it.
     fn take_if_sops(&mut self, file: &BundleFile) -> bool {
-        let text = memmem::find(&file.content, b"sops").and_then(|_| std::str::from_utf8(&file.content).ok());
-        let documents = text.and_then(|_| yaml::parse_file(&file.path, &file.content).ok());
-        let (Some(text), Some(documents)) =
-            (text, documents.filter(|documents| documents.iter().any(is_sops_document)))
-        else {
-            return false;
-        };
-        self.fixed.add_encrypted(documents, text, &self.name);
+        let Some((documents, text)) = parse_if_sops(file) else { return false };
+        self.fixed.add_encrypted(documents, &text, &self.name);
         true
     }
 

@@ -1,11 +1,13 @@
 //! Tells what one file of a bundle is: plain manifests, a template, a library or data.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use memchr::memmem;
 
 use crate::diagnostic::{Diagnostic, FileName};
 use crate::project::MANIFEST_EXTENSIONS;
+use crate::resource::is_sops_document;
 use crate::source::path;
 use crate::yaml::{self, Duplicates, Node, ParseOptions};
 use crate::ytt::{FileKind, InputFile};
@@ -49,6 +51,18 @@ pub(super) fn parse_if_plain(file: &BundleFile) -> Option<Result<Vec<Node>, Diag
         Err(_) if comments && parse(Duplicates::Keep).is_ok_and(|stream| has_code(&stream)) => None,
         Err(problem) => Some(Err(problem)),
     }
+}
+
+/// The documents and text of a SOPS file. UTF-16 becomes UTF-8, which leaves the values, and so the MAC, as they are.
+pub(super) fn parse_if_sops(file: &BundleFile) -> Option<(Vec<Node>, Cow<'_, str>)> {
+    let text = if yaml::is_utf16(&file.content) {
+        yaml::decode_text(FileName::new(&file.path), &file.content).ok()?
+    } else {
+        memmem::find(&file.content, b"sops")?;
+        Cow::Borrowed(str::from_utf8(&file.content).ok()?)
+    };
+    let documents = yaml::parse_file(&file.path, text.as_bytes()).ok()?;
+    documents.iter().any(is_sops_document).then_some((documents, text))
 }
 
 pub(super) fn input_file(file: BundleFile, top: &str) -> InputFile {

@@ -83,3 +83,17 @@ fn a_chart_that_fails_on_utf16_says_so() {
         repo.fails(&["is UTF-16", "as UTF-8", wide]);
     }
 }
+
+#[test]
+fn a_sops_file_in_utf16_is_known_as_one() {
+    let sealed =
+        core("Secret", "name: login", "stringData: {word: 'ENC[AES256_GCM,data:eA==]'}\nsops: {mac: 'ENC[m]'}");
+    let reader = app("name: a, namespace: shop", "{word: {selector: {kind: Secret, name: login, path: data.word}}}");
+    let repo = Repo::with(&[reader]);
+    repo.write("bundles/shop/login.yaml", &sealed);
+    repo.run("render", 0);
+    let from_utf8 = repo.output();
+    repo.write("bundles/shop/login.yaml", utf16(&sealed));
+    repo.run("render", 0);
+    assert_eq!(repo.output(), from_utf8);
+}
