@@ -55,8 +55,6 @@ pub(super) fn read(source: &dyn Source, path: &str, warnings: &mut Vec<Diagnosti
     let invalid = |origin: Origin, message: &str, hint: &str| {
         Err(Diagnostic::error(Code::InvalidValues, origin, message).with_hint(hint))
     };
-    // These only ask for what a plain values file does anyway.
-    let is_harmless = |text: &str| text.trim_end() == "@data/values" || text.contains("missing_ok=True");
     if let Some(code) =
         stream.comments.iter().find(|comment| comment.text.starts_with('@') && !is_harmless(&comment.text))
     {
@@ -82,4 +80,10 @@ pub(super) fn read(source: &dyn Source, path: &str, warnings: &mut Vec<Diagnosti
         secret::mark_credentials(document);
     }
     Ok(documents)
+}
+
+/// Whether the annotation only asks for what a plain values file does anyway.
+fn is_harmless(comment: &str) -> bool {
+    let words: Vec<_> = comment.split_whitespace().take_while(|word| !word.starts_with('#')).collect();
+    matches!(words[..], ["@data/values"] | ["@overlay/match" | "@overlay/match-child-defaults", "missing_ok=True"])
 }

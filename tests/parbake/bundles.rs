@@ -22,6 +22,19 @@ fn each_environment_layers_its_values_over_the_schema() {
 }
 
 #[test]
+fn a_values_file_may_have_only_the_annotations_that_change_nothing() {
+    let repo = Repo::with(&[template()]);
+    repo.configure("defaults: {values: [values.yaml]}");
+    let harmless =
+        "#@data/values\n#@overlay/match-child-defaults missing_ok=True\n---\n#@overlay/match missing_ok=True #! new\n";
+    repo.write("values.yaml", format!("{harmless}zones: [{{name: a}}]\n"));
+    assert_eq!(*repo.render("").spec("a"), json!({"zones": [{"name": "a"}]}));
+    // ytt would merge this item into the list, where plain data replaces the list.
+    repo.write("values.yaml", "zones:\n#@overlay/match by='name', missing_ok=True\n- name: a\n");
+    repo.fails(&["values.yaml:2", "a values file is plain data"]);
+}
+
+#[test]
 fn templates_load_libraries_and_read_data_files() {
     let repo = Repo::new();
     repo.write("bundles/shop/sizes.star", "def double(n):\n  return 2 * n\nend\n");
