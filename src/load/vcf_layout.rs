@@ -95,7 +95,9 @@ impl VcfLayout {
         };
         let layers: Vec<_> =
             documents.into_iter().flat_map(both_ways).filter(|layer| layer.as_map().is_some()).collect();
-        Ok(transpiler.run(environment, &layers)?.documents)
+        let evaluated = transpiler.run(environment, &layers)?;
+        warnings.extend(evaluated.warnings);
+        Ok(evaluated.documents)
     }
 }
 

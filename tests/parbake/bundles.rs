@@ -111,4 +111,8 @@ fn a_vcf_bundle_takes_example_transpiled_and_named_values() {
     assert_eq!(repo.render("").spec("a")["size"], 4);
     repo.write("live.yaml", "size: 6\n");
     repo.fails(&["live.yaml:1", "size"]);
+
+    repo.write("live.yaml", "size: 4\n");
+    repo.write("bundles/shop/.values/transpiler.yml", "---\n#@overlay/mach x=1\nsize: 2\n");
+    assert_mentions(&repo.run("render", 0).stderr, &["[unknown-annotation]", "transpiler.yml:2"]);
 }
