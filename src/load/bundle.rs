@@ -159,7 +159,11 @@ impl Bundle {
             }
         }
         contents.usage.add_releases(&contents.resources, &self.name);
-        contents.forget_chart_values(inputs.project);
+        let chart_values = contents.claim_chart_values(inputs.project);
+        // The walk takes a release's values for manifests. A kustomization reads only what it lists.
+        if !self.is_kustomization && !chart_values.is_empty() {
+            contents.forget(&chart_values);
+        }
         if !contents.is_broken() {
             contents.usage.bundles.insert((self.name.clone(), self.path.clone()));
         }

@@ -50,20 +50,25 @@ impl Contents {
         }
     }
 
-    /// Takes back what was made of the `valuesFiles` of its releases, which may lie in the bundle.
-    pub(super) fn forget_chart_values(&mut self, project: &Project) {
+    /// Notes that the `valuesFiles` of its releases are used, and returns them. A file that holds a release is left out.
+    pub(super) fn claim_chart_values(&mut self, project: &Project) -> FxHashSet<String> {
         let environments = project.environments.iter().map(|environment| environment.name.as_str());
         let mut files: FxHashSet<String> = self.usage.chart_values_files(environments).collect();
         if files.is_empty() {
-            return;
+            return files;
         }
         for release in self.resources.iter().filter(|resource| resource.is_release()) {
             files.remove(release.origin().file_name().unwrap_or_default());
         }
+        files.iter().for_each(|file| self.usage.add_shared_values(file.clone(), Vec::new()));
+        files
+    }
+
+    /// Takes back the resources and problems that came from `files`.
+    pub(super) fn forget(&mut self, files: &FxHashSet<String>) {
         let is_kept = |origin: Origin| origin.file_name().is_none_or(|file| !files.contains(file));
         self.resources.retain(|resource| is_kept(resource.origin()));
         self.problems.retain(|problem| is_kept(problem.origin()));
-        files.into_iter().for_each(|file| self.usage.add_shared_values(file, Vec::new()));
     }
 
     pub(super) fn keep<T>(&mut self, result: Result<T, impl Into<Vec<Diagnostic>>>) -> Option<T> {

@@ -24,6 +24,14 @@ fn its_objects_select_and_are_selected() {
 }
 
 #[test]
+fn a_listed_manifest_stays_though_a_release_takes_it_as_values() {
+    let repo = layered("{size: 1}", "- release.yaml\n");
+    repo.write("bundles/shop/release.yaml", release("valuesFiles: [base/web.yaml]"));
+    repo.chart("site", "", &core("ConfigMap", "name: made", ""));
+    assert_eq!(repo.render("").spec("web")["size"], 1);
+}
+
+#[test]
 fn explain_shows_each_layer() {
     let repo = layered("{size: 1}", RESIZE);
     let shown = repo.run("explain App/web spec.size", 0).stdout;
