@@ -55,7 +55,7 @@ pub(super) fn find(
             let mut search =
                 Search { project, origin: pattern.origin, found: Vec::new(), passed_over: &mut passed_over, problems };
             let searched = inside_project(pattern).and_then(|inside| {
-                search.descend(root, &components(&inside.replace("{env}", environment.unwrap_or_default())))?;
+                search.descend(root, &components(&with_environment(&inside, environment.unwrap_or_default())))?;
                 Ok(inside)
             });
             let found = search.found;
@@ -109,8 +109,10 @@ fn default_name(pattern: &str, path: &str) -> String {
         match (parts.iter().position(|part| is_wild(part)), parts.iter().rposition(|part| is_wild(part))) {
             _ if !pattern.contains("{env}") => Vec::from_iter(names.last().copied()),
             (Some(first), Some(last)) => {
-                let matched = names.get(first..names.len() - (parts.len() - 1 - last)).unwrap_or_default();
-                let is_kept = |at: usize| parts.contains(&"**") || is_wild(parts[first + at]);
+                // An invalid environment name, which is reported elsewhere, may fill any number of steps.
+                let matched = names.get(first..names.len().saturating_sub(parts.len() - 1 - last)).unwrap_or_default();
+                let is_kept =
+                    |at: usize| parts.contains(&"**") || parts.get(first + at).is_some_and(|part| is_wild(part));
                 matched.iter().enumerate().filter(|(at, _)| is_kept(*at)).map(|(_, name)| *name).collect()
             }
             _ => Vec::from_iter(parts.iter().rfind(|part| !part.contains("{env}") && **part != "overlays").copied()),
@@ -140,6 +142,11 @@ pub(super) fn clashes<'b>(bundles: impl Iterator<Item = &'b BundleDirectory> + C
     };
     let neighbours = bundles.clone().zip(bundles.skip(1));
     neighbours.filter(|(first, second)| first.name.to_lowercase() == second.name.to_lowercase()).map(clash).collect()
+}
+
+/// Fills in `{env}` so that the name matches only itself.
+pub(super) fn with_environment(pattern: &str, environment: &str) -> String {
+    pattern.replace("{env}", &globset::escape(environment))
 }
 
 fn components(pattern: &str) -> Vec<&str> {

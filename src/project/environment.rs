@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::bundles::{BundleDirectory, glob};
+use super::bundles::{BundleDirectory, glob, with_environment};
 use super::deploy::{DEPLOY_UNIT, Deploy};
 use super::file::{DeferTo, EnvironmentFile, HelmEngine, Paths, ProjectFile, Strictness, Tool, Unresolved};
 use super::path_template::PathTemplate;
@@ -80,8 +80,9 @@ impl Environment {
     }
 
     fn bundles_matching(&self, pattern: &Located<String>, all: &[BundleDirectory]) -> Result<Vec<usize>, Diagnostic> {
-        let wanted = inside_project(pattern)?.replace("{env}", &self.name);
-        let matcher = glob(&wanted, pattern.origin)?;
+        let inside = inside_project(pattern)?;
+        let wanted = inside.replace("{env}", &self.name);
+        let matcher = glob(&with_environment(&inside, &self.name), pattern.origin)?;
         let matches = |bundle: &BundleDirectory| {
             bundle.path == wanted || matcher.is_match(&bundle.path) || matcher.is_match(&bundle.name)
         };

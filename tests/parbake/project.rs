@@ -41,6 +41,18 @@ fn mistakes_in_the_project_file_are_located() {
 }
 
 #[test]
+fn an_environments_name_is_no_part_of_a_glob() {
+    let repo = Repo::new();
+    repo.write("apps/shop/eu[1]/a.yaml", map("a"));
+    repo.write("apps/shop/eu1/a.yaml", map("other"));
+    repo.project("bundles: ['apps/*/{env}']\nenvironments: [{name: 'eu[1]', bundles: ['apps/*/{env}']}]");
+    assert_eq!(repo.render("").names(), ["ConfigMap/a"]);
+    repo.write("apps/shop/eu/west/1/a.yaml", map("a"));
+    repo.project("bundles: ['apps/*/{env}']\nenvironments: [{name: eu/west/1}]");
+    repo.fails(&["not a valid directory name"]);
+}
+
+#[test]
 fn environments_choose_bundles_and_inherit_defaults() {
     let repo = Repo::new();
     repo.project("bundles: [bundles/*]\ndefaults: {params: {tier: basic, size: 1}}\nenvironments:\n- {name: small, bundles: [shop]}\n- {name: large, params: {size: 9}}");
