@@ -42,8 +42,8 @@ pub(super) fn find(
     entries: &[Node],
     allow_empty: bool,
     problems: &mut Vec<Diagnostic>,
-) -> (Vec<BundleDirectory>, Vec<String>) {
-    let (mut passed_over, mut all) = (Vec::new(), BTreeMap::<_, BundleDirectory>::new());
+) -> (Vec<BundleDirectory>, BTreeSet<String>) {
+    let (mut passed_over, mut all) = (BTreeSet::new(), BTreeMap::<_, BundleDirectory>::new());
     for authored in entries {
         let Some(entry) = read_entry(authored).map_err(|faults| problems.extend(faults)).ok() else { continue };
         let (pattern, mut has_found) = (&entry.path, false);
@@ -178,7 +178,7 @@ struct Search<'a> {
     project: &'a Project,
     origin: Origin,
     found: Vec<(String, bool)>,
-    passed_over: &'a mut Vec<String>,
+    passed_over: &'a mut BTreeSet<String>,
     problems: &'a mut Vec<Diagnostic>,
 }
 
@@ -190,9 +190,14 @@ impl Search<'_> {
         };
         if !is_glob(first) {
             let next = path::join(here.directory(), first);
-            let is_directory = here.source().probe(&next)? == Some(EntryKind::Directory);
-            let usable = is_directory && !self.project.keeps_out(here.source(), &next, EntryKind::Directory);
-            return if usable { self.descend(&here.enter(first), rest) } else { Ok(()) };
+            if here.source().probe(&next)? != Some(EntryKind::Directory) {
+                return Ok(());
+            }
+            if self.project.keeps_out(here.source(), &next, EntryKind::Directory) {
+                self.pass_over(here, next, rest);
+                return Ok(());
+            }
+            return self.descend(&here.enter(first), rest);
         }
         let any_depth = first == "**";
         if any_depth {
@@ -202,9 +207,7 @@ impl Search<'_> {
         for entry in here.entries()?.into_iter().filter(|entry| matcher.is_match(&entry.name)) {
             let next = path::join(here.directory(), &entry.name);
             match entry.kind {
-                kind if self.project.keeps_out(here.source(), &next, kind) => {
-                    self.passed_over.extend(rest.is_empty().then_some(next))
-                }
+                kind if self.project.keeps_out(here.source(), &next, kind) => self.pass_over(here, next, rest),
                 EntryKind::Directory => {
                     self.descend(&here.enter_listed(&entry.name), if any_depth { pattern } else { rest })?
                 }
@@ -219,5 +222,14 @@ impl Search<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Notes an entry that has another job, if the `rest` of the pattern is empty or names a directory in it.
+    fn pass_over(&mut self, here: &Walk, entry: String, rest: &[&str]) {
+        let inner = path::join(&entry, &rest.join("/"));
+        let hides_a_bundle = rest.is_empty() || matches!(here.source().kind(&inner), Ok(Some(EntryKind::Directory)));
+        if hides_a_bundle {
+            self.passed_over.insert(entry);
+        }
     }
 }

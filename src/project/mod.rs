@@ -19,6 +19,8 @@ pub(crate) use own_files::own_files_warning;
 pub(crate) use path_template::PathTemplate;
 pub(crate) use sources::{SourceEntry, SourceTarget};
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashSet;
 
 use self::file::EnvironmentFile;
@@ -39,8 +41,8 @@ pub(crate) struct Project {
     pub origin: Origin,
     pub output: String,
     pub bundles: Vec<BundleDirectory>,
-    /// Directories that a glob matches, but that are charts, facts or output.
-    pub passed_over: Vec<String>,
+    /// What a pattern matches or leads through, but is a chart, facts or output.
+    pub passed_over: BTreeSet<String>,
     pub environments: Vec<Environment>,
     pub sources: Vec<SourceEntry>,
     /// The branch of this repository that means the files being rendered. Unset, it is `main` or `master`.
@@ -78,7 +80,7 @@ impl Project {
             origin,
             output,
             bundles: Vec::new(),
-            passed_over: Vec::new(),
+            passed_over: BTreeSet::new(),
             environments: Vec::new(),
             sources,
             source_branch: file.source_branch.as_ref().map(|branch| branch.0.clone()),

@@ -208,6 +208,21 @@ fn what_looks_deployable_and_is_not_rendered_is_reported() {
 }
 
 #[test]
+fn a_chart_that_stands_in_the_way_of_a_bundle_pattern_is_reported() {
+    let repo = Repo::new();
+    repo.project("bundles: ['apps/*/overlays/{env}']\nenvironments: [{name: live}]");
+    for name in ["mail", "shop"] {
+        repo.write(&format!("apps/{name}/overlays/live/a.yaml"), core("ConfigMap", &format!("name: {name}"), ""));
+    }
+    repo.write("apps/other/Chart.yaml", "name: other");
+    is_quiet(&repo, "");
+    repo.run("render", 0);
+    repo.write("apps/shop/Chart.yaml", "name: shop");
+    warns(&repo, "", &["no HelmRender names this chart", "apps/shop"]);
+    repo.fails(&["`apps/shop` is no longer a bundle"]);
+}
+
+#[test]
 fn an_overlays_unread_literal_is_reported() {
     let target = app("name: a, labels: {parbake.dev/overlay: o}", "{size: 1}");
     let repo =
