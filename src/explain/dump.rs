@@ -3,6 +3,7 @@
 use super::Subject;
 use super::shown::{Shown, secrets_in};
 use crate::diagnostic::{Code, Diagnostic, Origin};
+use crate::resource::FieldPath;
 use crate::yaml::{self, Dialect, Node};
 
 const LOAD_DATA: &str = "#@ load(\"@ytt:data\", \"data\")\n";
@@ -24,7 +25,8 @@ impl Subject<'_> {
         let values = Node::map(data.iter().map(|read| (read.name.as_str(), read.value.clone().unwrap_or_default())));
         let base = self.runtime_spec(&self.trace().resolved);
         let known = secrets_in(self.traces);
-        let [shown_base, shown_values] = [base, &values].map(|node| Shown { reveals, known: &known }.node(node, None));
+        let [shown_base, shown_values] =
+            [base, &values].map(|node| Shown { reveals, known: &known }.node(node, &FieldPath::default()));
 
         let mut warn = |message: &str, hint: &str| {
             warnings.push(Diagnostic::warning(Code::PartialDump, overlay.resource.origin(), message).with_hint(hint))

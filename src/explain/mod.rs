@@ -108,17 +108,18 @@ impl<'r> Subject<'r> {
         let known = shown::secrets_in(self.traces);
         let (trace, shown, identity) = (self.trace(), Shown { reveals, known: &known }, &self.status.identity);
         let mut tracer = Tracer::new(self.traces, shown);
-        let mut values = Vec::new();
+        let (mut values, top) = (Vec::new(), FieldPath::default());
         match (field, &trace.generation.release) {
-            (Some(field), _) => values
-                .extend(tracer.field(self.number, field)?.map(|value| ("value", shown.node(&value, field.last_key())))),
-            (None, Some((merged, _))) => values.push(("values", shown.node(merged, None))),
+            (Some(field), _) => {
+                values.extend(tracer.field(self.number, field)?.map(|value| ("value", shown.node(&value, field))))
+            }
+            (None, Some((merged, _))) => values.push(("values", shown.node(merged, &top))),
             (None, None) => {
-                values.push(("runtimeSpec", shown.node(self.runtime_spec(&trace.resolved), None)));
+                values.push(("runtimeSpec", shown.node(self.runtime_spec(&trace.resolved), &top)));
                 let overlaid = trace.rendered.as_ref().filter(|rendered| {
                     self.status.status == Status::Healthy && trace.overlay.is_some() && **rendered != trace.resolved
                 });
-                values.extend(overlaid.map(|rendered| ("afterOverlay", shown.node(self.runtime_spec(rendered), None))));
+                values.extend(overlaid.map(|rendered| ("afterOverlay", shown.node(self.runtime_spec(rendered), &top))));
             }
         }
         if field.is_none() {

@@ -1,7 +1,7 @@
 //! Values as they may be printed.
 
 use crate::evaluate::Traces;
-use crate::resource::{KnownSecrets, secret};
+use crate::resource::{FieldPath, KnownSecrets, Segment, secret};
 use crate::yaml::{self, Exposure, Node};
 
 const LONGEST_INLINE: usize = 80;
@@ -18,10 +18,10 @@ pub(super) fn secrets_in(traces: &Traces) -> KnownSecrets {
 }
 
 impl Shown<'_> {
-    /// `key` is the name of the field that holds it.
-    pub fn node(self, node: &Node, key: Option<&str>) -> Node {
+    /// `path` is where it stands, so that a part is hidden just as it is in the whole.
+    pub fn node(self, node: &Node, path: &FieldPath) -> Node {
         let mut copy = node.clone();
-        self.hide(&mut copy, key.is_some_and(secret::is_password_name));
+        self.hide(&mut copy, path.0.iter().filter_map(Segment::key).fold(false, is_secret_by_name));
         copy
     }
 
@@ -38,7 +38,7 @@ impl Shown<'_> {
         } else if let Some(map) = node.as_map_mut() {
             for entry in map.entries_mut() {
                 let key = entry.key.as_str().unwrap_or_default();
-                self.hide(&mut entry.value, secret::is_password_name(key) || (is_named_secret && key != "selector"));
+                self.hide(&mut entry.value, is_secret_by_name(is_named_secret, key));
             }
         } else {
             node.for_each_child(|item| self.hide(item, is_named_secret));
@@ -46,11 +46,16 @@ impl Shown<'_> {
     }
 
     /// On one line, cut short.
-    pub fn inline(self, node: &Node, key: Option<&str>) -> String {
-        let mut text = yaml::to_json(&self.node(node, key)).to_string();
+    pub fn inline(self, node: &Node, path: &FieldPath) -> String {
+        let mut text = yaml::to_json(&self.node(node, path)).to_string();
         if let Some((end, _)) = text.char_indices().nth(LONGEST_INLINE) {
             text.replace_range(end.., "...");
         }
         text
     }
+}
+
+/// Whether the strings under `key` are hidden, given whether those of the map that has it are.
+fn is_secret_by_name(is_parent_secret: bool, key: &str) -> bool {
+    secret::is_password_name(key) || (is_parent_secret && key != "selector")
 }

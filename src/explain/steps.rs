@@ -159,7 +159,7 @@ impl<'r> Tracer<'r> {
                     let is_new_place = before.as_ref().is_none_or(|before| before.origin != now.origin);
                     let origin =
                         if is_new_place { now.origin.or(revision.origin) } else { revision.origin.or(now.origin) };
-                    self.note(step, origin, format!("{path} = {}", self.shown.inline(now, path.last_key())));
+                    self.note(step, origin, format!("{path} = {}", self.shown.inline(now, path)));
                     if position == 0 {
                         self.data_values(trace, now);
                     }
@@ -192,7 +192,7 @@ impl<'r> Tracer<'r> {
     }
 
     fn value(&mut self, step: &'static str, path: &FieldPath, value: &Node) {
-        self.note(step, value.origin, format!("{path} = {}", self.shown.inline(value, path.last_key())));
+        self.note(step, value.origin, format!("{path} = {}", self.shown.inline(value, path)));
     }
 
     /// The variables that the generator of `object` filled into this part of it.
@@ -211,8 +211,8 @@ impl<'r> Tracer<'r> {
 
     /// `rest` is the part of the selected value that is being asked about.
     fn read(&mut self, read: &'r Read, rest: &[Segment]) {
-        let key = read.field.as_ref().map_or(Some(read.name.as_str()), FieldPath::last_key);
-        let value = read.value.as_ref().map_or("(no value here)".to_owned(), |value| self.shown.inline(value, key));
+        let field = read.field.clone().unwrap_or_else(|| FieldPath(vec![Segment::Key(read.name.clone())]));
+        let value = read.value.as_ref().map_or("(no value here)".to_owned(), |value| self.shown.inline(value, &field));
         let Some(selector) = &read.selector else {
             return self.note("literal", read.origin, format!("{} = {value}", read.name));
         };
@@ -253,7 +253,7 @@ impl<'r> Tracer<'r> {
             {
                 (
                     Some(after.origin).filter(|_| after.children().next().is_none()),
-                    format!("{name} makes it {}", self.shown.inline(&after, path.last_key())),
+                    format!("{name} makes it {}", self.shown.inline(&after, path)),
                 )
             }
             _ => return,
@@ -278,7 +278,7 @@ impl<'r> Tracer<'r> {
         let (release, release_name) = (object.made_by.map(|id| &self.objects[id]), &made_by.release.name);
         let overlay = release.and_then(|release| release.overlay).map(|number| &self.objects[number]);
         let overlay = overlay.filter(|overlay| overlay.shape.is_some_and(|(is_whole, _)| is_whole));
-        let shown = self.shown.inline(value, path.last_key());
+        let shown = self.shown.inline(value, path);
         let has_set = |overlay: &&Trace| is_from(value, overlay.resource.origin());
         if let Some(overlay) = overlay.filter(|overlay| has_set(overlay) && value.children().next().is_none()) {
             let text = format!("{} makes it {shown}, in the release {release_name}", overlay.resource.identity);

@@ -134,6 +134,15 @@ fn a_literal_that_ends_up_in_a_secret_is_hidden() {
 }
 
 #[test]
+fn a_part_of_what_is_named_like_a_password_is_hidden() {
+    let repo = Repo::with(&[app("name: a", &format!("{{password: {{value: {CANARY}}}, tokens: [{CANARY}]}}"))]);
+    for field in ["spec.password.value", "spec.tokens[0]"] {
+        assert_no_leak(&repo.run(&format!("explain App/a {field}"), 0).stdout);
+        assert_eq!(explained(&repo, &format!("App/a {field} --reveal"))["value"], CANARY);
+    }
+}
+
+#[test]
 fn text_from_a_file_is_printed_as_text() {
     let repo = Repo::new();
     repo.write("bundles/shop/\u{1b}[2J.yaml", app("name: a", r###"{note: "##[error]\u202e"}"###));
