@@ -50,7 +50,7 @@ impl Contents {
         }
     }
 
-    /// Notes that the `valuesFiles` of its releases are used, and returns them. A file that holds a release is left out.
+    /// Notes the `valuesFiles` of its releases as used, and returns them, except any that holds a release.
     pub(super) fn claim_chart_values(&mut self, project: &Project) -> FxHashSet<String> {
         let environments = project.environments.iter().map(|environment| environment.name.as_str());
         let mut files: FxHashSet<String> = self.usage.chart_values_files(environments).collect();
