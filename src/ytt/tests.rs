@@ -131,6 +131,15 @@ fn a_template_cannot_catch_a_limit() {
     assert_eq!(stopped(code, Limits::default()).code(), "template-limit");
 }
 
+/// ytt stops with an internal error here.
+#[test]
+fn a_caught_failure_leaves_no_half_built_fragment() {
+    let code = "#@ load('@ytt:assert', 'assert')\n#@ def f():\nz: #@ fail('x')\n#@ end\n\
+        ---\na: 1\nb: #@ assert.try_to(f)[1]\nc: 2\n";
+    let output = snippet(code).evaluate(&Node::default(), &Limits::default()).unwrap();
+    assert_eq!(output.documents, [node("wanted.yaml", "{a: 1, b: 'fail: x', c: 2}")]);
+}
+
 #[test]
 fn one_program_runs_with_different_inputs() {
     let template =

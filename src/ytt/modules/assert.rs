@@ -13,7 +13,7 @@ use starlark::values::{Heap, Value};
 use super::encodings::encode_yaml;
 use crate::ytt::fault::{Fault, Outcome};
 use crate::ytt::runtime::{
-    Call, Class, Evaluator, Member, Native, Session, function, repr, to_data, truncate, type_name,
+    Call, Class, Evaluator, Member, Native, function, repr, to_data, truncate, try_call, type_name,
 };
 
 pub(super) static ASSERT: Class = Class::module(
@@ -172,9 +172,8 @@ fn equals<'v>(call: &Call<'v>, eval: &mut Evaluator<'v, '_, '_>) -> Outcome<Valu
 
 fn try_to<'v>(call: &Call<'v>, eval: &mut Evaluator<'v, '_, '_>) -> Outcome<Value<'v>> {
     let (attempt, heap) = (call.callable(only(call, call.name)?)?, eval.heap());
-    match eval.eval_function(attempt, &[], &[]).map_err(Fault::from) {
+    match try_call(attempt, &[], eval)? {
         Ok(value) => Ok(heap.alloc((value, Value::new_none()))),
-        Err(fault) if Session::of(eval)?.must_stop(&fault, eval) => Err(fault),
         Err(fault) => Ok(heap.alloc((Value::new_none(), as_ytt_says(fault.message())))),
     }
 }

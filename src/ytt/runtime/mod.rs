@@ -22,7 +22,7 @@ pub(super) use display::repr;
 pub(super) use fragment::Fragment;
 pub(super) use native::{Call, Class, Member, Native, Object, call_site, function};
 pub(super) use operators::{to_float, truncate};
-pub(super) use script::{Instance, Product, Script};
+pub(super) use script::{Instance, Product, Script, try_call};
 pub(super) use session::{Session, Setup};
 pub(super) use structure::Struct;
 

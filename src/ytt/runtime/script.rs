@@ -57,9 +57,9 @@ impl Script {
 
     pub fn run<'v>(self: &Arc<Self>, scope: Scope, eval: &mut Evaluator<'v, '_, '_>) -> Outcome<Product<'v>> {
         let heap = eval.heap();
-        let builders = RefCell::new(vec![Builder::new(scope.settings().implicit_overrides)]);
-        let instance =
-            heap.alloc_complex_no_freeze(Instance { script: self.clone(), scope, builders, values: Cell::new(None) });
+        let (builders, values) = Default::default();
+        let instance = heap.alloc_complex_no_freeze(Instance { script: self.clone(), scope, builders, values });
+        begin(instance, eval)?;
         let operate = Native::alloc(heap, "template", instance, operate);
         let main = heap.access_owned_frozen_value(&self.main);
         let getters = activity::in_file(self.file, || eval.eval_function(main, &[operate], &[]));
@@ -67,7 +67,7 @@ impl Script {
         let named =
             |getters: DictRef<'v>| getters.iter().filter_map(|(name, get)| Some((name.unpack_str()?, get))).collect();
 
-        let mut builder = Instance::of(instance)?.end()?;
+        let mut builder = end(eval)?;
         let text = builder.text.take().unwrap_or_default();
         let documents = builder.finish().0.children().map(|(_, document)| document).collect();
         Ok(Product { documents, text, getters: DictRef::from_value(getters).map(named).unwrap_or_default() })
@@ -127,7 +127,7 @@ fn operate<'v>(call: &Call<'v>, eval: &mut Evaluator<'v, '_, '_>) -> Outcome<Val
     match steps.as_slice() {
         [Step::Load] => instance.scope.load(call.state, arguments, eval),
         [Step::End] => {
-            let mut builder = instance.end()?;
+            let mut builder = end(eval)?;
             Ok(match (arguments.first(), builder.text.take()) {
                 (Some(value), _) => *value,
                 (None, Some(text)) => eval.heap().alloc(text),
@@ -142,7 +142,10 @@ fn operate<'v>(call: &Call<'v>, eval: &mut Evaluator<'v, '_, '_>) -> Outcome<Val
             let mut given = Some((arguments, named));
             for step in steps {
                 let (arguments, named) = given.take().unwrap_or_default();
-                instance.perform(step, arguments, named, eval)?;
+                match step {
+                    Step::Begin => begin(call.state, eval)?,
+                    _ => instance.perform(step, arguments, named, eval)?,
+                }
             }
             Ok(Value::new_none())
         }
@@ -176,7 +179,6 @@ impl<'v> Instance<'v> {
     ) -> Outcome<()> {
         let argument = arguments.first().copied().unwrap_or_else(Value::new_none);
         match step {
-            Step::Begin => self.builders.borrow_mut().push(Builder::new(self.scope.settings().implicit_overrides)),
             Step::Open(opening) => self.build(|builder| builder.open(opening))??,
             Step::Set(_)
                 if argument.downcast_ref::<Object>().is_some_and(|object| std::ptr::eq(object.class, &REPLACEMENT)) => {
@@ -214,14 +216,14 @@ impl<'v> Instance<'v> {
                 )?;
             }
             Step::EndKey => {
-                let key = self.end()?.text.unwrap_or_default();
+                let key = end(eval)?.text.unwrap_or_default();
                 self.build(|builder| builder.name_next(key))?;
             }
             Step::EndValue => {
-                let text = self.end()?.text.unwrap_or_default();
+                let text = end(eval)?.text.unwrap_or_default();
                 self.edit(|tree| tree.node = tree.node.with_value(text))?;
             }
-            Step::Annotate(None, _) | Step::End | Step::Load => {}
+            Step::Annotate(None, _) | Step::Begin | Step::End | Step::Load => {}
         }
         Ok(())
     }
@@ -238,10 +240,39 @@ impl<'v> Instance<'v> {
     fn build<T>(&self, action: impl FnOnce(&mut Builder) -> T) -> Outcome<T> {
         self.builders.borrow_mut().last_mut().map(action).ok_or_else(nothing_in_progress)
     }
+}
 
-    fn end(&self) -> Outcome<Builder> {
-        self.builders.borrow_mut().pop().ok_or_else(nothing_in_progress)
+/// Gives `instance` a new builder, which gets its nodes and text until [`end`].
+fn begin<'v>(instance: Value<'v>, eval: &Evaluator<'v, '_, '_>) -> Outcome<()> {
+    let Instance { builders, scope, .. } = Instance::of(instance)?;
+    builders.borrow_mut().push(Builder::new(scope.settings().implicit_overrides));
+    Session::of(eval)?.building.borrow_mut().push(instance);
+    Ok(())
+}
+
+/// Takes the builder that was begun last.
+fn end(eval: &Evaluator) -> Outcome<Builder> {
+    let instance = Session::of(eval)?.building.borrow_mut().pop().ok_or_else(nothing_in_progress)?;
+    Instance::of(instance)?.builders.borrow_mut().pop().ok_or_else(nothing_in_progress)
+}
+
+/// Calls a function whose failure the caller goes on from. The outer error is a limit, which stops everything.
+pub(in crate::ytt) fn try_call<'v>(
+    function: Value<'v>,
+    arguments: &[Value<'v>],
+    eval: &mut Evaluator<'v, '_, '_>,
+) -> Outcome<Outcome<Value<'v>>> {
+    let session = Session::of(eval)?;
+    let begun = session.building.borrow().len();
+    let result = match eval.eval_function(function, arguments, &[]).map_err(Fault::from) {
+        Err(fault) if session.must_stop(&fault, eval) => return Err(fault),
+        result => result,
+    };
+    // A function that failed halfway through its YAML has left its builder, which would get the caller's next nodes.
+    while session.building.borrow().len() > begun {
+        end(eval)?;
     }
+    Ok(result)
 }
 
 fn nothing_in_progress() -> Fault {

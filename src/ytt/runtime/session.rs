@@ -44,6 +44,8 @@ pub(in crate::ytt) struct Session<'v> {
     /// The evaluator gives no place when a limit stops it between two turns of a loop.
     #[trace(static)]
     pub latest_loop: RefCell<Option<FileSpan>>,
+    /// The file's instance for each builder that is in use, the innermost last.
+    pub(super) building: RefCell<Vec<Value<'v>>>,
     arguments: RefCell<Vec<Value<'v>>>,
     printed: RefCell<Vec<String>>,
     #[trace(static)]

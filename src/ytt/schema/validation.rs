@@ -8,7 +8,7 @@ use crate::diagnostic::{Code, Diagnostic, Origin};
 use crate::ytt::annotation::{Annotation, Kind};
 use crate::ytt::fault::{Fault, Outcome};
 use crate::ytt::modules::Check;
-use crate::ytt::runtime::{Evaluator, Session, Struct, is_callable, repr, to_value};
+use crate::ytt::runtime::{Evaluator, Session, Struct, is_callable, repr, to_value, try_call};
 use crate::ytt::tree::Tree;
 
 /// The rules of one annotation.
@@ -117,10 +117,9 @@ impl<'v> Validator<'_, 'v, '_, '_> {
             return Ok(());
         }
         for (description, check) in &rules.checks {
-            match self.eval.eval_function(*check, &[value], &[]).map_err(Fault::from) {
+            match try_call(*check, &[value], self.eval)? {
                 Ok(result) if result.unpack_bool() == Some(true) => {}
                 Ok(_) => self.report(rules, place, description),
-                Err(fault) if Session::of(self.eval)?.must_stop(&fault, self.eval) => return Err(fault),
                 Err(fault) => self.report(
                     rules,
                     place,
