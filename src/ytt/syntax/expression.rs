@@ -150,13 +150,18 @@ impl Parser<'_> {
             if let Some(sign) = parser.eat_any(&["-", "+", "~"]) {
                 return Ok(format!("{sign}{}", parser.primary()?));
             }
+            let first = parser.next;
             let mut code = parser.line_change() + &parser.operand()?;
             while let Some(suffix) = parser.eat_any(&[".", "(", "["]) {
                 parser.descend()?;
                 code = match suffix {
                     "." => parser.attribute(&code)?,
                     "(" => format!("{code}({})", parser.bracketed(Self::arguments)?),
-                    _ => format!("{code}[{}]", parser.bracketed(Self::subscript)?),
+                    _ => {
+                        let key = parser.bracketed(Self::subscript)?;
+                        parser.last_subscript = (first..parser.next, code.len());
+                        format!("{code}[{key}]")
+                    }
                 };
             }
             Ok(code)

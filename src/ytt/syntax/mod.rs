@@ -9,6 +9,8 @@ mod lexer;
 mod literal;
 mod statement;
 
+use std::ops::Range;
+
 use crate::diagnostic::{Code, Diagnostic, FileName, Origin};
 use lexer::{Kind, Token};
 
@@ -64,7 +66,17 @@ pub(super) struct Builtins {
 /// The generated module. With `exports`, its function returns a dict of one getter for each public global.
 pub(super) fn translate(file: FileName, source: &Source, builtins: Builtins, exports: bool) -> Parsed<String> {
     let tokens = lexer::tokens(file, source)?;
-    let parser = Parser { file, tokens, next: 0, depth: 0, brackets: 0, line: 0, builtins, operates: false };
+    let parser = Parser {
+        file,
+        tokens,
+        next: 0,
+        depth: 0,
+        brackets: 0,
+        line: 0,
+        builtins,
+        operates: false,
+        last_subscript: (0..0, 0),
+    };
     statement::module(parser, exports)
 }
 
@@ -111,6 +123,8 @@ struct Parser<'s> {
     builtins: Builtins,
     /// Whether the current function builds YAML or text.
     operates: bool,
+    /// The tokens of the `object[key]` that was read last, and the length of the object's code.
+    last_subscript: (Range<usize>, usize),
 }
 
 impl<'s> Parser<'s> {

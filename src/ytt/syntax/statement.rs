@@ -1,6 +1,7 @@
 //! Translates statements and blocks, and wraps a file in its function.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use super::expression::{LINE_CHANGE, operation};
 use super::lexer::Kind;
@@ -231,13 +232,27 @@ impl Writer<'_> {
         let last = self.parser.next;
         let Some(operator) = self.parser.eat_any(ASSIGNMENTS) else { return Ok(target) };
         self.declare(first, last);
+        if !matches!(operator, "+=" | "*=" | "%=" | "<<=") {
+            return Ok(format!("{target} {operator} {}", self.parser.expressions()?));
+        }
+        let (setup, target) = self.repeatable(target, first..last);
         let value = self.parser.expressions()?;
         Ok(match operator {
-            "*=" | "%=" | "<<=" => format!("{target} = {}", operation(&target, operator.trim_end_matches('='), &value)),
             // This one must stay in place, since it extends a list rather than making a new one.
-            "+=" => format!("{target} += {GENERATED}addend({target}, {value})"),
-            _ => format!("{target} {operator} {value}"),
+            "+=" => format!("{setup}{target} += {GENERATED}addend({target}, {value})"),
+            _ => format!("{setup}{target} = {}", operation(&target, operator.trim_end_matches('='), &value)),
         })
+    }
+
+    /// Statements that evaluate the parts of the target in these tokens once, and a target that can be written twice.
+    fn repeatable(&self, target: String, tokens: Range<usize>) -> (String, String) {
+        let (subscripted, length) = &self.parser.last_subscript;
+        if *subscripted != tokens {
+            return (String::new(), target);
+        }
+        let (object, key) = (&target[..*length], &target[length + 1..target.len() - 1]);
+        let setup = format!("{GENERATED}object = {object}; {GENERATED}key = ({key}); ");
+        (setup, format!("{GENERATED}object[{GENERATED}key]"))
     }
 
     /// Notes the globals that the target in these tokens binds: not those that it only indexes or reads.
