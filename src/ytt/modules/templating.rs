@@ -84,7 +84,7 @@ fn bind<'v>(function_and_arguments: &[Value<'v>], eval: &Evaluator<'v, '_, '_>) 
     Native::alloc(eval.heap(), "struct.bind_result", state, |call, eval| {
         let bound = TupleRef::from_value(call.state).and_then(|bound| bound.content().split_first());
         let (function, first) = bound.ok_or_else(|| call.failure("no function is bound"))?;
-        Ok(eval.eval_function(*function, &[first, &call.positional].concat(), &call.named)?)
+        call.forward(*function, &[first, &call.positional].concat(), eval)
     })
 }
 

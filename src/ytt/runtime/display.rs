@@ -48,7 +48,7 @@ fn write_repr<'v>(text: &mut String, value: Value<'v>, within: &mut Vec<Value<'v
     } else if let Some(dict) = DictRef::from_value(value) {
         write_items(text, value, ("{", "}"), dict.iter().map(|(key, item)| (Some(key), item)), within);
     } else if let Some(name) = value.parameters_spec().and(value.function_name()) {
-        text.extend(["<function ", syntax::authored_name(name.rsplit('.').next().unwrap_or(name)), ">"]);
+        text.extend(["<function ", &syntax::unescape(name.rsplit('.').next().unwrap_or(name)), ">"]);
     } else {
         value.collect_repr(text);
     }

@@ -60,7 +60,7 @@ pub(super) fn dispatch<'v>(call: &Call<'v>, eval: &mut Evaluator<'v, '_, '_>) ->
     if receiver.get_type() == *receiver_type {
         return body(&Call { name, state: *receiver, positional: arguments.into(), named: call.named.clone() }, eval);
     }
-    Ok(eval.eval_function(receiver.get_attr_error(name, eval.heap())?, arguments, &call.named)?)
+    call.forward(receiver.get_attr_error(name, eval.heap())?, arguments, eval)
 }
 
 fn delegate<'v>(

@@ -14,7 +14,7 @@ use starlark::values::{
 use super::{Evaluator, is_callable, type_name};
 use crate::diagnostic::{Origin, suggest};
 use crate::ytt::fault::{Fault, Outcome, origin_of};
-use crate::ytt::syntax::authored_name;
+use crate::ytt::syntax::{authored_name, generated_name};
 
 pub(in crate::ytt) type Body = for<'v> fn(&Call<'v>, &mut Evaluator<'v, '_, '_>) -> Outcome<Value<'v>>;
 
@@ -40,9 +40,21 @@ impl<'v> Call<'v> {
         // Most calls have no named argument, and are spared the map.
         if arguments.len().ok() != Some(call.positional.len()) {
             let named = arguments.names_map()?.into_iter();
-            call.named = named.map(|(name, value)| (authored_name(name.as_str()), value)).collect();
+            call.named = named.map(|(name, value)| (respelled(name.as_str(), authored_name, heap), value)).collect();
         }
         Ok(call)
+    }
+
+    /// Calls `function` with these arguments, and with this call's named ones.
+    pub fn forward(
+        &self,
+        function: Value<'v>,
+        positional: &[Value<'v>],
+        eval: &mut Evaluator<'v, '_, '_>,
+    ) -> Outcome<Value<'v>> {
+        let named: Vec<_> =
+            self.named.iter().map(|(name, value)| (respelled(name, generated_name, eval.heap()), *value)).collect();
+        Ok(eval.eval_function(function, positional, &named)?)
     }
 
     /// Exactly this many arguments without names.
@@ -106,6 +118,10 @@ impl<'v> Call<'v> {
     pub fn failure(&self, problem: impl fmt::Display) -> Fault {
         format!("{}: {problem}", self.name).into()
     }
+}
+
+fn respelled<'v>(name: &'v str, rename: fn(&str) -> Option<String>, heap: Heap<'v>) -> &'v str {
+    rename(name).map_or(name, |other| heap.alloc_str(&other).as_str())
 }
 
 /// The authored place of the native call in progress.

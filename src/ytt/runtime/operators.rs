@@ -1,13 +1,16 @@
 //! The builtins that generated code calls in the place of operators.
 
 use num_bigint::BigInt;
+use starlark::collections::SmallMap;
+use starlark::values::dict::{Dict, DictRef};
 use starlark::values::float::StarlarkFloat;
-use starlark::values::{UnpackValue, Value, ValueLike};
+use starlark::values::{Heap, UnpackValue, Value, ValueLike};
 
 use super::globals::{entries, is_mapping};
 use super::native::Body;
 use super::{Call, Evaluator, Session, Struct, formatting};
 use crate::ytt::fault::{Fault, Outcome};
+use crate::ytt::syntax::{authored_name, generated_name};
 
 const LONGEST_SHIFT: i64 = 511;
 /// About how many bytes it takes to make a small value and list it.
@@ -52,9 +55,24 @@ pub(super) const OPERATORS: &[(&str, &str, Body)] = &[
         if !is_mapping(mapping) {
             return Err(call.wrong_type("a dict, struct or map", mapping));
         }
-        Ok(eval.heap().alloc(entries(call, Some(mapping), eval)?))
+        renamed(eval.heap().alloc(entries(call, Some(mapping), eval)?), generated_name, eval.heap())
     }),
+    ("authored", "**", |call, eval| renamed(call.exactly::<1>()?[0], authored_name, eval.heap())),
 ];
+
+/// A dict of named arguments, with the keys that `rename` changes.
+fn renamed<'v>(arguments: Value<'v>, rename: fn(&str) -> Option<String>, heap: Heap<'v>) -> Outcome<Value<'v>> {
+    let new_name = |key: Value| rename(key.unpack_str()?);
+    let Some(dict) = DictRef::from_value(arguments).filter(|dict| dict.keys().any(|key| new_name(key).is_some()))
+    else {
+        return Ok(arguments);
+    };
+    let mut entries = SmallMap::with_capacity(dict.len());
+    for (key, value) in dict.iter() {
+        entries.insert_hashed(new_name(key).map_or(key, |name| heap.alloc(name)).get_hashed()?, value);
+    }
+    Ok(heap.alloc(Dict::new(entries)))
+}
 
 /// About how many bytes a copy of the value takes, not counting what it refers to.
 pub(super) fn footprint(value: Value<'_>) -> usize {

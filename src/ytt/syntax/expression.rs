@@ -2,7 +2,7 @@
 
 use super::lexer::Kind;
 use super::literal::quote;
-use super::{GENERATED, OPERATOR, Parsed, Parser, escape};
+use super::{GENERATED, OPERATOR, Parsed, Parser, escape, generated_name};
 
 /// Wraps the number of the authored line that an expression moves on to.
 pub(super) const LINE_CHANGE: char = '\u{2}';
@@ -68,8 +68,11 @@ impl Parser<'_> {
     pub(super) fn expression(&mut self) -> Parsed<String> {
         self.nested(|parser| {
             if parser.eat("lambda") {
-                let parameters = parser.parameters(":")?;
-                return Ok(format!("lambda {parameters}: {}", parser.expression()?));
+                let ((parameters, keywords), body) = (parser.parameters(":")?, parser.expression()?);
+                return Ok(match keywords {
+                    Some(name) => format!("lambda {parameters}: (lambda {name}: {body})({GENERATED}authored({name}))"),
+                    None => format!("lambda {parameters}: {body}"),
+                });
             }
             let value = parser.binary(0)?;
             if !parser.eat("if") {
@@ -81,8 +84,8 @@ impl Parser<'_> {
         })
     }
 
-    /// Parameters up to and including `closing`.
-    pub(super) fn parameters(&mut self, closing: &str) -> Parsed<String> {
+    /// Parameters up to and including `closing`, and the one with `**`, whose keys arrive as generated names.
+    pub(super) fn parameters(&mut self, closing: &str) -> Parsed<(String, Option<String>)> {
         let parameters = self.separated(closing, |parser| {
             let stars = parser.eat_any(&["**", "*"]).unwrap_or_default();
             if stars == "*" && parser.at(",") {
@@ -91,7 +94,8 @@ impl Parser<'_> {
             let name = escape(parser.name()?);
             Ok(if parser.eat("=") { format!("{name} = {}", parser.expression()?) } else { format!("{stars}{name}") })
         })?;
-        Ok(parameters.join(", "))
+        let keywords = parameters.iter().find_map(|parameter| parameter.strip_prefix("**"));
+        Ok((parameters.join(", "), keywords.map(str::to_owned)))
     }
 
     /// The variables of a `for`, up to and including `in`.
@@ -260,7 +264,7 @@ impl Parser<'_> {
         // YAML reads these as booleans, so a miss needs a hint that only our own lookup can give.
         let may_be_boolean =
             ["y", "n", "yes", "no", "on", "off", "true", "false"].iter().any(|word| name.eq_ignore_ascii_case(word));
-        if escape(name) == name && !may_be_boolean {
+        if generated_name(name).is_none() && !may_be_boolean {
             // The space keeps the dot from joining a number.
             return Ok(format!("{object} .{name}"));
         }

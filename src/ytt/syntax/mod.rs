@@ -27,7 +27,7 @@ pub(super) const GENERATED: &str = "__ytt_";
 pub(super) const MAIN: &str = "__ytt_main";
 /// That function's parameter, which [`OPERATE`] turns into.
 const OPERATOR: &str = "__ytt_operate";
-/// Goes in front of an authored name that the `starlark` crate would reject.
+/// Goes in front of the hexadecimal bytes of an authored name that the `starlark` crate would reject.
 const ESCAPED: &str = "__ytt_name_";
 
 /// Bounds nesting and chains alike, since the `starlark` crate recurses on both.
@@ -87,22 +87,29 @@ pub(super) fn authored_line(generated: &str) -> u32 {
 
 /// A generated name or message in the author's terms.
 pub(super) fn unescape(text: &str) -> String {
-    text.replace(ESCAPED, "")
+    let (mut authored, mut rest) = (String::new(), text);
+    while let Some((before, after)) = rest.split_once(ESCAPED) {
+        let length = ESCAPED.len() + after.bytes().take_while(u8::is_ascii_hexdigit).count();
+        let name;
+        (name, rest) = rest[before.len()..].split_at(length);
+        authored.extend([before, authored_name(name).as_deref().unwrap_or(name)]);
+    }
+    authored + rest
 }
 
-/// An argument's name as it was written.
-pub(super) fn authored_name(name: &str) -> &str {
-    name.strip_prefix(ESCAPED).unwrap_or(name)
+/// The name as it was written, if generated code has another.
+pub(super) fn authored_name(generated: &str) -> Option<String> {
+    String::from_utf8(hex::decode(generated.strip_prefix(ESCAPED)?).ok()?).ok()
+}
+
+/// The name in generated code, if it cannot stay as it was written.
+pub(super) fn generated_name(authored: &str) -> Option<String> {
+    let is_reserved = matches!(authored, "assert" | "async" | "await") || authored.starts_with(GENERATED);
+    (is_reserved || !authored.is_ascii()).then(|| format!("{ESCAPED}{}", hex::encode(authored)))
 }
 
 fn escape(name: &str) -> String {
-    if matches!(name, "assert" | "async" | "await") || name.starts_with(GENERATED) {
-        format!("{ESCAPED}{name}")
-    } else if name.is_ascii() {
-        name.to_owned()
-    } else {
-        name.replace(|c: char| !c.is_ascii(), "_") + "_" + &hex::encode(name)
-    }
+    generated_name(name).unwrap_or_else(|| name.to_owned())
 }
 
 fn syntax_error(file: FileName, line: u32, message: impl Into<String>) -> Diagnostic {

@@ -165,8 +165,11 @@ impl Writer<'_> {
         let name = escape(self.parser.name()?);
         self.declare(self.parser.next - 1, self.parser.next);
         self.parser.expect("(")?;
-        let parameters = self.parser.parameters(")")?;
+        let (parameters, keywords) = self.parser.parameters(")")?;
         self.write(line, format!("def {name}({parameters}):"));
+        if let Some(name) = keywords {
+            self.write(line, format!(" {name} = {GENERATED}authored({name})"));
+        }
         let opening = self.lines.len();
         self.write(line, " pass".to_owned());
 
