@@ -1,10 +1,19 @@
-//! Query strings for `@ytt:url`.
+//! Percent-encoding and query strings for `@ytt:url`.
 
 use std::collections::BTreeMap;
 
 use super::{sorted_fields, sorted_map};
-use crate::go::percent::{Part, decode, encode};
-use crate::yaml::Node;
+use crate::go::percent::{self, Part};
+use crate::yaml::{Node, binary};
+
+pub(crate) fn encode(text: &str, part: Part) -> String {
+    percent::encode(binary::to_bytes(text), part)
+}
+
+/// The escapes may spell any bytes.
+pub(crate) fn decode(text: &str, part: Part) -> Result<String, String> {
+    Ok(binary::to_text(&percent::decode_bytes(text, part)?).into_owned())
+}
 
 /// Writes a map of lists of strings as a query, with its names sorted.
 pub(crate) fn encode_query(parameters: &Node) -> Result<String, String> {

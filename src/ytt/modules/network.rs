@@ -5,12 +5,11 @@ use std::net::IpAddr;
 use starlark::values::{Heap, Value};
 
 use super::encodings::decode;
-use crate::go::percent::{self, Part};
+use crate::go::percent::Part;
 use crate::go::url::{Url, User};
-use crate::yaml::binary;
 use crate::ytt::fault::Outcome;
 use crate::ytt::formats::ip;
-use crate::ytt::formats::query::{decode_query, encode_query};
+use crate::ytt::formats::query::{self, decode_query, encode_query};
 use crate::ytt::runtime::{Call, Class, Evaluator, Member, function, to_node};
 
 pub(super) static URL: Class = Class::module(
@@ -122,9 +121,9 @@ fn user(url: Value<'_>) -> Option<User> {
 }
 
 fn escape<'v>(call: &Call<'v>, part: Part, eval: &Evaluator<'v, '_, '_>) -> Outcome<Value<'v>> {
-    Ok(eval.heap().alloc(percent::encode(binary::to_bytes(call.single_text()?), part)))
+    Ok(eval.heap().alloc(query::encode(call.single_text()?, part)))
 }
 
 fn unescape<'v>(call: &Call<'v>, part: Part, eval: &Evaluator<'v, '_, '_>) -> Outcome<Value<'v>> {
-    Ok(eval.heap().alloc(percent::decode(call.single_text()?, part).map_err(|problem| call.failure(problem))?))
+    Ok(eval.heap().alloc(query::decode(call.single_text()?, part).map_err(|problem| call.failure(problem))?))
 }
