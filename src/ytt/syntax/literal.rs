@@ -33,7 +33,9 @@ pub(super) fn string(code: &str) -> Result<(String, usize), String> {
 
 /// Decodes what follows a backslash, and returns its length. An unknown escape stays as it was typed.
 fn unescape(escaped: &[u8], value: &mut Vec<u8>) -> Result<usize, String> {
-    let coded = |digits: &[u8], radix| u8::from_str_radix(str::from_utf8(digits).ok()?, radix).ok();
+    let coded = |digits: &[u8], radix| {
+        u8::from_str_radix(str::from_utf8(digits).ok().filter(|digits| !digits.starts_with('+'))?, radix).ok()
+    };
     let (byte, length) = match escaped {
         [b'\n', ..] => return Ok(1),
         [b'\r', b'\n', ..] => return Ok(2),
