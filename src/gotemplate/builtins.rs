@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use super::Param::{Any, Str};
 use super::function::Special;
-use super::value::{Kind, Value, types};
+use super::value::{Kind, Value};
 use super::{Function, Result, Run, fmt, function, runes};
 use crate::go::percent::{self, Part};
 
@@ -104,9 +104,7 @@ fn index(run: &mut Run, arguments: &[Value]) -> Result<Value> {
         (Value::Map(map), Value::Str(key)) => Ok(run.read(map, key).unwrap_or_else(|| map.of().element.zero())),
         (Value::Map(_), _) => Err(format!("value has type {}; should be string", key.type_name())),
         (Value::List(list), _) => Ok(list[position(key, list.len())?].clone()),
-        (Value::Str(text) | Value::Bytes(text), _) => {
-            Ok(Value::Int(text[position(key, text.len())?].into(), &types::UINT8))
-        }
+        (Value::Str(text) | Value::Bytes(text), _) => Ok(Value::byte(text[position(key, text.len())?])),
         (Value::Nil, _) => Err("index of nil pointer".to_owned()),
         _ => Err(format!("can't index item of type {}", item.type_name())),
     });

@@ -146,8 +146,7 @@ impl Run<'_> {
             Value::Missing => Ok(false),
             Value::List(list) => run.turns(source, range, list.iter().cloned().enumerate().map(numbered)),
             Value::Bytes(bytes) => {
-                let items = bytes.iter().map(|byte| Value::Int((*byte).into(), &super::value::types::UINT8));
-                run.turns(source, range, items.enumerate().map(numbered))
+                run.turns(source, range, bytes.iter().copied().map(Value::byte).enumerate().map(numbered))
             }
             Value::Map(map) => {
                 run.budget.allocate(map.len() * size_of::<Entry>()).map_err(|error| fault(source, span, error))?;

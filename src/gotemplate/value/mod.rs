@@ -43,6 +43,10 @@ impl Value {
         Self::Int(number, &types::INT64)
     }
 
+    pub fn byte(byte: u8) -> Self {
+        Self::Int(byte.into(), &types::UINT8)
+    }
+
     pub fn of(&self) -> &'static Type {
         match self {
             Self::Missing | Self::Nil => &types::INTERFACE,
@@ -111,7 +115,7 @@ impl Value {
     pub fn items(&self) -> Option<Cow<'_, [Self]>> {
         match self {
             Self::List(list) => Some(Cow::Borrowed(list)),
-            Self::Bytes(bytes) => Some(bytes.iter().map(|byte| Self::Int((*byte).into(), &types::UINT8)).collect()),
+            Self::Bytes(bytes) => Some(bytes.iter().copied().map(Self::byte).collect()),
             _ => None,
         }
     }

@@ -1,21 +1,8 @@
 //! Addresses and networks for `@ytt:ip`.
 
-use std::fmt;
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+use std::net::IpAddr;
 
-/// A block of addresses. It prints in CIDR notation.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Network {
-    /// The lowest address.
-    pub address: IpAddr,
-    prefix_length: u32,
-}
-
-impl fmt::Display for Network {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}/{}", self.address, self.prefix_length)
-    }
-}
+use ipnet::IpNet;
 
 /// An IPv4 address mapped into IPv6 counts as IPv4.
 pub(crate) fn parse_addr(text: &str) -> Result<IpAddr, String> {
@@ -24,20 +11,17 @@ pub(crate) fn parse_addr(text: &str) -> Result<IpAddr, String> {
 }
 
 /// The address as given, and the network that it is in.
-pub(crate) fn parse_cidr(text: &str) -> Result<(IpAddr, Network), String> {
+pub(crate) fn parse_cidr(text: &str) -> Result<(IpAddr, IpNet), String> {
     cidr(text).ok_or_else(|| "expected an address and a prefix length, such as 10.0.0.0/8 or fd00::/64".to_owned())
 }
 
-fn cidr(text: &str) -> Option<(IpAddr, Network)> {
+fn cidr(text: &str) -> Option<(IpAddr, IpNet)> {
     let (address, length) = text.split_once('/').filter(|(_, length)| !length.starts_with('+'))?;
-    let address: IpAddr = address.parse().ok()?;
-    let width = |address: IpAddr| if address.is_ipv4() { Ipv4Addr::BITS } else { Ipv6Addr::BITS };
-    let host_bits = width(address).checked_sub(length.parse().ok()?)?;
-    let lowest = match address {
-        IpAddr::V4(v4) => Ipv4Addr::from_bits(v4.to_bits() & u32::MAX.unbounded_shl(host_bits)).into(),
-        IpAddr::V6(v6) => Ipv6Addr::from_bits(v6.to_bits() & u128::MAX.unbounded_shl(host_bits)).to_canonical(),
-    };
-    Some((address.to_canonical(), Network { address: lowest, prefix_length: width(lowest).checked_sub(host_bits)? }))
+    let given = IpNet::new(address.parse().ok()?, length.parse().ok()?).ok()?;
+    let lowest = given.network().to_canonical();
+    let host_bits = given.max_prefix_len() - given.prefix_len();
+    let prefix_length = IpNet::from(lowest).max_prefix_len().checked_sub(host_bits)?;
+    Some((given.addr().to_canonical(), IpNet::new(lowest, prefix_length).ok()?))
 }
 
 #[cfg(test)]

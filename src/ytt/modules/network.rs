@@ -98,7 +98,7 @@ static NETWORK: Class = Class {
     name: "ip.net",
     type_name: "@ytt:ip.net",
     members: &[
-        function("ip.net.addr", |call, eval| Ok(object(&ADDRESS, &own(call, ip::parse_cidr)?.1.address, eval.heap()))),
+        function("ip.net.addr", |call, eval| Ok(object(&ADDRESS, &own(call, ip::parse_cidr)?.1.addr(), eval.heap()))),
         function("ip.net.string", |call, _| call.exactly().map(|[]| call.state)),
     ],
 };

@@ -1,14 +1,13 @@
 //! Prints values as ytt's `str` and `repr` do.
 
 use std::fmt::Write;
-use std::sync::LazyLock;
 
-use regex::Regex;
 use starlark::values::dict::DictRef;
 use starlark::values::float::StarlarkFloat;
 use starlark::values::list::ListRef;
 use starlark::values::tuple::TupleRef;
 use starlark::values::{Value, ValueLike};
+use unicode_general_category::get_general_category;
 
 use crate::go::float;
 use crate::yaml::binary;
@@ -98,8 +97,7 @@ fn write_quoted(text: &mut String, string: &str) {
 }
 
 fn is_printable(c: char) -> bool {
-    static PRINTABLE: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"[\pL\pM\pN\pP\pS]").ok());
-    PRINTABLE.as_ref().is_some_and(|printable| printable.is_match(c.encode_utf8(&mut [0; 4])))
+    !get_general_category(c).abbreviation().starts_with(['C', 'Z'])
 }
 
 fn six_digits(number: f64) -> String {
