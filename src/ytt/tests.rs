@@ -63,7 +63,7 @@ fn a_missing_key_lists_the_nearest_first() {
 }
 
 #[test]
-fn a_hole_sets_its_field_outright() {
+fn a_placeholder_sets_its_field_outright() {
     let body = "old:\n  #@overlay/remove\n  placeholder: 1\nnew:\n  placeholder: #@ 2\n";
     let template = snippet(&format!("{MATCH_ALL}{body}"));
     assert_eq!(

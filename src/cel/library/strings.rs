@@ -57,13 +57,13 @@ pub(super) fn call(name: &str, args: &[Value], budget: &mut Budget) -> Outcome {
 
         ("format.named", [Str(name)]) => form(name).into(),
         (_, []) => name.strip_prefix("format.").and_then(form).ok_or(Stop::MISMATCH)?,
-        ("validate", [Value::Format(form), Str(text)]) => (!form.admits(text)).then(complaints).into(),
+        ("validate", [Value::Format(form), Str(text)]) => (!form.admits(text)).then(violations).into(),
         _ => return Err(Stop::MISMATCH),
     })
 }
 
 /// There is at least one, but its words are the server's.
-fn complaints() -> Value {
+fn violations() -> Value {
     Value::list([Value::Unknown]).partial()
 }
 

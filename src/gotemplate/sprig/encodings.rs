@@ -1,4 +1,4 @@
-//! Base 64, base 32 and JSON. Text that does not decode gives Go's error message as its value.
+//! Base 64, base 32 and JSON. Text that is not base 64 or base 32 decodes to Go's error message.
 
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};

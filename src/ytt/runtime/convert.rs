@@ -16,7 +16,7 @@ use crate::ytt::tree::Tree;
 /// Deeper than any real document, and shallow enough for every recursive walk over one.
 const DEEPEST: usize = 1000;
 
-/// None for a collection.
+/// Starlark's `None` for a collection.
 fn scalar<'v>(node: &Node, heap: Heap<'v>) -> Value<'v> {
     match &node.value {
         yaml::Value::Bool(flag) => Value::new_bool(*flag),

@@ -22,8 +22,8 @@ pub(super) fn random_prime(random: &mut impl Rng, bits: u32) -> Result<BoxedUint
         let candidates = sieve::offsets(&start).map(|offset| first.wrapping_add(BoxedUint::from(offset)));
         let mut candidates = candidates.take_while(|candidate| *candidate >= first);
         while let Ok(batch) = <[_; LANES]>::try_from(candidates.by_ref().take(LANES).collect::<Vec<_>>()) {
-            let verdicts = may_be_prime(&batch);
-            let mut left = batch.into_iter().zip(verdicts).filter(|(_, may_be)| *may_be);
+            let passed = may_be_prime(&batch);
+            let mut left = batch.into_iter().zip(passed).filter(|(_, may_be)| *may_be);
             if let Some((prime, _)) = left.find(|(candidate, _)| is_prime(Flavor::Any, candidate)) {
                 return Ok(prime);
             }
