@@ -201,7 +201,8 @@ fn whole<T: Into<i128> + TryFrom<i128>>(operator: Operator, left: T, right: T) -
         Operator::Multiply => left.checked_mul(right),
         _ if right == 0 => return Err(Stop::error("it divides by zero")),
         Operator::Divide => left.checked_div(right),
-        _ => left.checked_rem(right),
+        // The server fails on a remainder whose quotient is out of range.
+        _ => left.checked_rem(right).filter(|_| T::try_from(left / right).is_ok()),
     };
     result.and_then(|result| result.try_into().ok()).ok_or(Stop::OVERFLOW)
 }

@@ -40,6 +40,18 @@ fn an_unknown_value_matters_only_where_it_could_change_the_result() {
 }
 
 #[test]
+fn text_that_the_server_reads_in_another_way_is_unknown() {
+    let sources = [
+        "double('1_0') == 10.0",
+        "url('https://a/?x=%ff').getQuery().size() == 1",
+        "timestamp('2030-01-01T00:00:00Z').getHours('europe/paris') == 1",
+    ];
+    for source in sources {
+        assert_eq!(run(source), Err(Stop::Unknown), "{source}");
+    }
+}
+
+#[test]
 fn work_and_memory_are_paid_for() {
     let doubled = |start: &str, step: &str| format!("[{start}]{}", format!(".map(x, {step})").repeat(40));
     let sources = [

@@ -98,9 +98,11 @@ fn url_part(name: &str, url: &Url, budget: &mut Budget) -> Outcome {
             for pair in query.split('&').filter(|pair| !pair.is_empty() && !pair.contains(';')) {
                 let (key, value) = pair.split_once('=').unwrap_or((pair, ""));
                 if let (Ok(key), Ok(value)) =
-                    (percent::decode(key, Part::QueryValue), percent::decode(value, Part::QueryValue))
+                    (percent::decode_bytes(key, Part::QueryValue), percent::decode_bytes(value, Part::QueryValue))
                 {
-                    all.entry(key).or_default().push(value);
+                    // The server's strings can hold any bytes, and ours cannot.
+                    let text = |bytes| String::from_utf8(bytes).map_err(|_| Stop::Unknown);
+                    all.entry(text(key)?).or_default().push(text(value)?);
                 }
             }
             Value::map(all.iter().map(|(key, values)| (key.as_str(), Value::list(values.iter().cloned()))))

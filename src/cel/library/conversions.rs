@@ -33,9 +33,7 @@ pub(super) fn call(name: &str, args: &[Value], _: &mut Budget) -> Outcome {
         ("int" | "uint", [Double(_)]) => return Err(Stop::OVERFLOW),
         ("double", [Int(number)]) => Double(*number as f64),
         ("double", [UInt(number)]) => Double(*number as f64),
-        // Go also reads hexadecimal fractions.
-        ("double", [Str(text)]) if text.contains(['x', 'X']) && text.contains(['p', 'P']) => Value::Unknown,
-        ("double", [Str(text)]) => Double(text.parse().map_err(|_| UNREADABLE)?),
+        ("double", [Str(text)]) => Double(double(text)?),
         ("bool", [Str(text)]) => match text.as_str() {
             "1" | "t" | "T" | "true" | "True" | "TRUE" => Bool(true),
             "0" | "f" | "F" | "false" | "False" | "FALSE" => Bool(false),
@@ -51,6 +49,19 @@ pub(super) fn call(name: &str, args: &[Value], _: &mut Budget) -> Outcome {
         ("value", [Value::Optional(inner)]) => inner.as_deref().ok_or(Stop::error("an optional has no value"))?.clone(),
         _ => return Err(Stop::MISMATCH),
     })
+}
+
+fn double(text: &str) -> Outcome<f64> {
+    let has_digits = text.contains(|next: char| next.is_ascii_digit());
+    // Go also reads hexadecimal fractions, and underscores between digits.
+    if (text.contains(['x', 'X']) && text.contains(['p', 'P'])) || (has_digits && text.contains('_')) {
+        return Err(Stop::Unknown);
+    }
+    match text.parse::<f64>() {
+        Ok(number) if number.is_infinite() && has_digits => Err(UNREADABLE),
+        Ok(number) if number.is_nan() && text.starts_with(['+', '-']) => Err(UNREADABLE),
+        read => read.map_err(|_| UNREADABLE),
+    }
 }
 
 fn size(value: &Value) -> Outcome<usize> {

@@ -22,7 +22,7 @@ pub(super) fn call(name: &str, args: &[Value], budget: &mut Budget) -> Outcome {
     }
     Ok(match (name, rest) {
         ("isSorted", []) => {
-            Junction::of(false, items.windows(2).map(|pair| Ok(compare(&pair[0], &pair[1])?.is_le())))?.into()
+            Junction::of(false, items.windows(2).map(|pair| Ok(order(&pair[0], &pair[1])?.is_le())))?.into()
         }
         ("sum", []) => sum(items, budget)?,
         ("min", []) => extreme(items, Ordering::Less)?,
@@ -83,9 +83,17 @@ fn sum(items: &[Value], budget: &mut Budget) -> Outcome {
     }
 }
 
+/// To `isSorted`, `min` and `max`, NaN is neither before nor after a number.
+fn order(one: &Value, other: &Value) -> Outcome<Ordering> {
+    match (one, other) {
+        (Value::Double(one), Value::Double(other)) => Ok(one.partial_cmp(other).unwrap_or(Ordering::Equal)),
+        _ => compare(one, other),
+    }
+}
+
 fn extreme(items: &[Value], side: Ordering) -> Outcome {
     let first = items.first().ok_or(Stop::error("an empty list has no least or greatest item"))?;
-    items.iter().try_fold(first, |best, item| Ok(if compare(item, best)? == side { item } else { best })).cloned()
+    items.iter().try_fold(first, |best, item| Ok(if order(item, best)? == side { item } else { best })).cloned()
 }
 
 fn position<'v>(items: impl Iterator<Item = (usize, &'v Value)>, wanted: &Value, budget: &mut Budget) -> Outcome {

@@ -43,7 +43,10 @@ pub(super) fn call(name: &str, args: &[Value], budget: &mut Budget) -> Outcome {
 
 /// A name, or an offset like `-08:00`.
 fn time_zone(text: &str) -> Option<TimeZone> {
-    let Some((hours, minutes)) = text.split_once(':') else { return TimeZoneDatabase::bundled().get(text).ok() };
+    let Some((hours, minutes)) = text.split_once(':') else {
+        // The database ignores the case of a name, and the server does not.
+        return TimeZoneDatabase::bundled().get(text).ok().filter(|zone| zone.iana_name() == Some(text));
+    };
     let (hours, minutes) = (i32::from(hours.parse::<i8>().ok()?), i32::from(minutes.parse::<u8>().ok()?));
     let minutes = hours * 60 + if text.starts_with('-') { -minutes } else { minutes };
     Offset::from_seconds(minutes * 60).ok().map(TimeZone::fixed)
