@@ -151,7 +151,7 @@ pub(crate) struct Output {
     pub printed: Vec<String>,
     /// A program's final data values.
     pub values: Node,
-    /// The same before [`Inputs::values`] were applied. Null if there are none of those.
+    /// The same before [`Inputs::values`] were applied. Null if the inputs give no values.
     pub declared: Node,
     /// Whether any of [`Inputs::modules`] was loaded.
     pub loads_host_module: bool,
