@@ -28,6 +28,8 @@ pub(crate) trait Clock: Send + Sync {
 #[derive(Clone)]
 pub(crate) struct Host {
     pub cache: Option<Arc<dyn Cache>>,
+    /// Apart from the other, since much of it would push out the downloads that `--offline` needs.
+    pub chart_output: Option<Arc<dyn Cache>>,
     pub clock: Arc<dyn Clock>,
 }
 

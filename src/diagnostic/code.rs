@@ -2,7 +2,7 @@
 
 macro_rules! codes {
     ($($(#[$attribute:meta])* $variant:ident = $name:literal,)*) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
         #[cfg_attr(not(feature = "cluster"), allow(dead_code))]
         pub(crate) enum Code {
             $($(#[$attribute])* $variant,)*

@@ -99,11 +99,8 @@ fn id_key(kind: Kind) -> &'static str {
 
 impl Pins {
     pub fn read(source: &dyn Source) -> Checked<Self> {
-        if source.probe(LOCK_FILE)?.is_none() {
-            return Ok(Self::default());
-        }
-        let documents =
-            yaml::parse_file(LOCK_FILE, &source.load(LOCK_FILE)?).map_err(|fault| fault.with_hint(REPAIR))?;
+        let Some(content) = source.load_if_present(LOCK_FILE)? else { return Ok(Self::default()) };
+        let documents = yaml::parse_file(LOCK_FILE, &content).map_err(|fault| fault.with_hint(REPAIR))?;
         let document = match &documents[..] {
             [] => return Ok(Self::default()),
             [only] => only,

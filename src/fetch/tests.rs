@@ -48,7 +48,12 @@ impl Clock for Scripted {
 }
 
 fn fetcher(network: Option<Arc<dyn Network>>, project: Option<&Path>) -> Fetcher {
-    Fetcher::new(network, Host { cache: None, clock: Arc::new(Scripted::default()) }, Limits::default(), project)
+    Fetcher::new(
+        network,
+        Host { cache: None, chart_output: None, clock: Arc::new(Scripted::default()) },
+        Limits::default(),
+        project,
+    )
 }
 
 fn project_file(rest: &str) -> String {

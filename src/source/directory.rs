@@ -269,10 +269,10 @@ impl Source for Directory {
 
     /// A file with just these bytes needs none of the checks of `read`, unless Git would change its line endings.
     fn surely_holds(&self, file: &str, text: &str) -> bool {
-        // One more byte shows that it ends there.
-        let mut content = SmallVec::<[u8; 2048]>::from_elem(0, text.len() + 1);
-        let length = self.in_real_directory(file).and_then(|real| self.open_file(&real)?.read(&mut content));
-        !text.is_empty() && length.is_ok_and(|length| content[..length] == *text.as_bytes()) && !text.contains('\r')
+        let opened = || self.in_real_directory(file).and_then(|real| self.open_file(&real));
+        !text.is_empty()
+            && memchr::memchr(b'\r', text.as_bytes()).is_none()
+            && opened().is_ok_and(|opened| has_content(opened, text.as_bytes()))
     }
 
     fn real_path(&self, path: &str) -> io::Result<String> {
@@ -290,6 +290,20 @@ impl Source for Directory {
 
     fn outer_ignores(&self) -> Vec<OuterIgnore> {
         outer_ignores(&self.root)
+    }
+}
+
+/// Reads piece by piece, since fresh memory for all of a large file takes longer to get than to compare.
+fn has_content(mut file: File, mut expected: &[u8]) -> bool {
+    const PIECE_BYTES: usize = 64 << 10;
+    // A read that leaves the spare byte unfilled has met the end.
+    let mut buffer = SmallVec::<[u8; 2048]>::from_elem(0, PIECE_BYTES.min(expected.len() + 1));
+    loop {
+        let Ok(length) = file.read(&mut buffer) else { return false };
+        match expected.strip_prefix(&buffer[..length]) {
+            Some(rest) if length == buffer.len() => expected = rest,
+            rest => return rest.is_some_and(<[u8]>::is_empty),
+        }
     }
 }
 

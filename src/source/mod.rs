@@ -101,6 +101,10 @@ impl dyn Source + '_ {
         activity::in_file(file.into(), || self.read(file)).map_err(|error| unreadable(file, &error))
     }
 
+    pub fn load_if_present(&self, file: &str) -> Result<Option<Vec<u8>>, Diagnostic> {
+        self.probe(file)?.map(|_| self.load(file)).transpose()
+    }
+
     /// [`Source::list`], with a failure as a diagnostic.
     pub fn entries(&self, directory: &str) -> Result<Vec<Entry>, Diagnostic> {
         /// Ends a walk through symlinks that lead to each other.

@@ -4,38 +4,40 @@
 //! could make it anyway, can read it; and a damaged entry fails to open.
 
 use std::fs::{self, File};
-use std::io::Write;
+use std::io::{Read, Write};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, SystemTime};
 
-use chacha20poly1305::aead::{Aead, KeyInit};
+use chacha20poly1305::aead::{Aead, AeadInOut, KeyInit};
 use chacha20poly1305::{ChaCha20Poly1305, Nonce};
 use sha2::{Digest, Sha256};
 
 use crate::host::{Cache, CacheKey, cache_key};
 
 const MAX_BYTES: u64 = 512 << 20;
+/// Trimming lists every entry, so it is done about once for this many bytes written.
+const BYTES_PER_TRIM: u64 = MAX_BYTES / 64;
+/// What a small entry counts as, here and against `MAX_BYTES`, which bounds their number too.
+const LEAST_BYTES: u64 = 16 << 10;
 const NONCE_BYTES: usize = 12;
 /// An entry's time is when it was last used, to within this much.
 const USE_RESOLUTION: Duration = Duration::from_secs(3600);
 
 pub(super) struct DiskCache {
     directory: PathBuf,
-    has_grown: AtomicBool,
+    is_trim_due: AtomicBool,
 }
 
 impl Cache for DiskCache {
     fn get(&self, key: &CacheKey) -> Option<Vec<u8>> {
-        let path = self.path(key);
-        let stored = fs::read(&path).ok()?;
-        let (nonce, ciphertext) = stored.split_first_chunk::<NONCE_BYTES>()?;
-        let content = ChaCha20Poly1305::new(key.into()).decrypt(&Nonce::from(*nonce), ciphertext).ok()?;
-        if fs::metadata(&path)
-            .and_then(|file| file.modified())
-            .is_ok_and(|time| time.elapsed().is_ok_and(|age| age > USE_RESOLUTION))
-        {
-            let _ = File::open(&path).and_then(|file| file.set_modified(SystemTime::now()));
+        let mut file = File::open(self.path(key)).ok()?;
+        let (mut nonce, mut content) = ([0; NONCE_BYTES], Vec::new());
+        file.read_exact(&mut nonce).and_then(|()| file.read_to_end(&mut content)).ok()?;
+        ChaCha20Poly1305::new(key.into()).decrypt_in_place(&Nonce::from(nonce), &[], &mut content).ok()?;
+        let last_use = file.metadata().and_then(|found| found.modified());
+        if last_use.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > USE_RESOLUTION)) {
+            let _ = file.set_modified(SystemTime::now());
         }
         Some(content)
     }
@@ -49,7 +51,7 @@ impl Cache for DiskCache {
 
 impl DiskCache {
     pub fn new(directory: PathBuf) -> Self {
-        Self { directory, has_grown: AtomicBool::new(false) }
+        Self { directory, is_trim_due: AtomicBool::new(false) }
     }
 
     fn path(&self, key: &CacheKey) -> PathBuf {
@@ -64,7 +66,9 @@ impl DiskCache {
         let mut file = tempfile::NamedTempFile::new_in(directory).ok()?;
         file.write_all(&[&nonce[..], &ciphertext].concat()).ok()?;
         file.persist(path).ok()?;
-        self.has_grown.store(true, Ordering::Relaxed);
+        // A key is as good as a random number.
+        let draw = u64::from_le_bytes(*key.first_chunk()?) % BYTES_PER_TRIM;
+        self.is_trim_due.fetch_or(draw < LEAST_BYTES.max(content.len() as u64), Ordering::Relaxed);
         Some(())
     }
 
@@ -80,7 +84,7 @@ impl DiskCache {
         entries.sort_unstable_by(|a, b| b.cmp(a));
         let mut total = 0;
         for (_, size, path) in entries {
-            total += size;
+            total += size.max(LEAST_BYTES);
             if total > max_bytes {
                 let _ = fs::remove_file(path);
             }
@@ -90,7 +94,7 @@ impl DiskCache {
 
 impl Drop for DiskCache {
     fn drop(&mut self) {
-        if *self.has_grown.get_mut() {
+        if *self.is_trim_due.get_mut() {
             self.trim(MAX_BYTES);
         }
     }
@@ -111,7 +115,7 @@ mod tests {
         }
         cache.get(&used).unwrap();
         fs::write(directory.path().join("notes.txt"), [0; 2000]).unwrap();
-        cache.trim(1500);
+        cache.trim(LEAST_BYTES + 500);
         assert!(directory.path().join("notes.txt").exists());
         assert_eq!((cache.get(&used).is_some(), cache.get(&idle).is_some()), (true, false));
     }

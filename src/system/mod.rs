@@ -18,8 +18,9 @@ use crate::limits::Limits;
 
 /// With no directory, nothing is cached.
 pub(crate) fn host(cache_directory: Option<PathBuf>) -> Host {
-    let cache = cache_directory.map(|directory| Arc::new(cache::DiskCache::new(directory)) as _);
-    Host { cache, clock: Arc::new(SystemClock) }
+    let cache_in = |directory| Arc::new(cache::DiskCache::new(directory)) as _;
+    let chart_output = cache_directory.as_ref().map(|directory| cache_in(directory.join("chart-output")));
+    Host { cache: cache_directory.map(cache_in), chart_output, clock: Arc::new(SystemClock) }
 }
 
 /// `logins` are by address, and come before those that the user has stored.

@@ -5,6 +5,7 @@
 use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 
 use super::notation::{Notation, Packed, Style};
@@ -53,7 +54,7 @@ pub(crate) struct Entry {
 }
 
 /// Where a value may go, from least to most restricted.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(crate) enum Exposure {
     #[default]
     Open,

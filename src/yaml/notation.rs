@@ -3,6 +3,7 @@
 use std::sync::{LazyLock, Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 /// What kustomize remembers of a node besides its value. The readers set the first six, and `kustomize` the rest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,7 +54,7 @@ pub(super) enum Notation {
 }
 
 /// A [`Notation`] in three bytes. The last is a marker, or else all are the number of a source text, where 0 is none.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Packed([u8; 3]);
 
 const LITERAL: u8 = u8::MAX;

@@ -57,7 +57,8 @@ pub(crate) fn render_live(job: Job) -> Checked<Rendering> {
 
 async fn settle(job: Job<'_>, secrets: SecretValues) -> Checked<Snapshots> {
     // What a chart makes of a cluster's secret is not to be kept on this disk, even encrypted.
-    let host = Host { cache: job.host.cache.clone().filter(|_| secrets != SecretValues::Selected), ..job.host.clone() };
+    let chart_output = job.host.chart_output.clone().filter(|_| secrets != SecretValues::Selected);
+    let host = Host { chart_output, ..job.host.clone() };
     let options = Options { keeps_traces: true, ..job.options.clone() };
     let mut recorders: Vec<_> =
         job.project.environments.iter().map(|environment| Recorder::new(job.project, environment, secrets)).collect();

@@ -15,7 +15,7 @@ use crate::generate::trial::{TRIALS, Trial};
 use crate::gotemplate::{Call, EffectKind, Host};
 use crate::helm::engine::Capabilities;
 use crate::helm::spec::Hooks;
-use crate::helm::{self, Chart, Invocation, Policy, Rendered};
+use crate::helm::{self, Chart, Composed, Invocation, Output, Policy, Rendered};
 use crate::resource::{Adoption, FieldPath, Identity, Provenance, Resource, mark_open_variables};
 use crate::yaml::Node;
 
@@ -71,7 +71,7 @@ impl ChartRelease<'_> {
         &self,
         context: &ChartContext,
         policies: &[&Policy],
-        finish: &dyn Fn(&mut Rendered) -> Checked<()>,
+        finish: &dyn Fn(&mut Output) -> Checked<()>,
         made: &mut Made,
     ) -> Expandable<()> {
         (made.record.chart, made.record.subcharts) = (Some(self.chart.name.clone()), self.chart.subchart_names());
@@ -98,39 +98,57 @@ impl ChartRelease<'_> {
             traces: context.settings.traces,
             limits: context.settings.limits,
         };
+        // A unit that is for review anyway is spared the trials.
+        let needs_trials = self.adoption == Adoption::Exact && made.review.is_none();
+        let settings = format!("adopted {:?}", (self.checks_schemas, self.adoption, needs_trials));
+        let mut output = Output::default();
+        let make = |output: &mut Output| self.run_and_check(invocation, &values, needs_trials, output);
+        let result = invocation.reusing(&values.supplied, Some(&settings), &mut output, make);
+        made.record.missed_apis.append(&mut output.missed_apis);
+        made.warnings.append(&mut output.warnings);
+        result?;
+        finish(&mut output)?;
+        made.warnings.append(&mut output.warnings);
+        made.review_if(self.adoption > Adoption::Exact || output.has_stand_ins, || {
+            "its chart needs chance, the clock, `lookup` or a value that only the cluster has".to_owned()
+        });
+        for object in &mut output.objects {
+            adopt(object);
+            object.adoption = self.adoption;
+            let (release, sources) = (self.generator.identity.clone(), output.sources.remove(&object.identity));
+            object.made_by = Some(Arc::new(Provenance { release, tokens: Vec::new(), sources }));
+        }
+        made.objects.append(&mut output.objects);
+        Ok(())
+    }
+
+    fn run_and_check(
+        &self,
+        invocation: Invocation,
+        values: &Composed,
+        needs_trials: bool,
+        output: &mut Output,
+    ) -> Expandable<()> {
         if self.checks_schemas && self.adoption != Adoption::Incomplete {
             let is_open = self.adoption == Adoption::Open;
             let mark = |values: &mut Node| _ = is_open.then(|| mark_open_variables(values));
-            let mut problems = charts::check_schemas(invocation, &values, &mark, is_open);
+            let problems = charts::check_schemas(invocation, values, &mark, is_open);
             if problems.iter().any(Diagnostic::is_error) {
                 return Err(problems.into());
             }
-            made.warnings.append(&mut problems);
+            output.warnings = problems;
         }
         let mut host = StandIns::default();
         let result = invocation.run(&values.supplied, &mut host);
         let again = |invocation: Invocation, values: &Node| invocation.run(values, &mut StandIns::default());
-        made.record.missed_apis.extend(host.missed_apis);
+        output.missed_apis = host.missed_apis;
         if self.chart.may_list_apis(&values.supplied) {
-            made.record.missed_apis.insert(ANY_API.to_owned());
+            output.missed_apis.insert(ANY_API.to_owned());
         }
-        let mut rendered =
+        let rendered =
             invocation.hide_secrets(&values.supplied, result, &again).map_err(|problems| self.failure(problems))?;
-        // A unit that is for review anyway is spared the trials.
-        let is_made_up = self.adoption > Adoption::Exact
-            || (made.review.is_none() && varies(invocation, &values.supplied, &rendered));
-        finish(&mut rendered)?;
-        made.warnings.append(&mut rendered.warnings);
-        made.review_if(is_made_up, || {
-            "its chart needs chance, the clock, `lookup` or a value that only the cluster has".to_owned()
-        });
-        for object in &mut rendered.objects {
-            adopt(object);
-            object.adoption = self.adoption;
-            let (release, sources) = (self.generator.identity.clone(), rendered.sources.remove(&object.identity));
-            object.made_by = Some(Arc::new(Provenance { release, tokens: Vec::new(), sources }));
-        }
-        made.objects.append(&mut rendered.objects);
+        output.has_stand_ins = needs_trials && varies(invocation, &values.supplied, &rendered);
+        output.take(rendered);
         Ok(())
     }
 

@@ -89,7 +89,7 @@ impl<'r, 'a> Reader<'r, '_, 'a> {
             return Ok(Some(self.build.argo.charts.settings.sources.file(file, named.origin)?));
         }
         let Some(source) = self.source(named) else { return Ok(None) };
-        Ok(source.probe(file)?.map(|_| source.load(file)).transpose()?)
+        Ok(source.load_if_present(file)?)
     }
 
     fn matches(&self, named: &Named) -> Expandable<Vec<String>> {

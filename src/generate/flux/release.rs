@@ -7,7 +7,7 @@ use super::{Flux, build};
 use crate::diagnostic::{Checked, Code, Diagnostic, suggest};
 use crate::generate::adopted::{self, ChartRelease, Expandable, Made, Stop, flag, spec_of};
 use crate::generate::generator::Request;
-use crate::helm::Rendered;
+use crate::helm::Output;
 use crate::helm::engine::Capabilities;
 use crate::kustomize;
 use crate::resource::{Adoption, FieldPath, Identity, Resource, merge};
@@ -61,12 +61,12 @@ impl Flux<'_, '_> {
             checks_schemas: !flag(spec, &["install", "disableSchemaValidation"]),
             adoption,
         };
-        let post_render = |rendered: &mut Rendered| self.post_render(spec, rendered);
+        let post_render = |rendered: &mut Output| self.post_render(spec, rendered);
         chart_release.render(self.charts, request.policies, &post_render, made)
     }
 
     /// The files of `crds/` are applied apart, as they are.
-    fn post_render(&self, spec: &Node, rendered: &mut Rendered) -> Checked<()> {
+    fn post_render(&self, spec: &Node, rendered: &mut Output) -> Checked<()> {
         let renderers: Vec<_> = spec
             .get("postRenderers")
             .into_iter()

@@ -229,5 +229,5 @@ impl<'a> FluxSources<'a> {
 }
 
 fn read_if_there(source: &dyn Source, file: &str) -> Result<Option<(String, Vec<u8>)>, Diagnostic> {
-    source.probe(file)?.map(|_| Ok((file.to_owned(), source.load(file)?))).transpose()
+    Ok(source.load_if_present(file)?.map(|content| (file.to_owned(), content)))
 }

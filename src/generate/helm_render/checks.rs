@@ -10,14 +10,18 @@ use crate::resource::mark_tokens;
 use crate::resource::names::{OWN_GROUP, VCF_GROUP};
 use crate::yaml::Node;
 
-/// Errors and warnings.
-pub(super) fn before_rendering(runner: &Runner) -> Vec<Diagnostic> {
+/// Errors and warnings, from the schemas of its charts.
+pub(super) fn values(runner: &Runner) -> Vec<Diagnostic> {
     let Runner { release, variant, .. } = *runner;
+    let mark = |values: &mut Node| _ = mark_tokens(values, &release.resource.identity, &variant.tokens);
+    let check = || check_schemas(runner.invocation(), &variant.values, &mark, false);
+    release.request.evaluation.within_limit(release.request.id, check)
+}
+
+/// All other errors and warnings.
+pub(super) fn before_rendering(release: &Release, variant: &Variant) -> Vec<Diagnostic> {
     let runs_chart = variant.runs_chart();
     let mut problems = extension(release, variant);
-    let mark = |values: &mut Node| _ = mark_tokens(values, &release.resource.identity, &variant.tokens);
-    let check_values = || check_schemas(runner.invocation(), &variant.values, &mark, false);
-    problems.extend(release.request.evaluation.within_limit(release.request.id, check_values));
     problems.extend(runs_chart.then(|| engine(release, variant)).flatten());
     problems.extend(output_overlay(release, variant));
     problems.extend(unused_metadata(release).filter(|_| runs_chart));

@@ -13,9 +13,9 @@ use crate::diagnostic::{Checked, Diagnostic};
 use crate::generate::charts::ChartContext;
 use crate::generate::crds::{ANY_API, Crds};
 use crate::generate::generator::{Destination, Expansion, Generator, Record, Request};
-use crate::helm;
 use crate::helm::engine::Capabilities;
 use crate::helm::spec::Unstable;
+use crate::helm::{self, Output};
 use crate::resource::names::OVERLAY_APPLIED;
 use crate::resource::{Provenance, Resource, annotation, mark_tokens};
 use crate::yaml::{self, Exposure, Node};
@@ -90,49 +90,71 @@ fn runner<'r>(release: &'r Release<'r>, variant: &'r Variant<'r>, capabilities: 
 }
 
 fn produce(runner: &Runner, record: &mut Record, warnings: &mut Vec<Diagnostic>) -> Checked<Vec<Resource>> {
-    let Runner { release, variant, capabilities, .. } = *runner;
+    let Runner { release, variant, .. } = *runner;
     warnings.extend(variant.values.warnings.iter().cloned());
     fill_record(release, variant, record);
-    let mut problems = checks::before_rendering(runner);
+    let mut problems = checks::before_rendering(release, variant);
     if problems.iter().any(Diagnostic::is_error) {
+        problems.extend(checks::values(runner));
         return Err(problems);
     }
     warnings.append(&mut problems);
 
-    let mut asked = Asked::default();
-    let result = runner.render(&mut asked);
-    record.missed_apis.clone_from(&asked.missed_apis);
-    let is_unexplained = result.as_ref().is_ok_and(|rendered| rendered.is_unexplained);
-    if variant.runs_chart() && (is_unexplained || variant.chart.may_list_apis(&variant.values.supplied)) {
-        record.missed_apis.insert(ANY_API.to_owned());
-    }
+    let (mut output, mut asked) = (Output::default(), Asked::default());
+    let settings = variant.is_self_contained().then_some("HelmRender");
+    let make = |output: &mut Output| run_and_check(runner, &mut asked, output);
+    let result = runner.invocation().reusing(&variant.values.supplied, settings, &mut output, make);
+    warnings.append(&mut output.warnings);
+    record.missed_apis = output.missed_apis;
     record.lookups.extend(asked.lookups.iter().filter(|_| variant.spec.lookup).cloned());
-    let mut rendered = result.map_err(|mut problems| {
-        lookups::explain_failure(runner, &asked, &mut problems);
-        problems
-    })?;
-    warnings.append(&mut rendered.warnings);
-    warnings.extend(lookups::unanswered(runner, &rendered));
+    result?;
 
-    let (unstable, tokens) = (trials::unstable_fields(runner, &rendered, &asked)?, tokens::all(variant, &asked));
-    if !tokens.is_empty() {
-        let longer = Builder::new(release, LONGER).build()?;
-        let random = if rendered.is_unexplained { &unstable[..] } else { &[] };
-        tokens::check(runner, &rendered.objects, &tokens, &self::runner(release, &longer, capabilities), random)?;
-    }
-    warnings.extend(unstable::settle(runner, &mut rendered, &unstable)?);
-    lookups::inline_values(&asked, &mut rendered.objects);
-    for object in &mut rendered.objects {
+    let tokens = tokens::all(variant, &asked);
+    for object in &mut output.objects {
         object.mark_secrets();
         let tokens = if tokens.is_empty() {
             Vec::new()
         } else {
             mark_tokens(&mut object.node.clone(), &object.identity, &tokens)
         };
-        let (release, sources) = (release.resource.identity.clone(), rendered.sources.remove(&object.identity));
+        let (release, sources) = (release.resource.identity.clone(), output.sources.remove(&object.identity));
         object.made_by = Some(Arc::new(Provenance { release, tokens, sources }));
     }
-    Ok(rendered.objects)
+    Ok(output.objects)
+}
+
+/// Checks the values, runs the chart, and runs it again for as long as its output is in doubt.
+fn run_and_check(runner: &Runner, asked: &mut Asked, output: &mut Output) -> Checked<()> {
+    let Runner { release, variant, capabilities, .. } = *runner;
+    let problems = checks::values(runner);
+    if problems.iter().any(Diagnostic::is_error) {
+        return Err(problems);
+    }
+    output.warnings = problems;
+
+    let result = runner.render(asked);
+    output.missed_apis.clone_from(&asked.missed_apis);
+    let is_unexplained = result.as_ref().is_ok_and(|rendered| rendered.is_unexplained);
+    if variant.runs_chart() && (is_unexplained || variant.chart.may_list_apis(&variant.values.supplied)) {
+        output.missed_apis.insert(ANY_API.to_owned());
+    }
+    let mut rendered = result.map_err(|mut problems| {
+        lookups::explain_failure(runner, asked, &mut problems);
+        problems
+    })?;
+    output.warnings.append(&mut rendered.warnings);
+    output.warnings.extend(lookups::unanswered(runner, &rendered));
+
+    let (unstable, tokens) = (trials::unstable_fields(runner, &rendered, asked)?, tokens::all(variant, asked));
+    if !tokens.is_empty() {
+        let longer = Builder::new(release, LONGER).build()?;
+        let random = if rendered.is_unexplained { &unstable[..] } else { &[] };
+        tokens::check(runner, &rendered.objects, &tokens, &self::runner(release, &longer, capabilities), random)?;
+    }
+    output.warnings.extend(unstable::settle(runner, &mut rendered, &unstable)?);
+    lookups::inline_values(asked, &mut rendered.objects);
+    output.take(rendered);
+    Ok(())
 }
 
 fn fill_record(release: &Release, variant: &Variant, record: &mut Record) {

@@ -7,7 +7,7 @@ use crate::catalog::ObjectId;
 use crate::diagnostic::{Checked, Code, Diagnostic, Origin};
 use crate::evaluate::{Lookup, Pending, Work};
 use crate::generate::policies::selected;
-use crate::helm::spec::{HelmRenderSpec, OutputKind};
+use crate::helm::spec::{HelmRenderSpec, OutputKind, Unstable};
 use crate::helm::{self, Chart, Composed, Layers, Policy, RuntimeSource, ValuesFile};
 use crate::overlay::{InputSource, Overlay, Scope};
 use crate::project::{PathTemplate, inside_project};
@@ -35,6 +35,15 @@ pub(super) struct Variant<'a> {
 impl Variant<'_> {
     pub fn runs_chart(&self) -> bool {
         self.spec.output.unwrap_or_default() == OutputKind::Manifests
+    }
+
+    /// Whether its objects follow from the chart and its values alone: no fact, baseline, token or Overlay has a part.
+    pub fn is_self_contained(&self) -> bool {
+        self.runs_chart()
+            && !self.spec.lookup
+            && matches!(self.spec.unstable, None | Some(Unstable::Fail))
+            && self.tokens.is_empty()
+            && self.output_overlay.is_none()
     }
 
     pub fn recreate(&self) -> &str {
@@ -168,13 +177,12 @@ impl<'a> Builder<'a> {
         for authored in &spec.values_files {
             let template = PathTemplate::new(authored, &release.environment.name, &["env", "bundle"])?;
             let path = template.for_bundle(release.bundle());
-            if source.probe(&path)?.is_none() {
+            let Some(content) = source.load_if_present(&path)? else {
                 match template.absent(&path) {
                     Some(problem) => return Err(problem.into()),
                     None => continue,
                 }
-            }
-            let content = source.load(&path)?;
+            };
             self.warnings.extend(warn_if_empty(&path, &content));
             let mut values = helm::parse_values(&path, &content, true)?;
             if values.is_null() {

@@ -17,14 +17,14 @@ pub(crate) struct KeptCharts(Mutex<FxHashMap<Key, Vec<Arc<Chart>>>>);
 type Key = (String, bool);
 
 impl KeptCharts {
-    /// The chart that had just these files before, or else a new one that keeps its runs.
+    /// The chart that had just these files before, or else a new one that keeps its output.
     pub(super) fn get(&self, package: Package, is_own: bool) -> Result<Arc<Chart>, Diagnostic> {
         let (key, charts) = ((package.place.clone(), is_own), || self.0.lock().unwrap_or_else(PoisonError::into_inner));
         let namesakes = charts().get(&key).cloned().unwrap_or_default();
         if let Some(chart) = namesakes.into_iter().find(|chart| chart.package == package) {
             return Ok(chart);
         }
-        let chart = Arc::new(Chart { runs: Some(Mutex::default()), ..Chart::new(package, is_own)? });
+        let chart = Arc::new(Chart { outputs: Some(Mutex::default()), ..Chart::new(package, is_own)? });
         charts().entry(key).or_default().push(chart.clone());
         Ok(chart)
     }

@@ -163,7 +163,7 @@ impl Charts {
 fn unvendored(directory: &str, sources: &Sources) -> Option<Vec<Dependency>> {
     let read = |name: &str| {
         let file = path::join(directory, name);
-        sources.files.probe(&file)?.map(|_| Ok((file.clone(), sources.files.load(&file)?))).transpose()
+        Ok(sources.files.load_if_present(&file)?.map(|content| (file, content)))
     };
     let is_directory = |path: &str| matches!(sources.files.kind(path), Ok(Some(EntryKind::Directory)));
     let has_none_vendored = is_directory(directory) && !is_directory(&path::join(directory, "charts"));

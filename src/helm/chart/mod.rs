@@ -5,17 +5,15 @@ mod dependencies;
 mod kept;
 mod loader;
 mod placement;
-mod runs;
 mod values_file;
 
 use std::io;
-use std::sync::{Mutex, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 pub(crate) use kept::KeptCharts;
 pub(crate) use loader::Charts;
 use memchr::memmem;
 pub(super) use placement::Placement;
-pub(super) use runs::{KeptRun, RunKey};
 use rustc_hash::FxHashMap;
 pub(crate) use values_file::{parse as parse_values, with_text_keys};
 
@@ -37,13 +35,14 @@ pub(crate) struct Chart {
     placements: Vec<Placement>,
     missing: Vec<String>,
     stale: Vec<Diagnostic>,
-    /// Only for one of the [`KeptCharts`].
-    pub(super) runs: Option<Mutex<FxHashMap<RunKey, KeptRun>>>,
+    /// The output of its releases, as the cache would have it. Only for one of the [`KeptCharts`].
+    pub(super) outputs: Option<Mutex<FxHashMap<CacheKey, Arc<[u8]>>>>,
     // The rest is made on first use.
     parsed: [OnceLock<Result<engine::Chart, Diagnostic>>; 2],
     /// The documents of each file in `crds/`, which are large and the same for every release.
     pub(super) crds: Memo<String, Result<Vec<Node>, Diagnostic>>,
     may_list_apis: OnceLock<bool>,
+    digest: OnceLock<CacheKey>,
     archive: OnceLock<io::Result<(tempfile::TempDir, CacheKey)>>,
 }
 
@@ -59,7 +58,7 @@ impl Chart {
         let (defaults, placements) = (contents.defaults(), contents.placements());
         let Contents { name, version, missing, .. } = contents;
         let version = version.unwrap_or_default().into();
-        let (runs, parsed, crds, may_list_apis, archive) = Default::default();
+        let (outputs, parsed, crds, may_list_apis, digest, archive) = Default::default();
         Self {
             name,
             version,
@@ -68,10 +67,11 @@ impl Chart {
             placements,
             missing,
             stale,
-            runs,
+            outputs,
             parsed,
             crds,
             may_list_apis,
+            digest,
             archive,
         }
     }
@@ -104,6 +104,10 @@ impl Chart {
     pub fn parsed(&self, dialect: Dialect) -> Result<&engine::Chart, Diagnostic> {
         let parsed = self.parsed[dialect as usize].get_or_init(|| engine::Chart::new(&self.package, dialect));
         parsed.as_ref().map_err(Clone::clone)
+    }
+
+    pub(super) fn digest(&self) -> &CacheKey {
+        self.digest.get_or_init(|| self.package.digest())
     }
 
     /// The values of the chart and its subcharts.

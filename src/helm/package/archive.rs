@@ -31,7 +31,7 @@ pub(super) fn pack(files: &Files) -> io::Result<Vec<u8>> {
 }
 
 fn read_entries(reader: &mut tar::Archive<impl Read>) -> io::Result<Files> {
-    let (mut files, mut content) = (Files::new(), Vec::new());
+    let mut files = Files::new();
     for entry in reader.entries()? {
         let mut entry = entry?;
         let (kind, name) =
@@ -44,9 +44,11 @@ fn read_entries(reader: &mut tar::Archive<impl Read>) -> io::Result<Files> {
         if inside == "." || inside.starts_with("..") || inside.starts_with('/') || kind.is_gnu_sparse() {
             return Err(io::Error::other(format!("its entry `{}` is no file inside the chart", name.escape_debug())));
         }
-        content.clear();
+        // The header may claim any size.
+        let mut content = Vec::with_capacity(entry.size().min(1 << 20) as usize);
         entry.read_to_end(&mut content)?;
-        files.push((inside, without_byte_order_mark(content.clone())));
+        content.shrink_to_fit();
+        files.push((inside, without_byte_order_mark(content)));
     }
     Ok(files)
 }

@@ -44,7 +44,7 @@ impl Rule {
 
 fn rules(source: &dyn Source, directory: &str) -> Result<Vec<Rule>, Diagnostic> {
     let file = path::join(directory, ".helmignore");
-    let content = source.probe(&file)?.map(|_| source.load(&file)).transpose()?.unwrap_or_default();
+    let content = source.load_if_present(&file)?.unwrap_or_default();
     let text = without_byte_order_mark(content).to_string();
     let lines = text.lines().chain(["templates/.?*"]).map(str::trim).zip(1..);
     let rule = |(line, number)| {

@@ -10,6 +10,7 @@ pub(crate) use directory::Place;
 use crate::diagnostic::{Code, Diagnostic, Origin};
 use crate::go;
 use crate::gotemplate::value::Str;
+use crate::host::CacheKey;
 use crate::source::{Source, path};
 
 const MAX_SUBCHART_DEPTH: usize = 16;
@@ -93,6 +94,20 @@ impl Package {
     /// Its own files and those of all charts below it, each named from its own chart.
     pub fn all_files(&self) -> Box<dyn Iterator<Item = &(String, Str)> + '_> {
         Box::new(self.files.iter().chain(self.subcharts.iter().flat_map(Self::all_files)))
+    }
+
+    /// Of all that it holds, places included. BLAKE3 is several times as fast as SHA-256, and charts are large.
+    pub fn digest(&self) -> CacheKey {
+        let mut hasher = blake3::Hasher::new();
+        let names: Vec<_> = self.files.iter().map(|(name, _)| name).collect();
+        hasher.update(format!("{:?}", (&self.place, names, self.subcharts.len())).as_bytes());
+        for (_, content) in &self.files {
+            hasher.update(blake3::hash(content).as_bytes());
+        }
+        for subchart in &self.subcharts {
+            hasher.update(&subchart.digest());
+        }
+        hasher.finalize().into()
     }
 
     /// A .tgz of just these files. The same files give the same bytes.

@@ -6,7 +6,7 @@ use crate::gotemplate::EffectKind;
 use crate::host::cache_key;
 use crate::resource::{FieldPath, Resource, Segment, set_origin};
 use crate::source::path;
-use crate::yaml::{self, Dialect, Duplicates, Exposure, Node, ParseOptions, Value};
+use crate::yaml::{self, Dialect, Exposure, Node, Value};
 
 const SOURCE_MARK: &str = "\n---\n# Source: ";
 
@@ -21,10 +21,9 @@ pub(super) fn run(invocation: &Invocation, values: &Node, built_in: Option<Rende
     let inputs = [helm.binary()?.version.as_bytes(), digest, text.as_bytes()];
     let key = cache_key(inputs.into_iter().chain(arguments.iter().map(String::as_bytes)));
     let is_pure = |run: &Rendered| run.effects.iter().all(|effect| effect.kind == EffectKind::Lookup);
-    // With a weak password among the inputs, even an encrypted entry would help to guess it.
-    let is_cacheable = values.deepest_exposure() == Exposure::Open && built_in.as_ref().is_some_and(is_pure);
+    let cache = invocation.cache_for(values).filter(|_| built_in.as_ref().is_some_and(is_pure));
 
-    let cached = is_cacheable.then(|| helm.host.cached(&key)).flatten();
+    let cached = cache.and_then(|cache| cache.get(&key));
     tracing::debug!(release = release.name.as_str(), is_cached = cached.is_some(), "helm's output");
     let was_cached = cached.is_some();
     let output = match cached {
@@ -37,8 +36,8 @@ pub(super) fn run(invocation: &Invocation, values: &Node, built_in: Option<Rende
     let mut warnings = Vec::new();
     let objects = objects::finish(invocation, read(invocation, &output, &mut warnings)?, &mut warnings)?;
     let is_unexplained = built_in.as_ref().is_none_or(|run| !differences(&run.objects, &objects).is_empty());
-    if is_cacheable && !was_cached && !is_unexplained {
-        helm.host.keep(&key, &output);
+    if let Some(cache) = cache.filter(|_| !was_cached && !is_unexplained) {
+        cache.put(&key, &output);
     }
     let (crds, effects) = built_in.map(|run| (run.crds, run.effects)).unwrap_or_default();
     Ok(Rendered { objects, crds, effects, is_unexplained, warnings, ..Rendered::default() })
@@ -91,12 +90,10 @@ fn read(invocation: &Invocation, output: &[u8], problems: &mut Vec<Diagnostic>) 
         let origin = Origin::of_file(&path::join(&chart.package.place, inside));
         // The separator included the line break, which a block scalar at the end needs.
         let text = if position < last { format!("{text}\n") } else { text.to_owned() };
-        let options = ParseOptions { duplicates: Duplicates::LastWins, ..ParseOptions::default() };
-        let stream = yaml::parse(FileName::new(source), &text, options).map_err(|mut problem| {
+        let mut documents = yaml::parse_last_wins(FileName::new(source), &text).map_err(|mut problem| {
             problem.0.origin = origin;
             problem.prefixed("in this template's output")
         })?;
-        let mut documents: Vec<_> = stream.documents.into_iter().map(|document| document.root).collect();
         documents.iter_mut().for_each(|document| set_origin(document, origin));
         found.extend(objects::read(invocation, documents, problems));
     }

@@ -8,7 +8,7 @@ use crate::diagnostic::{Checked, Diagnostic, FileName, Origin};
 use crate::gotemplate::{Host, LineOrigin};
 use crate::helm::engine::{self, CrdFile, Document, Release, Request};
 use crate::resource::{FieldPath, FieldSources, Segment, set_origin};
-use crate::yaml::{self, Duplicates, Node, ParseOptions};
+use crate::yaml::{self, Node};
 
 pub(super) fn run(invocation: &Invocation, values: &Node, host: &mut dyn Host) -> Checked<Rendered> {
     let Invocation { chart, engine, release, capabilities, traces, limits, .. } = *invocation;
@@ -39,11 +39,10 @@ pub(super) fn run(invocation: &Invocation, values: &Node, host: &mut dyn Host) -
 }
 
 fn parse_crds(file: &CrdFile) -> Result<Vec<Node>, Diagnostic> {
-    let (name, options) =
-        (FileName::new(&file.place), ParseOptions { duplicates: Duplicates::LastWins, ..ParseOptions::default() });
+    let name = FileName::new(&file.place);
     // Helm prints a line feed after it, which a block scalar at the end keeps.
     let text = yaml::decode_text(name, &file.text)?.into_owned() + "\n";
-    Ok(yaml::parse(name, &text, options)?.documents.into_iter().map(|document| document.root).collect())
+    yaml::parse_last_wins(name, &text)
 }
 
 /// Its origins are lines of the output until they are replaced here, by the template's lines or the template as a whole.

@@ -3,13 +3,15 @@
 mod binary;
 mod built_in;
 mod compare;
-mod kept;
 mod objects;
+mod output;
 mod process;
+mod reuse;
 mod secrets;
 mod values_object;
 
 pub(crate) use compare::{Difference, differences};
+pub(crate) use output::Output;
 pub(crate) use process::Helm;
 use rustc_hash::{FxHashMap, FxHashSet};
 pub(crate) use values_object::values_object;
@@ -66,7 +68,7 @@ pub(crate) struct Rendered {
 impl Invocation<'_> {
     /// An error has no origin of its own unless it lies in the chart.
     pub fn run(&self, values: &Node, host: &mut dyn Host) -> Checked<Rendered> {
-        let built_in = kept::run(self, values, host);
+        let built_in = built_in::run(self, values, host);
         if self.engine.is_binary { binary::run(self, values, built_in.ok()) } else { built_in }
     }
 

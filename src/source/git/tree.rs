@@ -161,6 +161,11 @@ impl Source for GitTree {
         Ok(content)
     }
 
+    fn surely_holds(&self, file: &str, text: &str) -> bool {
+        let blob = self.resolve(file).ok().and_then(|resolved| self.blobs.get(&resolved));
+        matches!(blob, Some(Blob::File(_, id)) if object_id::names(id, text.as_bytes()))
+    }
+
     fn real_path(&self, path: &str) -> io::Result<String> {
         Ok(path::below(&self.root, &self.resolve(path)?).unwrap_or(path).to_owned())
     }
