@@ -114,7 +114,7 @@ pub(super) fn check_sops_file(resource: &Resource, findings: &mut Findings) {
     let conflict = |origin, message: &str, hint: &str| {
         Diagnostic::error(Code::KustomizeConflict, origin, message).with_hint(format!("{hint}, with `sops edit`"))
     };
-    if let Some(key) = keys::first_that_is_not_text(manifest) {
+    if let Some(key) = manifest.first_key_that_is_not_text() {
         conflicts.push(conflict(key.origin, "kustomize fails on a key that is not text", "put the key in quotes"));
     }
     let mut repaired = manifest.clone();

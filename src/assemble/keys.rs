@@ -3,15 +3,9 @@
 use crate::diagnostic::{Code, Diagnostic};
 use crate::yaml::{self, Dialect, Node, Value};
 
-pub(crate) fn first_that_is_not_text(node: &Node) -> Option<&Node> {
-    let entries = node.as_map().map(|map| map.entries()).unwrap_or_default();
-    let own = entries.iter().map(|entry| &entry.key).find(|key| key.as_str().is_none());
-    own.or_else(|| node.children().find_map(first_that_is_not_text))
-}
-
 pub(crate) fn make_text(manifest: &mut Node, problems: &mut Vec<Diagnostic>) {
     // An edit copies what other environments share, so look first.
-    if first_that_is_not_text(manifest).is_some() {
+    if manifest.first_key_that_is_not_text().is_some() {
         convert(manifest, problems);
     }
 }

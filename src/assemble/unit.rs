@@ -7,7 +7,6 @@ use super::product::{Product, continues_sops_file};
 use super::{hook_order, kustomize};
 use crate::catalog::{self, Catalog, ObjectId, UnitIndex};
 use crate::diagnostic::{Diagnostic, Origin};
-use crate::resource::names::CRD_GROUP;
 use crate::resource::{Identity, copies};
 use crate::source::Source;
 use crate::units::{File, Health, Previous, ResourceStatus, Status, Unit, UnitId, file_name};
@@ -74,9 +73,7 @@ pub(crate) fn unit<'r>(
     problems.extend(Findings { problems: Vec::new(), conflicts }.into_problems(rules.kustomize_builds));
     problems.extend(hook_order::check(&early_reads, &with_status(Status::Deferred).collect::<Vec<_>>()));
     // What others depend on comes first, for those who pipe the manifests to kubectl.
-    drafts.sort_by_key(|draft| {
-        !draft.identity.is("", "Namespace") && !draft.identity.is(CRD_GROUP, "CustomResourceDefinition")
-    });
+    drafts.sort_by_key(|draft| !draft.identity.is("", "Namespace") && !draft.identity.is_crd());
     let mut files = name_files(drafts, &busy);
     add_kept_files(&mut files, kept);
 

@@ -45,8 +45,9 @@ pub(crate) fn run_and_receive<T: Send>(
     };
     let mut received: ByObject<_> = context.catalog.objects().iter().map(|_| None).collect();
     for wave in &schedule.waves {
-        let results: Vec<_> =
-            wave.par_iter().with_max_len(16).filter_map(|id| Some(finish(*id, evaluate(&evaluation, *id)?))).collect();
+        // A few large objects may be most of a short wave's work, so they must not end up in one job.
+        let objects = wave.par_iter().with_max_len((wave.len() / 256).clamp(1, 16));
+        let results: Vec<_> = objects.filter_map(|id| Some(finish(*id, evaluate(&evaluation, *id)?))).collect();
         results.into_iter().for_each(|(id, result)| received[id] = result);
     }
     let cycles =

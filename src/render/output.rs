@@ -15,7 +15,7 @@ use super::selection::Choice;
 use super::{adopted, warnings};
 use crate::assemble::{self, Assembled, Dependencies, ReleaseRecord, Rules};
 use crate::catalog::{self, ByUnit, Catalog, ObjectId, UnitIndex};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Origin};
 use crate::evaluate::{self, Evaluation, Generation, Plan, State, Traces};
 use crate::generate::unseen_crds;
 use crate::load::unused::Usage;
@@ -112,7 +112,8 @@ pub(super) fn finish(
     let traces =
         keeps_traces.then(|| evaluate::traces(&evaluation, &environment.name, |id| generation(rounds, catalog, id)));
     let generated_units = generated_units(scope, rounds, catalog);
-    let is_template = |file| catalog.objects().iter().any(|it| it.made_by.is_some() && it.resource.origin() == file);
+    let generated = || catalog.objects().iter().filter(|it| it.made_by.is_some());
+    let is_template = |whole: Origin| generated().any(|it| it.resource.origin().file == whole.file);
     // A failed download names what it is for, and a second render would only try it again.
     let vague = diagnostics.iter().filter(|it| it.is_error() && it.origin().line == 0 && !it.is_of_a_download());
     let lacks_lines = vague.take(100).any(|problem| is_template(problem.origin()));

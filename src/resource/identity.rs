@@ -4,6 +4,8 @@ use std::fmt;
 
 use smol_str::SmolStr;
 
+use super::names::CRD_GROUP;
+
 /// The API version is no part of it: one object is served under all versions of its group.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Identity {
@@ -21,6 +23,10 @@ impl Identity {
 
     pub fn is_secret(&self) -> bool {
         self.is("", "Secret")
+    }
+
+    pub fn is_crd(&self) -> bool {
+        self.is(CRD_GROUP, "CustomResourceDefinition")
     }
 
     /// A text that differs between any two identities.

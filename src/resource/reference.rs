@@ -1,6 +1,6 @@
 //! Finds the selectors in a resource, and tells them from Kubernetes' own `selector` fields.
 
-use super::names::{CRD_GROUP, SELECTORS, VCF_GROUP};
+use super::names::{SELECTORS, VCF_GROUP};
 use super::{FieldPath, Identity, Selector, annotation};
 use crate::diagnostic::{Code, Diagnostic, Severity, closest, distance};
 use crate::yaml::{Map, Node};
@@ -45,7 +45,7 @@ impl Reference {
 }
 
 pub(crate) fn find_references(manifest: &Node, identity: &Identity, problems: &mut Vec<Diagnostic>) -> Vec<Reference> {
-    if identity.is(CRD_GROUP, "CustomResourceDefinition") || !selectors_are_on(manifest, problems) {
+    if identity.is_crd() || !selectors_are_on(manifest, problems) {
         return Vec::new();
     }
     let mut search = Search { manifest, identity, positions: Vec::new(), found: Vec::new(), problems };

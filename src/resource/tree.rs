@@ -1,7 +1,7 @@
 //! Operations on a whole tree of values.
 
 use crate::diagnostic::Origin;
-use crate::yaml::{Entry, Map, Node};
+use crate::yaml::{Entry, Map, Node, Value};
 
 /// Maps merge; anything else in `layer`, null included, replaces what is there.
 pub(crate) fn merge(base: &mut Node, layer: &Node) {
@@ -39,6 +39,19 @@ impl Node {
             items.iter_mut().for_each(visit);
         } else if let Some(map) = self.as_map_mut() {
             map.values_mut().for_each(visit);
+        }
+    }
+
+    /// At any depth.
+    pub(crate) fn first_key_that_is_not_text(&self) -> Option<&Node> {
+        match &self.value {
+            Value::List(items) => items.iter().find_map(Node::first_key_that_is_not_text),
+            Value::Map(map) => map.entries().iter().find_map(|Entry { key, value }| match &value.value {
+                _ if key.as_str().is_none() => Some(key),
+                Value::List(_) | Value::Map(_) => value.first_key_that_is_not_text(),
+                _ => None,
+            }),
+            _ => None,
         }
     }
 

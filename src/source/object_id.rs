@@ -1,16 +1,16 @@
 //! Git's names for file contents, in SHA-1 and SHA-256 repositories.
 
+use sha1::Sha1;
 use sha2::{Digest, Sha256};
 
 const SHA256_DIGITS: usize = 64;
 
 /// Whether `id`, in hexadecimal, is the id of a blob with this content.
 pub(super) fn names(id: &str, content: &[u8]) -> bool {
-    if id.len() == SHA256_DIGITS {
-        let digest = Sha256::new().chain_update(format!("blob {}\0", content.len())).chain_update(content).finalize();
-        return hex::encode(digest) == id;
+    fn of<D: Digest>(content: &[u8]) -> String {
+        hex::encode(D::new().chain_update(format!("blob {}\0", content.len())).chain_update(content).finalize())
     }
-    git2::Oid::hash_object(git2::ObjectType::Blob, content).is_ok_and(|found| found.to_string() == id)
+    id == if id.len() == SHA256_DIGITS { of::<Sha256>(content) } else { of::<Sha1>(content) }
 }
 
 pub(super) fn is_empty_blob(id: &str) -> bool {

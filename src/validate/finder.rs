@@ -12,7 +12,7 @@ use super::sources::SchemaSources;
 use super::{built_in, served};
 use crate::diagnostic::{Code, Diagnostic, Origin, listed};
 use crate::resource::forms::Form;
-use crate::resource::names::{CRD_GROUP, OWN_API_VERSION, VCF_GROUP};
+use crate::resource::names::{OWN_API_VERSION, VCF_GROUP};
 use crate::resource::{BuiltIn, ClusterFacts, Resource, group_of, minor_of};
 use crate::source::{EntryKind, path};
 use crate::yaml::{self, Node};
@@ -228,7 +228,7 @@ impl<'a> Finder<'a> {
 
 /// The `spec` of each CRD for a kind.
 fn crd_specs<'a>(resources: &[&'a Resource], group: &str, kind: &str) -> Vec<&'a Node> {
-    let crds = resources.iter().filter(|resource| resource.identity.is(CRD_GROUP, "CustomResourceDefinition"));
+    let crds = resources.iter().filter(|resource| resource.identity.is_crd());
     let defines =
         |spec: &&Node| spec.str_at(&["group"]) == Some(group) && spec.str_at(&["names", "kind"]) == Some(kind);
     crds.filter_map(|crd| crd.node.get("spec")).filter(defines).filter(|spec| spec.get("versions").is_some()).collect()

@@ -1,22 +1,27 @@
 //! Writes a tree as block-style YAML. No line is ever folded.
 
 use std::fmt::Write;
+use std::ops::Range;
+use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use rustc_hash::FxHashMap;
 
 use super::binary;
 use super::dialect::Dialect;
-use super::node::{Entry, Node, Value};
+use super::node::{Entry, Map, Node, Value};
 use super::quoting::{self, BREAKS, SEPARATORS, Style};
 
 const INDENT: usize = 2;
 const BASE64_LINE: usize = 70;
 /// A key of more bytes than this is written after a `?`.
 const LONGEST_INLINE_KEY: usize = 128;
+/// From this many bytes on, it pays to copy the text of a map that comes again, as many do in a cached CRD.
+const LARGE_DOCUMENT: usize = 16 << 10;
 
 /// Appends one document, without `---` and ending in a line break.
 pub(crate) fn emit(out: &mut String, node: &Node, dialect: Dialect) {
-    let mut writer = Writer { out, dialect };
+    let mut writer = Writer { start: out.len(), out, dialect, written: FxHashMap::default() };
     let indent = if is_block_collection(node) { 0 } else { INDENT };
     writer.node(node, indent);
 }
@@ -37,7 +42,11 @@ fn is_block_collection(node: &Node) -> bool {
 
 struct Writer<'a> {
     out: &'a mut String,
+    /// Where this document starts in `out`.
+    start: usize,
     dialect: Dialect,
+    /// Where each shared map was written, by its address and indentation.
+    written: FxHashMap<(*const Map, usize), Range<usize>>,
 }
 
 impl Writer<'_> {
@@ -45,9 +54,9 @@ impl Writer<'_> {
     fn node(&mut self, node: &Node, indent: usize) {
         match &node.value {
             Value::Map(map) if !map.is_empty() => {
-                for (position, entry) in map.entries().iter().enumerate() {
-                    self.pad(if position == 0 { 0 } else { indent });
-                    self.entry(entry, indent);
+                match self.out.len() - self.start > LARGE_DOCUMENT && Arc::strong_count(map) > 1 {
+                    true => self.shared_map(map, indent),
+                    false => self.map(map, indent),
                 }
             }
             Value::List(items) if !items.is_empty() => {
@@ -56,7 +65,7 @@ impl Writer<'_> {
                     self.after_indicator("- ", item, indent);
                 }
             }
-            Value::Str(text) if binary::is_binary(text) => self.binary(text, indent),
+            Value::Str(text) if !text.is_ascii() && binary::is_binary(text) => self.binary(text, indent),
             Value::Str(text) => match quoting::style(text, self.dialect) {
                 Style::Literal => self.literal(text, indent),
                 style => {
@@ -69,6 +78,22 @@ impl Writer<'_> {
                 self.out.push('\n');
             }
         }
+    }
+
+    fn map(&mut self, map: &Map, indent: usize) {
+        for (position, entry) in map.entries().iter().enumerate() {
+            self.pad(if position == 0 { 0 } else { indent });
+            self.entry(entry, indent);
+        }
+    }
+
+    fn shared_map(&mut self, map: &Map, indent: usize) {
+        let (key, start) = ((std::ptr::from_ref(map), indent), self.out.len());
+        if let Some(earlier) = self.written.get(&key) {
+            return self.out.extend_from_within(earlier.clone());
+        }
+        self.map(map, indent);
+        self.written.insert(key, start..self.out.len());
     }
 
     fn after_indicator(&mut self, indicator: &str, node: &Node, indent: usize) {

@@ -35,7 +35,7 @@ mod typed;
 pub(crate) use dialect::Dialect;
 pub(crate) use emit::{emit, to_string};
 pub(crate) use encoding::{decode_text, is_utf16};
-pub(crate) use flat::{flatten, unflatten};
+pub(crate) use flat::{Form, flatten, unflatten};
 pub(crate) use json::{from_json, to_json};
 pub(crate) use keys::Duplicates;
 pub(crate) use node::{Entry, Exposure, Map, Node, Value};

@@ -187,7 +187,8 @@ impl Node {
 
     /// The tightest restriction on this node or anything below it.
     pub fn deepest_exposure(&self) -> Exposure {
-        self.children().map(Node::deepest_exposure).fold(self.exposure, Exposure::max)
+        let of = |child: &Node| if child.is_collection() { child.deepest_exposure() } else { child.exposure };
+        self.children().map(of).fold(self.exposure, Exposure::max)
     }
 
     /// What kind of value this is, for messages.

@@ -39,8 +39,8 @@ pub(crate) struct Chart {
     pub(super) outputs: Option<Mutex<FxHashMap<CacheKey, Arc<[u8]>>>>,
     // The rest is made on first use.
     parsed: [OnceLock<Result<engine::Chart, Diagnostic>>; 2],
-    /// The documents of each file in `crds/`, which are large and the same for every release.
-    pub(super) crds: Memo<String, Result<Vec<Node>, Diagnostic>>,
+    /// The documents of each file in `crds/`, with or without lines. They are large, and the same for every release.
+    pub(super) crds: Memo<(String, bool), Result<Vec<Node>, Diagnostic>>,
     may_list_apis: OnceLock<bool>,
     digest: OnceLock<CacheKey>,
     archive: OnceLock<io::Result<(tempfile::TempDir, CacheKey)>>,

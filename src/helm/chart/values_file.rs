@@ -24,15 +24,20 @@ pub(crate) fn parse(name: &str, content: &[u8], authored: bool) -> Result<Node, 
 
 /// Helm's keys are all text: `80` and `"80"` are one key, and so are `on` and `true`.
 pub(crate) fn with_text_keys(values: &Node) -> Node {
+    // Most need no copy.
+    if values.first_key_that_is_not_text().is_some() { converted(values) } else { values.clone() }
+}
+
+fn converted(values: &Node) -> Node {
     match &values.value {
-        Value::List(items) => values.with_value(items.iter().map(with_text_keys).collect::<Vec<_>>()),
+        Value::List(items) => values.with_value(items.iter().map(converted).collect::<Vec<_>>()),
         Value::Map(map) => {
-            let mut converted = Map::default();
+            let mut copy = Map::default();
             for Entry { key, value } in map.entries() {
                 let text = Node::from(key.value.clone()).scalar_text().unwrap_or_default();
-                converted.insert(key.with_value(text), with_text_keys(value));
+                copy.insert(key.with_value(text), converted(value));
             }
-            values.with_value(converted)
+            values.with_value(copy)
         }
         _ => values.clone(),
     }

@@ -27,7 +27,7 @@ pub(super) fn run(invocation: &Invocation, values: &Node, host: &mut dyn Host) -
 
     let mut rendered = Rendered { effects: output.effects, warnings: output.warnings, ..Rendered::default() };
     for file in output.crds.iter().filter(|_| invocation.includes_crds) {
-        let documents = chart.crds.get(file.place.clone(), || parse_crds(file))?;
+        let documents = chart.crds.get((file.place.clone(), traces), || parse_crds(file, traces))?;
         rendered.objects.extend(objects::read(invocation, documents, &mut rendered.warnings));
     }
     rendered.crds = rendered.objects.iter().map(|object| object.identity.clone()).collect();
@@ -38,11 +38,15 @@ pub(super) fn run(invocation: &Invocation, values: &Node, host: &mut dyn Host) -
     Ok(rendered)
 }
 
-fn parse_crds(file: &CrdFile) -> Result<Vec<Node>, Diagnostic> {
+/// Like a template's output, the schemas have lines only if the run `traces`. Without them, equal parts are cached once.
+fn parse_crds(file: &CrdFile, traces: bool) -> Result<Vec<Node>, Diagnostic> {
     let name = FileName::new(&file.place);
     // Helm prints a line feed after it, which a block scalar at the end keeps.
     let text = yaml::decode_text(name, &file.text)?.into_owned() + "\n";
-    yaml::parse_last_wins(name, &text)
+    let mut documents = yaml::parse_last_wins(name, &text)?;
+    let schemas = documents.iter_mut().filter_map(|document| document.get_mut("spec")?.get_mut("versions"));
+    schemas.filter(|_| !traces).for_each(|versions| set_origin(versions, Origin::new(name, 0, 0)));
+    Ok(documents)
 }
 
 /// Its origins are lines of the output until they are replaced here, by the template's lines or the template as a whole.

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::Rendered;
 use crate::diagnostic::{Code, Diagnostic, FileName, Origin, Severity};
 use crate::resource::{FieldSources, Identity, Resource, identity_of};
-use crate::yaml;
+use crate::yaml::{self, Form};
 
 #[derive(Default)]
 pub(crate) struct Output {
@@ -75,8 +75,12 @@ impl Output {
             missed_apis: self.missed_apis.clone(),
             has_stand_ins: self.has_stand_ins,
         };
-        let trees = self.objects.iter().flat_map(|object| [&object.node].into_iter().chain(&object.status));
-        Some([postcard::to_allocvec(&header).ok()?, yaml::flatten(trees, true)?].concat())
+        let trees = self.objects.iter().flat_map(|object| {
+            // A CRD's schema repeats itself. Elsewhere, a warning could name the wrong one of two shared fields.
+            let form = if object.identity.is_crd() { Form::Shared } else { Form::Whole };
+            [&object.node].into_iter().chain(&object.status).map(move |tree| (tree, form))
+        });
+        Some([postcard::to_allocvec(&header).ok()?, yaml::flatten(trees)?].concat())
     }
 
     pub(super) fn from_bytes(bytes: &[u8]) -> Option<Self> {

@@ -6,7 +6,7 @@ use std::time::Instant;
 use super::{Invocation, Output};
 use crate::host::{Cache, CacheKey, cache_key};
 use crate::resource::secret;
-use crate::yaml::{self, Exposure, Node};
+use crate::yaml::{self, Exposure, Form, Node};
 
 impl Invocation<'_> {
     /// Fills the empty `output` as `make` would, which may leave part of it on failure.
@@ -64,7 +64,7 @@ impl Invocation<'_> {
             return None;
         }
         let options = format!("{:?}", (engine, release, hooks, includes_crds, integers, limits));
-        let values = yaml::flatten([values], false)?;
+        let values = yaml::flatten([(values, Form::WithoutOrigins)])?;
         let texts = [env!("PARBAKE_SOURCE_DIGEST"), settings, &options, &capabilities.kube_version];
         let apis = postcard::to_allocvec(&capabilities.api_versions).ok()?;
         Some(cache_key(texts.map(str::as_bytes).into_iter().chain([&chart.digest()[..], &values, &apis])))

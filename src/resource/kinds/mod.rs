@@ -12,7 +12,6 @@ pub(crate) use built_in::{BuiltIn, minor_of};
 pub(crate) use cluster_facts::ClusterFacts;
 
 use super::Resource;
-use super::names::CRD_GROUP;
 use crate::yaml::Node;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -50,7 +49,7 @@ impl Kind {
 
     /// Each version that a CRD serves, the stored one first.
     pub fn defined_by(crd: &Resource) -> Option<Vec<Self>> {
-        let spec = crd.node.get("spec").filter(|_| crd.identity.is(CRD_GROUP, "CustomResourceDefinition"))?;
+        let spec = crd.node.get("spec").filter(|_| crd.identity.is_crd())?;
         let flag = |version: &Node, name| version.get(name).and_then(Node::as_bool);
         let versions = spec.get("versions")?.children().filter(|version| flag(version, "served") != Some(false));
         let mut versions: Vec<_> = versions.collect();
