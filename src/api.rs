@@ -103,7 +103,7 @@ impl Render {
         self
     }
 
-    /// Keeps downloads and helm's output in this directory, and deletes the oldest of them beyond 512 MiB.
+    /// Keeps downloads and the output of charts in this directory, and deletes the oldest beyond about 512 MiB of each.
     /// By default nothing is kept between renders.
     #[must_use]
     pub fn cache(mut self, directory: impl Into<PathBuf>) -> Self {

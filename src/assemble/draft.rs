@@ -1,5 +1,6 @@
 //! The files of a unit before they have names: each made fit to deploy, and each object once.
 
+use std::cell::RefCell;
 use std::collections::hash_map::Entry;
 
 use rustc_hash::FxHashMap;
@@ -11,8 +12,10 @@ use crate::resource::{Adoption, Identity, Resource, copies, secret, steering};
 use crate::units::{FileRecord, parse_stored};
 use crate::yaml::{self, Dialect, Exposure, Node};
 
-/// Room for most manifests, so that their text is not moved as it grows.
-const USUAL_BYTES: usize = 4 << 10;
+thread_local! {
+    /// A manifest's text grows here, so that only its final size is taken from fresh memory.
+    static SCRATCH: RefCell<String> = const { RefCell::new(String::new()) };
+}
 
 pub(crate) struct Draft {
     pub identity: Identity,
@@ -77,9 +80,11 @@ impl Draft {
                 |name: &&str| manifest.get(name).is_some_and(|it| secret::key_exposure(it) != Exposure::Open);
             record.secret = ["data", "stringData"].into_iter().filter(has_secret_key).map(Into::into).collect();
         }
-        let mut text = String::with_capacity(USUAL_BYTES);
-        yaml::emit(&mut text, &manifest, Dialect::Manifest);
-        text.shrink_to_fit();
+        let text = SCRATCH.with_borrow_mut(|text| {
+            text.clear();
+            yaml::emit(text, &manifest, Dialect::Manifest);
+            text.clone()
+        });
         Some(Self { identity, origin: manifest.origin, text, record, copy_of: None })
     }
 

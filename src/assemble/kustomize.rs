@@ -108,8 +108,9 @@ fn check_values(node: &Node, problems: &mut Vec<Diagnostic>) {
 
 /// JSON leaves these characters unescaped, and YAML does not allow them so.
 fn survives(text: &str) -> bool {
-    if text.is_ascii() {
-        return memchr::memchr(0x7F, text.as_bytes()).is_none();
+    // Without an early exit, this becomes vector instructions.
+    if text.bytes().fold(0, u8::max) < 0x7F {
+        return true;
     }
     !text.chars().any(|c| matches!(c, '\u{7F}'..='\u{9F}' | '\u{FFFE}' | '\u{FFFF}') || binary::stray_byte(c).is_some())
 }

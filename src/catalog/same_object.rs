@@ -10,7 +10,7 @@ use crate::resource::{copies, find_references, hooks};
 /// How far the selectors of two copies are followed to show that they render alike.
 const COPY_DEPTH: usize = 3;
 
-/// Leaves one match if all are copies of one object in several units, or hook of the same names of it.
+/// Leaves one match if all are copies of one object in several units, or hook twins of it.
 pub(super) fn one_of_each(catalog: &Catalog, mut matches: Vec<ObjectId>, view: View) -> Vec<ObjectId> {
     let identity = |id: &ObjectId| copies::in_cluster(&catalog.resource(*id).identity);
     if !(2..MOST_MATCHES).contains(&matches.len())

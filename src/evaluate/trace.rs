@@ -32,8 +32,10 @@ pub(crate) struct Trace {
     /// After its Overlay. A Deferred one has its open fields marked runtime-only.
     pub rendered: Option<Node>,
     pub overlay: Option<ObjectId>,
-    /// For an Overlay: whether it transforms whole objects, and how many of its inputs are data values.
-    pub shape: Option<(bool, usize)>,
+    /// For an Overlay, whether it transforms the whole resource.
+    pub is_for_whole_resource: bool,
+    /// For an Overlay, how many of its `reads` are data values. The rest are for its patches.
+    pub data_count: usize,
     /// The generator that made it.
     pub made_by: Option<ObjectId>,
     pub generation: Generation,
@@ -93,7 +95,8 @@ pub(crate) fn traces(
             resolved,
             rendered: outcome.and_then(|outcome| outcome.view()).cloned(),
             overlay: step.and_then(Step::link).and_then(|(_, found)| found.only()),
-            shape: evaluation.overlay(id).map(|overlay| (overlay.scope == Scope::Resource, overlay.data_count())),
+            is_for_whole_resource: evaluation.overlay(id).is_some_and(|overlay| overlay.scope == Scope::Resource),
+            data_count: evaluation.overlay(id).map_or(0, |overlay| overlay.data_count()),
             made_by: object.made_by,
             generation: generation_of(id),
             diagnostics: outcome.map(|outcome| outcome.diagnostics.clone()).unwrap_or_default(),

@@ -20,8 +20,7 @@ impl Subject<'_> {
             return Err(Diagnostic::error(Code::UnknownName, Origin::NONE, message)
                 .with_hint("name a resource whose `overlay` label finds one"));
         };
-        let data_count = overlay.shape.map_or(0, |(_, count)| count);
-        let (data, patches) = overlay.reads.split_at(data_count.min(overlay.reads.len()));
+        let (data, patches) = overlay.reads.split_at(overlay.data_count.min(overlay.reads.len()));
         let values = Node::map(data.iter().map(|read| (read.name.as_str(), read.value.clone().unwrap_or_default())));
         let base = self.runtime_spec(&self.trace().resolved);
         let known = secrets_in(self.traces);

@@ -100,7 +100,7 @@ impl<'r> Subject<'r> {
 
     /// What its Overlay, if any, is applied to.
     fn runtime_spec(self, manifest: &'r Node) -> &'r Node {
-        let is_whole = self.overlay().and_then(|overlay| overlay.shape).is_some_and(|(is_whole, _)| is_whole);
+        let is_whole = self.overlay().is_some_and(|overlay| overlay.is_for_whole_resource);
         manifest.get("spec").filter(|_| !is_whole).unwrap_or(manifest)
     }
 

@@ -277,7 +277,7 @@ impl<'r> Tracer<'r> {
     fn chart_output(&mut self, object: &Trace, made_by: &Provenance, path: &FieldPath, value: &Node) {
         let (release, release_name) = (object.made_by.map(|id| &self.objects[id]), &made_by.release.name);
         let overlay = release.and_then(|release| release.overlay).map(|number| &self.objects[number]);
-        let overlay = overlay.filter(|overlay| overlay.shape.is_some_and(|(is_whole, _)| is_whole));
+        let overlay = overlay.filter(|overlay| overlay.is_for_whole_resource);
         let shown = self.shown.inline(value, path);
         let has_set = |overlay: &&Trace| is_from(value, overlay.resource.origin());
         if let Some(overlay) = overlay.filter(|overlay| has_set(overlay) && value.children().next().is_none()) {

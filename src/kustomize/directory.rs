@@ -180,7 +180,7 @@ impl<'a> Directory<'a> {
     pub fn open<'b>(&'b self, named: &Text, report: &mut Report) -> Checked<Target<'b>> {
         let is_file = match Address::parse(named) {
             address if address::is_http(named) => {
-                let names_file = path::has_extension(&address::shown(named), &["yaml", "yml", "json"]);
+                let names_file = path::is_yaml_or_json(&address::shown(named));
                 address.is_none_or(|address| names_file && address.revision.is_empty())
             }
             Some(_) => {

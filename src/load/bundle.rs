@@ -19,7 +19,7 @@ use super::vocabulary::Vocabulary;
 use crate::diagnostic::{Checked, Code, Diagnostic, FileName, Origin};
 use crate::kustomize::Engine;
 use crate::memo::Memo;
-use crate::project::{BundleDirectory, Environment, MANIFEST_EXTENSIONS, is_chart};
+use crate::project::{BundleDirectory, Environment, is_chart};
 use crate::resource::kustomize_unsupported;
 use crate::resource::names::KUSTOMIZATION_FILES;
 use crate::source::{EntryKind, Walk, path, warn_if_empty};
@@ -88,7 +88,7 @@ impl Bundle {
         let (manifests, others): (Vec<_>, Vec<_>) = paths
             .into_iter()
             .filter(|file| is_library(file) || self.admits(file))
-            .partition(|file| path::has_extension(file, &MANIFEST_EXTENSIONS));
+            .partition(|file| path::is_yaml_or_json(file));
         let mut files = self.read_all(inputs, manifests);
         let rendered = files.iter().filter(|file| !is_library(&file.path));
         self.fixed.problems.extend(rendered.filter_map(|file| warn_if_empty(&file.path, &file.content)));

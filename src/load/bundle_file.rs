@@ -6,7 +6,6 @@ use std::sync::Arc;
 use memchr::memmem;
 
 use crate::diagnostic::{Diagnostic, FileName};
-use crate::project::MANIFEST_EXTENSIONS;
 use crate::resource::is_sops_document;
 use crate::source::path;
 use crate::yaml::{self, Duplicates, Node, ParseOptions};
@@ -70,7 +69,7 @@ pub(super) fn input_file(file: BundleFile, top: &str) -> InputFile {
     let is_manifest = is_json(&file) && holds_json_manifest(&file);
     let relative = path::below(top, &file.path).unwrap_or(&file.path).to_owned();
     let name = FileName::new(&file.path);
-    let needs_decoding = yaml::is_utf16(&file.content) && path::has_extension(&file.path, &MANIFEST_EXTENSIONS);
+    let needs_decoding = yaml::is_utf16(&file.content) && path::is_yaml_or_json(&file.path);
     let decoded = needs_decoding.then(|| yaml::decode_text(name, &file.content).ok()).flatten();
     let content = Arc::from(decoded.as_deref().map_or(file.content.as_slice(), str::as_bytes));
     let mut input = InputFile::new(relative, name, content);

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::contents::Contents;
 use super::kustomization;
-use crate::diagnostic::Checked;
+use crate::diagnostic::{Checked, Code, Diagnostic};
 use crate::kustomize::{Built, Engine};
 use crate::project::{BundleDirectory, Environment, PathTemplate};
 use crate::resource::names::OWN_GROUP;
@@ -69,16 +69,23 @@ impl<'a> Components<'a> {
                     is_kept[position] = true;
                     update(&mut contents.resources[position], object, &tokens);
                 }
-                None => {
-                    if let Some(bundle) = self.bundle.filter(|_| adds) {
-                        kustomization::add(self.engine.source, object, &bundle.name, contents);
-                    }
-                }
+                None => match self.bundle {
+                    Some(bundle) if adds => kustomization::add(self.engine.source, object, &bundle.name, contents),
+                    None if self.environment.bundles.is_empty() => contents.problems.push(not_added(&object.manifest)),
+                    _ => {}
+                },
             }
         }
         let mut is_kept = is_kept.into_iter();
         contents.resources.retain(|_| is_kept.next().unwrap_or(true));
     }
+}
+
+fn not_added(manifest: &Node) -> Diagnostic {
+    let kind = identity_of(manifest).kind;
+    let message = format!("this {kind} is not rendered: a component adds objects only to bundles, and there is none");
+    Diagnostic::warning(Code::UnusedFile, manifest.origin, message)
+        .with_hint("put it where a Kustomization or an Application applies it, or give the environment a bundle")
 }
 
 /// A replacement may have brought in any of the `tokens`.

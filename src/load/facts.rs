@@ -6,7 +6,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::contents::Contents;
 use super::inputs::Inputs;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::project::{Environment, MANIFEST_EXTENSIONS, SNAPSHOTS};
+use crate::project::{Environment, SNAPSHOTS};
 use crate::resolve::underlay;
 use crate::resource::names::{MANAGED, OWN_API_VERSION, OWN_GROUP};
 use crate::resource::{Resource, is_sops_document, read_resources, secret};
@@ -45,8 +45,7 @@ pub(crate) fn facts(inputs: Inputs, environment: &Environment) -> Contents {
 }
 
 fn files_at(root: &Walk, place: &str) -> Result<Option<Vec<String>>, Diagnostic> {
-    let is_no_manifest =
-        |entry: &str, kind| kind == EntryKind::File && !path::has_extension(entry, &MANIFEST_EXTENSIONS);
+    let is_no_manifest = |entry: &str, kind| kind == EntryKind::File && !path::is_yaml_or_json(entry);
     match root.source().probe(place)? {
         Some(EntryKind::Directory) => root.enter(place).files(&is_no_manifest).map(Some),
         Some(EntryKind::File) => Ok(Some(vec![place.to_owned()])),

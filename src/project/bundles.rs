@@ -6,7 +6,7 @@ use globset::{GlobBuilder, GlobMatcher};
 
 use super::file::BundleEntry;
 use super::path_template::PathTemplate;
-use super::{MANIFEST_EXTENSIONS, Project, check_directory_name, inside_project, invalid};
+use super::{Project, check_directory_name, inside_project, invalid};
 use crate::diagnostic::{Checked, Code, Diagnostic, Origin};
 use crate::resource::forms::Form;
 use crate::source::{EntryKind, Walk, path};
@@ -211,9 +211,7 @@ impl Search<'_> {
                 EntryKind::Directory => {
                     self.descend(&here.enter_listed(&entry.name), if any_depth { pattern } else { rest })?
                 }
-                EntryKind::File
-                    if rest.is_empty() && !any_depth && path::has_extension(&next, &MANIFEST_EXTENSIONS) =>
-                {
+                EntryKind::File if rest.is_empty() && !any_depth && path::is_yaml_or_json(&next) => {
                     let message = "this file is beside the bundles, not in one, so it is not rendered";
                     let stray = Diagnostic::warning(Code::StrayFile, Origin::of_file(&next), message);
                     self.problems.push(stray.with_hint("move it into a bundle's directory"));

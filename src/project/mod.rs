@@ -34,7 +34,6 @@ pub(crate) const SNAPSHOTS: &str = "snapshots";
 /// The file that marks a directory as parbake's output.
 pub(crate) const INDEX_FILE: &str = ".parbake-index";
 const DEFAULT_OUTPUT: &str = "rendered";
-pub(crate) const MANIFEST_EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
 
 pub(crate) struct Project {
     /// Where the project is declared, for problems with it as a whole.

@@ -46,9 +46,9 @@ pub(super) fn product(
     let (is_deferred, is_as_deployed) = (matches!(outcome.state, State::Deferred(_)), deferrer.is_as_deployed);
     let subject =
         known.as_deref().map(|manifest| Subject { resource, manifest, is_deferred, is_as_deployed, before: &before });
-    let verdict = subject.map(|subject| checker.check(&subject, &mut faults));
-    let validated = verdict.as_ref().map(|verdict| verdict.has_schema);
-    let forbidden_changes = verdict.unwrap_or_default().forbidden_changes;
+    let summary = subject.map(|subject| checker.check(&subject, &mut faults));
+    let validated = summary.as_ref().map(|summary| summary.has_schema);
+    let forbidden_changes = summary.unwrap_or_default().forbidden_changes;
     findings.problems.extend(faults.into_iter().map(|fault| adopted::weigh(resource, fault)));
     findings.problems.extend(plain.and_then(|manifest| restarts::changed_by_overlay(resource, manifest)));
     let problems = findings.into_problems(kustomize_builds);

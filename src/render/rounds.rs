@@ -200,6 +200,8 @@ impl<'a> Rounds<'a> {
             let asker = self.generators.of(catalog.resource(id)).zip(expanded.record.as_ref());
             if asker.is_some_and(|(generator, record)| generator.finds_in(&crds, catalog, id, &record.missed_apis)) {
                 outdated.push(id);
+                // Freeing a large chart's objects here would leave the other threads idle.
+                rayon::spawn(move || drop(expanded.objects));
             } else {
                 self.settle(settlements);
                 self.output.push(expanded);

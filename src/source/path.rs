@@ -26,7 +26,7 @@ pub(crate) fn has_extension(path: &str, extensions: &[&str]) -> bool {
     found.is_some_and(|(_, found)| extensions.iter().any(|wanted| found.eq_ignore_ascii_case(wanted)))
 }
 
-pub(super) fn is_yaml_or_json(path: &str) -> bool {
+pub(crate) fn is_yaml_or_json(path: &str) -> bool {
     has_extension(path, &["yaml", "yml", "json"])
 }
 

@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
 use super::decode::Decoder;
-use super::finder::{Finder, Schema};
+use super::finder::{Finder, Schema, schema_in};
 use super::kinds::{KindRules, Server};
 use super::metadata::{self, NameRule};
 use super::place::Place;
@@ -45,7 +45,7 @@ pub(crate) struct Checker<'a> {
 }
 
 #[derive(Default)]
-pub(crate) struct Verdict {
+pub(crate) struct Summary {
     /// Whether there was a schema to check against.
     pub has_schema: bool,
     /// The changes from the baseline that the server forbids, each as it reads after the resource's name.
@@ -80,7 +80,7 @@ impl<'a> Checker<'a> {
         Self { finder, strictness, faults, admission, unchecked: Mutex::default(), unchecked_rules }
     }
 
-    pub fn check(&self, subject: &Subject, problems: &mut Vec<Diagnostic>) -> Verdict {
+    pub fn check(&self, subject: &Subject, problems: &mut Vec<Diagnostic>) -> Summary {
         let Subject { resource, manifest, .. } = *subject;
         problems.extend_from_slice(&self.faults);
         let before = LazyCell::new(subject.before);
@@ -88,10 +88,10 @@ impl<'a> Checker<'a> {
             // A diff still calls these out.
             let changes = self.immutable_changes(subject, &|| &*before);
             let forbidden_changes = changes.iter().map(|change| change.message().to_owned()).collect();
-            return Verdict { has_schema: false, forbidden_changes };
+            return Summary { has_schema: false, forbidden_changes };
         }
         let found = self.finder.find(&resource.api_version, &resource.identity.kind);
-        let schema = found.as_ref().as_ref().ok().and_then(Option::as_ref);
+        let schema = schema_in(&found);
         let mut own = Vec::new();
         match &*found {
             Ok(Some(_)) => {}
@@ -113,16 +113,16 @@ impl<'a> Checker<'a> {
                 rivals.map(|rival| findings(Some(rival))).fold(first, |best, next| min_by_key(best, next, weight)),
             );
         }
-        let mut verdict = Verdict { has_schema: schema.is_some(), ..Verdict::default() };
+        let mut summary = Summary { has_schema: schema.is_some(), ..Summary::default() };
         for problem in own {
             if problem.is(Code::UncheckedRule) {
                 self.unchecked_rules.lock().unwrap_or_else(PoisonError::into_inner).insert(problem);
                 continue;
             }
-            verdict.forbidden_changes.extend(problem.is(Code::ForbiddenChange).then(|| problem.message().to_owned()));
+            summary.forbidden_changes.extend(problem.is(Code::ForbiddenChange).then(|| problem.message().to_owned()));
             problems.push(attribute(problem, resource, schema));
         }
-        verdict
+        summary
     }
 
     fn findings<'b>(
@@ -177,7 +177,7 @@ impl<'a> Checker<'a> {
             return Vec::new();
         }
         let found = self.finder.find(&resource.api_version, &resource.identity.kind);
-        let schema = found.as_ref().as_ref().ok().and_then(Option::as_ref);
+        let schema = schema_in(&found);
         let schema = schema.map(|schema| (schema.library(), schema.root.as_str()));
         let view = View { schema, style: Style::Plain, hides: Exposure::RuntimeOnly, has_limit_range: false };
         immutable::check(&resource.identity, view, manifest, old)
@@ -265,7 +265,7 @@ fn check_shape(resource: &Resource, manifest: &Node, schema: Option<&Schema>) ->
     }
     metadata::check_data_keys(&resource.identity, &root, problems);
     if let Some(schema) = schema {
-        Decoder { library: schema.library(), problems }.resource(&schema.root, &root);
+        Decoder::new(schema.library(), problems, resource.identity.is_crd()).resource(&schema.root, &root);
     }
     found
 }

@@ -1,5 +1,7 @@
 //! Walks a manifest along its schema, as the API server does when it decodes a request.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashSet;
 use serde_json::Value as Json;
 use smol_str::SmolStr;
@@ -10,14 +12,20 @@ use super::rules::{DEEPEST_DEFAULT, MAX_REFERENCE_CHAIN, OtherFields, Role, Rule
 use super::shape::{Dialect, Shape, named};
 use super::{built_in, metadata};
 use crate::diagnostic::{Code, Diagnostic, Severity};
-use crate::yaml::{self, Exposure, Node, Value};
+use crate::yaml::{self, Exposure, Map, Node, Value};
 
 pub(super) struct Decoder<'a, 'p> {
-    pub library: &'a Library,
-    pub problems: &'p mut Vec<Diagnostic>,
+    library: &'a Library,
+    problems: &'p mut Vec<Diagnostic>,
+    /// For a CRD, whose schema may have one map in many places: those that met their rules, by the address of each.
+    passed: Option<FxHashSet<(*const Map, *const Rules<Shape>)>>,
 }
 
-impl<'a> Decoder<'a, '_> {
+impl<'a, 'p> Decoder<'a, 'p> {
+    pub fn new(library: &'a Library, problems: &'p mut Vec<Diagnostic>, is_crd: bool) -> Self {
+        Self { library, problems, passed: is_crd.then(FxHashSet::default) }
+    }
+
     /// Checks all of a manifest but its `metadata`, which is the same for every kind.
     pub fn resource(&mut self, root: &str, place: &Place) {
         let Some(shape) = self.library.components.get(root) else { return };
@@ -32,7 +40,7 @@ impl<'a> Decoder<'a, '_> {
         let library = library.filter(|library| library.components.contains_key(built_in::OBJECT_META));
         let library = library.unwrap_or_else(|| &built_in::LIBRARY);
         if let Some(shape) = library.components.get(built_in::OBJECT_META) {
-            Decoder { library, problems }.value(shape, place);
+            Decoder::new(library, problems, false).value(shape, place);
         }
     }
 
@@ -68,7 +76,7 @@ impl<'a> Decoder<'a, '_> {
                 return decoder.problems.push(place.wrong_type(&rules.types));
             }
             match &place.node.value {
-                Value::Map(_) => decoder.map(rules, place, false),
+                Value::Map(map) => decoder.inner_map(map, rules, place),
                 Value::List(_) => decoder.list(rules, place),
                 // Empty text is Go's zero value, for which the server puts the default.
                 Value::Str(text) if !rules.options.is_empty() && !text.is_empty() => {
@@ -82,6 +90,18 @@ impl<'a> Decoder<'a, '_> {
                 decoder.limits(shape, rules, place);
             }
         });
+    }
+
+    fn inner_map(&mut self, map: &Arc<Map>, rules: &'a Rules<Shape>, place: &Place) {
+        let (key, known) = ((Arc::as_ptr(map), std::ptr::from_ref(rules)), self.problems.len());
+        let is_shared = Arc::strong_count(map) > 1;
+        if is_shared && self.passed.as_ref().is_some_and(|passed| passed.contains(&key)) {
+            return;
+        }
+        self.map(rules, place, false);
+        if let Some(passed) = self.passed.as_mut().filter(|_| is_shared && self.problems.len() == known) {
+            passed.insert(key);
+        }
     }
 
     fn map(&mut self, rules: &'a Rules<Shape>, place: &Place, is_root: bool) {

@@ -61,6 +61,10 @@ impl Schema {
 /// An error with no origin is about the resource that asked.
 pub(super) type Found = Result<Option<Schema>, Diagnostic>;
 
+pub(super) fn schema_in(found: &Found) -> Option<&Schema> {
+    found.as_ref().ok()?.as_ref()
+}
+
 pub(super) struct Finder<'a> {
     pub sources: SchemaSources<'a>,
     pub facts: ClusterFacts,

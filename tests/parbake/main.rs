@@ -20,6 +20,7 @@ mod generators;
 mod git;
 mod helm;
 mod helm_binary;
+mod helm_cache;
 mod helm_capabilities;
 mod helm_effects;
 mod helm_template;

@@ -56,7 +56,7 @@ impl Stored {
     pub fn warnings(&self, project: &dyn Source) -> Vec<Diagnostic> {
         let (own, mut seen) =
             (self.file(), Walk::new(project).enter(&self.directory).files(&|_, _| false).unwrap_or_default());
-        seen.retain(|file| path::has_extension(file, &["yaml", "yml", "json"]));
+        seen.retain(|file| path::is_yaml_or_json(file));
         let stray = seen.iter().filter(|file| **file != own).map(|file| {
             let message = format!("a render reads `{file}`, but `parbake snapshot` does not keep it up to date");
             Diagnostic::warning(Code::StraySnapshotFile, Origin::of_file(file), message)

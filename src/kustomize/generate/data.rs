@@ -107,9 +107,9 @@ impl DataGenerator {
         }
         let mut sections = [Map::default(), Map::default()];
         for (key, (content, origin)) in self.data(directory, report)? {
+            let is_hidden = self.is_secret() && may_continue_a_value(&key, content.as_deref());
             let mut key = Node::new(key, origin);
-            if content.is_none() && self.is_secret() {
-                // The line may be the rest of the value above it.
+            if is_hidden {
                 key.exposure = Exposure::Secret;
             }
             let (text, is_binary) = match String::from_utf8(content.unwrap_or_default()) {
@@ -175,6 +175,16 @@ impl DataGenerator {
             add(&mut data, key, Some(directory.load(&Text::new(path, entry.origin), report)?.bytes), entry.origin)?;
         }
         Ok(data)
+    }
+}
+
+/// Whether a line of an env file may be the rest of the one above: it has no `=`, or only the padding of base64.
+fn may_continue_a_value(key: &str, content: Option<&[u8]>) -> bool {
+    let is_base64 = || key.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+/".contains(&byte));
+    match content {
+        None | Some(b"=") => true,
+        Some(b"") => key.len() % 4 == 3 && is_base64() && key.contains(|c: char| c.is_ascii_lowercase()),
+        Some(_) => false,
     }
 }
 

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::Usage;
 use crate::diagnostic::{Code, Diagnostic, MOST_CANDIDATES, Origin, closest, distance};
-use crate::project::{Environment, MANIFEST_EXTENSIONS, Project};
+use crate::project::{Environment, Project};
 use crate::source::{Entry, EntryKind, Source, Walk, path};
 
 struct Pattern {
@@ -109,7 +109,7 @@ impl<'a> Patterns<'a> {
             directories = directories.iter().flat_map(below).collect();
         }
         let is_wanted = |entry: &Entry| match entry.kind {
-            EntryKind::File => path::has_extension(&entry.name, &MANIFEST_EXTENSIONS),
+            EntryKind::File => path::is_yaml_or_json(&entry.name),
             EntryKind::Directory => !is_values,
         };
         let listed = directories.iter().flat_map(|walk| {
@@ -191,7 +191,7 @@ fn nearest<'p>(file: &str, paths: &[&'p str]) -> Option<&'p str> {
 
 /// In lower case.
 fn without_extension(file: &str) -> String {
-    let stem = file.rsplit_once('.').filter(|_| path::has_extension(file, &MANIFEST_EXTENSIONS));
+    let stem = file.rsplit_once('.').filter(|_| path::is_yaml_or_json(file));
     stem.map_or(file, |(stem, _)| stem).to_lowercase()
 }
 

@@ -75,8 +75,7 @@ fn has_unit(project: &Project, environment: &Environment, name: &str) -> bool {
 pub(in crate::render) fn dangling_in_files(project: &Project, source: &dyn Source) -> Vec<Diagnostic> {
     let source = source.unchecked().unwrap_or(source);
     let is_skipped = |place: &str, kind| {
-        project.has_job(source, place, kind)
-            || (kind == EntryKind::File && !path::has_extension(place, &["yaml", "yml", "json"]))
+        project.has_job(source, place, kind) || (kind == EntryKind::File && !path::is_yaml_or_json(place))
     };
     let mut manifests = Vec::new();
     for file in Walk::new(source).files(&is_skipped).unwrap_or_default() {

@@ -14,7 +14,7 @@ use crate::cel::Value;
 use crate::diagnostic::{Code, Diagnostic, Origin, Severity};
 use crate::resource::names::{ADMISSION_GROUP, ADMISSION_POLICY, ADMISSION_POLICY_BINDING};
 use crate::resource::{Identity, Resource, group_of, merge};
-use crate::validate::finder::Finder;
+use crate::validate::finder::{Finder, schema_in};
 use crate::validate::kinds::selects;
 use crate::validate::place::Place;
 use crate::validate::stored::{Style, View};
@@ -221,7 +221,7 @@ impl Subject<'_, '_> {
             let found = self
                 .finder
                 .find(node.str_at(&["apiVersion"]).unwrap_or_default(), node.str_at(&["kind"]).unwrap_or_default());
-            let schema = found.as_ref().as_ref().ok().and_then(Option::as_ref);
+            let schema = schema_in(&found);
             let hides = if hides_secrets { Exposure::Credential } else { Exposure::RuntimeOnly };
             let schema = schema.map(|schema| (schema.library(), schema.root.as_str()));
             View { schema, style: Style::Plain, hides, has_limit_range: self.admission.has_limit_range }.of(node)

@@ -134,3 +134,15 @@ fn an_extension_in_upper_case_gets_a_warning() {
     assert_mentions(&repo.run("render", 0).stderr, &["unused-file", "apps/b.YAML", "end its name in `.yaml`"]);
     assert_eq!(built(&repo, "apps").names(), ["ConfigMap/a"]);
 }
+
+#[test]
+fn an_object_that_a_component_would_add_is_not_dropped_in_silence() {
+    let repo = adopted(&[config("shop", "a", "{}"), kustomization("apps", "apps", "")]);
+    repo.write("apps/all.yaml", config("shop", "b", "{}"));
+    repo.project("environments: [{name: live, flux: cluster, components: [extra]}]");
+    repo.write("extra/kustomization.yaml", "kind: Component\nresources: [more.yaml]\n");
+    repo.write("extra/more.yaml", config("shop", "more", "{}"));
+    let said = repo.run("render", 0).stderr;
+    assert_eq!(said.matches("a component adds objects only to bundles").count(), 1, "{said}");
+    assert_mentions(&said, &["extra/more.yaml:2"]);
+}

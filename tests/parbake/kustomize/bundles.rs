@@ -69,6 +69,19 @@ fn a_generated_secret_is_never_shown() {
 }
 
 #[test]
+fn the_end_of_wrapped_base64_in_an_env_file_is_not_shown_as_a_key() {
+    let repo =
+        layered("{}", "secretGenerator: [{name: login, envs: [login.env], options: {disableNameSuffixHash: true}}]\n");
+    for tail in ["dGFpbA==", "dGFpbHM="] {
+        repo.write("bundles/shop/login.env", format!("word=aGVhZA\n{tail}\n"));
+        let difference = repo.run("diff", 1);
+        assert!(!(difference.stdout + &difference.stderr).contains("dGFpb"), "{tail}");
+    }
+    repo.write("bundles/shop/login.env", "DB_USER=\nDBUSER1=\n");
+    assert_mentions(&repo.run("diff", 1).stdout, &["DB_USER", "DBUSER1"]);
+}
+
+#[test]
 fn a_sops_file_keeps_its_bytes_until_a_layer_changes_it() {
     let sealed = core("Secret", "name: login", "data: {word: 'ENC[AES256_GCM,data:eA==]'}\nsops: {mac: 'ENC[m]'}");
     let repo = layered("{}", "- login.yaml\n");

@@ -61,8 +61,8 @@ impl Context<'_, '_> {
             });
         }
         let Some(selector) = generator.get("selector").filter(|selector| !selector.is_null()) else { return Ok(all) };
-        let verdicts: Vec<_> = all.iter().map(|params| matches(selector, &params.flat())).collect::<Result<_, _>>()?;
-        Ok(all.into_iter().zip(verdicts).filter_map(|(params, is_kept)| is_kept.then_some(params)).collect())
+        let matched: Vec<_> = all.iter().map(|params| matches(selector, &params.flat())).collect::<Result<_, _>>()?;
+        Ok(all.into_iter().zip(matched).filter_map(|(params, is_kept)| is_kept.then_some(params)).collect())
     }
 
     fn filled(&self, spec: &Node, outer: &Params) -> Result<Node, Diagnostic> {

@@ -57,9 +57,7 @@ impl Instance<'_> {
 
     /// The files in `crds/` of this chart, which is at `path`, and of its subcharts.
     pub fn crds(&self, path: &str) -> Vec<CrdFile> {
-        let is_crd = |name: &str| {
-            name.starts_with("crds/") && path::has_extension(&name.to_ascii_lowercase(), &["yaml", "yml", "json"])
-        };
+        let is_crd = |name: &str| name.starts_with("crds/") && path::is_yaml_or_json(&name.to_ascii_lowercase());
         let own = self.chart.files.iter().filter(|(name, _)| is_crd(name)).map(|(name, text)| CrdFile {
             source: format!("{path}/{name}"),
             place: path::join(&self.chart.place, name),
