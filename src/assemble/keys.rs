@@ -16,13 +16,13 @@ fn convert(node: &mut Node, problems: &mut Vec<Diagnostic>) {
     let mut has_changed = false;
     for entry in map.entries_mut().iter_mut().filter(|entry| entry.key.as_str().is_none()) {
         let Some(text) = kubectl_text(&entry.key) else {
-            let message = format!("a {} cannot be a key in Kubernetes", entry.key.type_name());
+            let message = format!("{} cannot be a key in Kubernetes", entry.key.type_with_article());
             problems.push(Diagnostic::error(Code::InvalidKey, entry.key.origin, message).with_hint(QUOTE_IT));
             continue;
         };
         if entry.key.scalar_text().is_some_and(|typed| typed != text) {
             let message =
-                format!("this key is read as a {}, so it is not written as it was typed", entry.key.type_name());
+                format!("this key is read as {}, so it is not written as it was typed", entry.key.type_with_article());
             problems.push(Diagnostic::warning(Code::ChangedKey, entry.key.origin, message).with_hint(QUOTE_IT));
         }
         entry.key = entry.key.with_value(text);

@@ -119,7 +119,7 @@ pub(super) fn no_field(
         _ if parent.exposure != Exposure::Open => "is secret, so its keys are not shown".to_owned(),
         (Some(map), _) if !map.is_empty() => format!("has the keys {}", listed(map.keys())),
         (_, Some(items)) if !items.is_empty() => describe_items(&path.0[depth], items),
-        _ if parent.scalar_text().is_some() => format!("is a {}", parent.type_name()),
+        _ if parent.scalar_text().is_some() => format!("is {}", parent.type_with_article()),
         _ => "is empty".to_owned(),
     };
     let mut message = format!("{} has no `{}`", subject.identity, path.prefix(depth + 1));

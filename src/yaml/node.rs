@@ -203,6 +203,16 @@ impl Node {
             Value::Map(_) => "map",
         }
     }
+
+    /// Such as `an integer`.
+    pub fn type_with_article(&self) -> String {
+        let article = match self.value {
+            Value::Null => "",
+            Value::Int(_) | Value::UInt(_) => "an ",
+            _ => "a ",
+        };
+        format!("{article}{}", self.type_name())
+    }
 }
 
 impl PartialEq for Node {

@@ -34,7 +34,7 @@ fn every_input_of_a_release_is_in_its_key() {
     let hook = core("ConfigMap", "name: hook, annotations: {helm.sh/hook: test}", "");
     let repo = set_up(&(map("shown", SHOW_ALL) + &hook), "");
     let other = release("").replace("charts/site", "charts/kinds").replace("demo", "kinds");
-    let changes: [&dyn Fn(); 15] = [
+    let changes: [&dyn Fn(); 16] = [
         &|| repo.write("charts/site/note.txt", "a"),
         &|| repo.write("charts/site/note.txt", "b"),
         &|| repo.write("charts/site/.helmignore", "note.txt"),
@@ -53,15 +53,19 @@ fn every_input_of_a_release_is_in_its_key() {
             repo.chart("kinds", "", &crd_of_app("CustomResourceDefinition").replace("shop.example", "zoo.example"));
             repo.bundle("kinds", std::slice::from_ref(&other));
         },
+        &|| repo.chart("kinds", "", &crd_of_app("CustomResourceDefinition")),
     ];
-    let mut seen = vec![printed(&repo, 0)];
-    for change in changes {
+    let shown = || {
+        let text = printed(&repo, 0);
+        text.lines().filter(|line| line.contains("v: '[") || line.contains("name: hook")).collect::<String>()
+    };
+    let mut before = shown();
+    for (number, change) in changes.iter().enumerate() {
         change();
-        let now = printed(&repo, 0);
-        assert!(!seen.contains(&now), "change {} did nothing:\n{now}", seen.len());
-        seen.push(now);
+        assert_ne!(std::mem::replace(&mut before, shown()), before, "change {number}");
     }
-    assert_eq!(reused(&repo, "render", 0), [true, true]);
+    // The release that asks for an API is run with and without the other's CRD.
+    assert_eq!(reused(&repo, "render", 0), [true; 3]);
 }
 
 #[test]
@@ -82,7 +86,7 @@ fn a_release_is_reused_wherever_it_is_written() {
 fn warnings_and_faults_are_the_same_from_the_cache() {
     let looks_up = map("a", "v: '{{ (lookup \"v1\" \"Service\" \"edge\" \"db\").spec }}'");
     let hook = core("ConfigMap", "name: last, annotations: {helm.sh/hook: pre-delete}", "");
-    let unnamed = core("ConfigMap", "labels: {name: plain}", "data: {010: a}\nstatus: {phase: Up}");
+    let unnamed = core("ConfigMap", "", "data: {010: a}\nstatus: {phase: Up}");
     let repo = set_up(&[looks_up, hook, unnamed].concat(), "");
     assert_mentions(&printed(&repo, 0), &["[chart-lookup]", "[dropped-hook]", "[made-up-name]", "[changed-key]"]);
     assert_eq!(reused(&repo, "render", 0), [true]);

@@ -30,7 +30,7 @@ pub(in crate::helm) fn map_or_null<'n>(
         let problem = Diagnostic::error(
             Code::InvalidValues,
             node.origin,
-            format!("`{field}` must be a map, not a {}", node.type_name()),
+            format!("`{field}` must be a map, not {}", node.type_with_article()),
         );
         problems.push(problem.with_hint("write its entries as `key: value`"));
     }

@@ -177,10 +177,10 @@ impl<'a> Stack<'a> {
             let length = node.and_then(Node::as_list).map_or(0, <[Node]>::len);
             match (segment, node) {
                 (Segment::Key(_), Some(node)) if node.as_map().is_none() => {
-                    return Err(format!("`{}` is a {}", path.prefix(depth), node.type_name()));
+                    return Err(format!("`{}` is {}", path.prefix(depth), node.type_with_article()));
                 }
                 (Segment::Index(_), Some(node)) if node.as_list().is_none() => {
-                    return Err(format!("`{}` is a {}", path.prefix(depth), node.type_name()));
+                    return Err(format!("`{}` is {}", path.prefix(depth), node.type_with_article()));
                 }
                 (Segment::Index(index), _) if *index as usize > length => {
                     return Err(format!("`{}` has {length} items", path.prefix(depth)));

@@ -99,7 +99,7 @@ impl Findings {
 
     pub fn record(&mut self, site: &Site, problem: Problem) {
         self.faulty.insert(site.node);
-        let (subject, found) = (site.subject(), site.node.type_name());
+        let (subject, found) = (site.subject(), site.node.type_with_article());
         let (code, message, hint) = match problem {
             // These only result from skipping a node that has been reported already.
             Problem::Recorded | Problem::Consequence => return,
@@ -109,12 +109,7 @@ impl Findings {
                 (Code::MissingField, format!("missing field `{field}`{}", site.within()), format!("add `{field}:`"))
             }
             Problem::WrongType(expected) => {
-                let article = match site.node.value {
-                    Value::Null => "",
-                    Value::Int(_) | Value::UInt(_) => "an ",
-                    _ => "a ",
-                };
-                let message = format!("{subject} must be {expected}, but is {article}{found}");
+                let message = format!("{subject} must be {expected}, but is {found}");
                 (Code::WrongType, message, type_hint(&expected, site.node))
             }
             Problem::WrongValue(expected) => {
