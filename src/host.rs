@@ -17,7 +17,8 @@ pub(crate) fn cache_key<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> CacheK
 /// It may forget any entry, which only costs time.
 pub(crate) trait Cache: Send + Sync {
     fn get(&self, key: &CacheKey) -> Option<Vec<u8>>;
-    fn put(&self, key: &CacheKey, content: &[u8]);
+    /// Says whether it took the entry.
+    fn put(&self, key: &CacheKey, content: &[u8]) -> bool;
 }
 
 /// No output depends on it, but for the first render of a chart with `unstable: keep`.
@@ -39,6 +40,6 @@ impl Host {
     }
 
     pub fn keep(&self, key: &CacheKey, content: &[u8]) {
-        self.cache.iter().for_each(|cache| cache.put(key, content));
+        self.cache.iter().for_each(|cache| _ = cache.put(key, content));
     }
 }

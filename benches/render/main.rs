@@ -21,7 +21,7 @@ const RUNS: usize = 5;
 /// Writes a project of about this many things.
 type Generator = fn(&Path, usize);
 
-/// What is timed.
+/// What is timed. Only `Check` and `Diff` find anything in the cache.
 #[derive(Clone, Copy, PartialEq)]
 enum Run {
     Print,
@@ -32,7 +32,7 @@ enum Run {
     Diff,
 }
 
-const WORKLOADS: [(&str, Generator, Run); 19] = [
+const WORKLOADS: [(&str, Generator, Run); 20] = [
     ("read: Deployments as facts", facts, Run::Print),
     ("template: Deployments from one loop", program, Run::Print),
     ("charts: values under a policy", releases, Run::Print),
@@ -47,6 +47,7 @@ const WORKLOADS: [(&str, Generator, Run); 19] = [
     ("one map: 10 x size keys", large_map, Run::Print),
     ("chain of selectors", chain, Run::Print),
     ("helm: releases of one chart", charts, Run::Print),
+    ("check: those releases, from the cache", charts, Run::Check),
     ("diff --base: one of those releases changed", changed_release, Run::Diff),
     ("kustomize: overlays of a base of 5", |root, count| kustomized(root, count, 5), Run::Print),
     ("kustomize: one large base", |root, count| kustomized(root, 1, count), Run::Print),
@@ -62,7 +63,7 @@ fn parbake(run: Run, root: &Path) -> Command {
         Run::Check => &["check"],
         Run::Diff => &["diff", "--base", "HEAD"],
     });
-    command.arg(root).stdout(Stdio::null()).stderr(Stdio::null());
+    command.arg(root).env("XDG_CACHE_HOME", root.join(".cache")).stdout(Stdio::null()).stderr(Stdio::null());
     command
 }
 
@@ -75,6 +76,9 @@ fn measure(run: Run, root: &Path) -> (f64, f64) {
     for _ in 0..RUNS {
         if run == Run::Write {
             let _ = fs::remove_dir_all(root.join("rendered"));
+        }
+        if matches!(run, Run::Print | Run::Write) {
+            let _ = fs::remove_dir_all(root.join(".cache"));
         }
         let started = Instant::now();
         let mut child = parbake(run, root).spawn().unwrap();

@@ -29,7 +29,7 @@ pub(super) fn weigh(resource: &Resource, problem: Diagnostic) -> Diagnostic {
 pub(super) fn is_changed(resource: &Resource, outcome: &Outcome) -> bool {
     match &outcome.state {
         _ if resource.adoption == Adoption::No => false,
-        State::Ready(manifest) => resource.is_changed_by_component || *manifest != resource.node,
+        State::Ready(manifest) => resource.is_changed_by_component || !manifest.is_or_equals(&resource.node),
         State::Deferred(_) | State::Consumed(_) => true,
         State::Values(_) | State::Busy | State::Failed => false,
     }

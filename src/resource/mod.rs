@@ -144,8 +144,9 @@ impl Resource {
     pub fn mark_secrets(&mut self) {
         secret::mark_values(&mut self.node, &self.identity, |_| Exposure::Secret);
         if let (true, Some(spec)) = (self.is_release() || self.is_policy(), self.node.get_mut("spec")) {
-            for layer in ["values", "overrides", "runtime"] {
-                spec.get_mut(layer).into_iter().for_each(secret::mark_credentials);
+            spec.get_mut("values").into_iter().for_each(secret::mark_credentials);
+            for layer in ["overrides", "runtime"] {
+                spec.get_mut(layer).into_iter().for_each(secret::mark_dotted_credentials);
             }
         }
     }

@@ -32,20 +32,23 @@ pub(super) struct DiskCache {
 impl Cache for DiskCache {
     fn get(&self, key: &CacheKey) -> Option<Vec<u8>> {
         let mut file = File::open(self.path(key)).ok()?;
+        // A larger one is damaged, and reading it could pass the memory limit.
+        let last_use = file.metadata().ok().filter(|found| found.len() <= MAX_BYTES)?.modified();
         let (mut nonce, mut content) = ([0; NONCE_BYTES], Vec::new());
         file.read_exact(&mut nonce).and_then(|()| file.read_to_end(&mut content)).ok()?;
         ChaCha20Poly1305::new(key.into()).decrypt_in_place(&Nonce::from(nonce), &[], &mut content).ok()?;
-        let last_use = file.metadata().and_then(|found| found.modified());
         if last_use.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > USE_RESOLUTION)) {
             let _ = file.set_modified(SystemTime::now());
         }
         Some(content)
     }
 
-    fn put(&self, key: &CacheKey, content: &[u8]) {
-        if self.try_put(key, content).is_none() {
+    fn put(&self, key: &CacheKey, content: &[u8]) -> bool {
+        let is_cached = self.try_put(key, content).is_some();
+        if !is_cached {
             tracing::debug!("not cached");
         }
+        is_cached
     }
 }
 
@@ -103,6 +106,15 @@ impl Drop for DiskCache {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_entry_of_impossible_size_is_not_read() {
+        let directory = tempfile::tempdir().unwrap();
+        let (cache, key) = (DiskCache::new(directory.path().to_owned()), [1; 32]);
+        assert!(cache.put(&key, b"kept") && cache.get(&key).unwrap() == b"kept");
+        File::options().write(true).open(cache.path(&key)).unwrap().set_len(1 << 40).unwrap();
+        assert_eq!(cache.get(&key), None);
+    }
 
     #[test]
     fn trimming_keeps_what_was_used_last() {

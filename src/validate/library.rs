@@ -97,8 +97,7 @@ impl Schemas {
     pub(super) fn of_crd(&self, schema: &Node) -> Arc<Library> {
         let mut crds = self.crds.lock().unwrap_or_else(PoisonError::into_inner);
         let variants = crds.entry(schema.origin).or_default();
-        let is_shared = |known: &Node| known.as_map().zip(schema.as_map()).is_some_and(|(a, b)| std::ptr::eq(a, b));
-        if let Some((_, library)) = variants.iter().find(|(known, _)| is_shared(known) || known == schema) {
+        if let Some((_, library)) = variants.iter().find(|(known, _)| known.is_or_equals(schema)) {
             return library.clone();
         }
         let library = Arc::new(Library::of_schema(schema, Dialect::Custom));

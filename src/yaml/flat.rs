@@ -12,6 +12,9 @@ use super::node::{Entry, Exposure, Map, Node, Value};
 use super::notation::{Notation, Packed, SourceText};
 use crate::diagnostic::{FileName, Origin};
 
+/// With each of its numbers at its longest.
+const LONGEST_RECORD: usize = 48;
+
 /// How one tree is written.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Form {
@@ -106,6 +109,10 @@ impl<T> Default for Table<T> {
 
 impl<T: Copy + Eq + Hash> Table<T> {
     fn position(&mut self, item: T) -> usize {
+        // Most nodes are in the file that came last.
+        if self.items.last() == Some(&item) {
+            return self.items.len() - 1;
+        }
         *self.positions.entry(item).or_insert_with(|| {
             self.items.push(item);
             self.items.len() - 1
@@ -127,7 +134,7 @@ struct Writer<'n> {
 
 impl<'n> Writer<'n> {
     fn write(&mut self, part: &impl Serialize) -> Option<()> {
-        self.open = postcard::to_extend(part, std::mem::take(&mut self.open)).ok()?;
+        self.open.extend_from_slice(postcard::to_slice(part, &mut [0; LONGEST_RECORD]).ok()?);
         Some(())
     }
 

@@ -185,6 +185,11 @@ impl Node {
         self.origin = indicator;
     }
 
+    /// As `==`, without comparing a map that both share.
+    pub fn is_or_equals(&self, other: &Self) -> bool {
+        self.as_map().zip(other.as_map()).is_some_and(|(own, others)| std::ptr::eq(own, others)) || self == other
+    }
+
     /// The tightest restriction on this node or anything below it.
     pub fn deepest_exposure(&self) -> Exposure {
         let of = |child: &Node| if child.is_collection() { child.deepest_exposure() } else { child.exposure };

@@ -1,6 +1,6 @@
 //! The cache of a chart's output changes nothing but the time that a render takes.
 
-use crate::flux::{adopted, helm_release, set_root};
+use crate::flux::{adopted, config, helm_release, kustomization, set_root};
 use crate::helm::{crd_of_app, map, secret, set_up};
 use crate::support::*;
 
@@ -92,7 +92,7 @@ fn warnings_and_faults_are_the_same_from_the_cache() {
     assert_eq!(reused(&repo, "render", 0), [true]);
 
     repo.write("charts/site/templates/all.yaml", core("Service", "name: a", "spec:\n  prots: []"));
-    assert_mentions(&printed(&repo, 2), &["unknown field `spec.prots`", "templates/all.yaml:6"]);
+    assert_mentions(&printed(&repo, 2), &["`spec.prots` is not a known field", "templates/all.yaml:6"]);
     repo.write("charts/site/templates/all.yaml", map("a", "v: {{ randAlpha 8 }}"));
     assert_mentions(&printed(&repo, 2), &["[unstable-chart]"]);
 }
@@ -117,12 +117,26 @@ fn a_crd_that_repeats_itself_is_written_whole_and_judged_in_each_place() {
 }
 
 #[test]
+fn each_rule_of_a_crd_keeps_its_line() {
+    let field = "{type: string, x-kubernetes-validations: [{rule: 'self.size(('}]}";
+    let fields = format!("spec: {{type: object, properties: {{\n  a: {field},\n  b: {field}}}}}");
+    let repo = set_up(&app("name: a", "{a: x, b: x}"), "");
+    repo.write(
+        "charts/site/crds/app.yaml",
+        crd_of_app("CustomResourceDefinition").replace("spec: {type: object}", &fields),
+    );
+    assert_mentions(&printed(&repo, 0), &["[unchecked-rule]", "crds/app.yaml:6", "crds/app.yaml:7"]);
+}
+
+#[test]
 fn what_is_secret_or_comes_from_outside_the_chart_is_not_kept() {
     let repo = set_up(&secret(".Values.word"), "");
     repo.bundle("login", &[core("Secret", "name: source", &format!("stringData: {{word: {CANARY}}}"))]);
     for spec in [
         &format!("values: {{password: {CANARY}}}"),
         "values: {word: {selector: {kind: Secret, name: source, path: data.word}}}",
+        &format!("overrides: {{credentials.admin: {CANARY}}}"),
+        &format!("values: {{env: [{{name: DB_PASSWORD}}]}}, overrides: {{'env[0].value': {CANARY}}}"),
         "runtime: {word: {generate: {length: 20}}}",
         "lookup: true",
         "unstable: keep",
@@ -132,6 +146,30 @@ fn what_is_secret_or_comes_from_outside_the_chart_is_not_kept() {
         assert_eq!(entries(&repo), 0, "{spec}");
     }
     repo.shop(&[release("")]);
+    repo.run("render --stdout", 0);
+    assert_eq!(entries(&repo), 1);
+}
+
+#[test]
+fn a_secret_that_reaches_a_flux_release_in_any_way_is_not_kept() {
+    let sources = [
+        core("Secret", "name: hidden, namespace: flux-system", "stringData: {WORD: hunter}"),
+        config("flux-system", "plain", "{DB_PASSWORD: hunter}"),
+    ];
+    let from = "postBuild: {substituteFrom: [{kind: Secret, name: hidden}, {kind: ConfigMap, name: plain}]}";
+    let repo = adopted(&[sources.concat(), kustomization("apps", "apps", from)]);
+    repo.write("charts/login.yaml", "password: hunter");
+    for release in [
+        helm_release("values: {'${WORD}': a}"),
+        helm_release("releaseName: '${WORD}'"),
+        helm_release("values: {size: '${DB_PASSWORD}'}"),
+        helm_release("").replace("sourceRef", "valuesFiles: [charts/login.yaml], sourceRef"),
+    ] {
+        repo.write("apps/all.yaml", &release);
+        assert_mentions(&repo.run("render --stdout --review", 0).stdout, &["hunter"]);
+        assert_eq!(entries(&repo), 0, "{release}");
+    }
+    repo.write("apps/all.yaml", helm_release(""));
     repo.run("render --stdout", 0);
     assert_eq!(entries(&repo), 1);
 }

@@ -175,3 +175,14 @@ fn a_host_in_a_secret_does_not_blank_it_elsewhere() {
     assert_mentions(&shown, &["peer: orders-db-1.shop"]);
     assert_no_leak(&shown);
 }
+
+#[test]
+fn a_dotted_key_hides_a_credential_as_nested_maps_do() {
+    let repo = crate::helm::set_up(&crate::helm::map("shown", "v: {{ .Values.credentials | toJson | quote }}"), "");
+    for layer in ["overrides", "runtime"] {
+        repo.shop(&[release(&format!("{layer}: {{credentials.admin: {CANARY}}}"))]);
+        assert_no_leak(&said(&repo, "diff", 1));
+        repo.shop(&[release(&format!("{layer}: {{credentials.name: public}}"))]);
+        assert_mentions(&said(&repo, "diff", 1), &["public"]);
+    }
+}

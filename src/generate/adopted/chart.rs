@@ -16,7 +16,7 @@ use crate::gotemplate::{Call, EffectKind, Host};
 use crate::helm::engine::Capabilities;
 use crate::helm::spec::Hooks;
 use crate::helm::{self, Chart, Composed, Invocation, Output, Policy, Rendered};
-use crate::resource::{Adoption, FieldPath, Identity, Provenance, Resource, mark_open_variables};
+use crate::resource::{Adoption, FieldPath, Identity, Provenance, Resource, mark_open_variables, merge, secret};
 use crate::yaml::Node;
 
 pub(in crate::generate) struct ChartRelease<'a> {
@@ -95,6 +95,8 @@ impl ChartRelease<'_> {
             hooks: Hooks::AllButTests,
             includes_crds: self.includes_crds,
             integers: self.integers,
+            is_private: !secret::is_all_open(&self.generator.node)
+                || self.defaults.iter().chain([&values.supplied]).any(secret::has_credential),
             traces: context.settings.traces,
             limits: context.settings.limits,
         };
@@ -145,11 +147,23 @@ impl ChartRelease<'_> {
         if self.chart.may_list_apis(&values.supplied) {
             output.missed_apis.insert(ANY_API.to_owned());
         }
-        let rendered =
-            invocation.hide_secrets(&values.supplied, result, &again).map_err(|problems| self.failure(problems))?;
+        let marked = self.with_secret_defaults(&values.supplied);
+        let rendered = invocation.hide_secrets(&marked, result, &again).map_err(|problems| self.failure(problems))?;
         output.has_stand_ins = needs_trials && varies(invocation, &values.supplied, &rendered);
         output.take(rendered);
         Ok(())
+    }
+
+    /// Only supplied values can be masked, so `defaults` that hold a credential go below them, which changes no value.
+    fn with_secret_defaults(&self, supplied: &Node) -> Node {
+        if !self.defaults.iter().any(secret::has_credential) {
+            return supplied.clone();
+        }
+        let mut all = Node::default();
+        self.defaults.iter().filter(|file| !file.is_null()).for_each(|file| merge(&mut all, file));
+        secret::mark_credentials(&mut all);
+        merge(&mut all, supplied);
+        all
     }
 
     /// With values that are not the real ones, a failure of the templates says nothing about the real release.

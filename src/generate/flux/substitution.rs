@@ -54,8 +54,11 @@ impl Substitution {
         for entry in spec.at(&["postBuild", "substituteFrom"]).into_iter().flat_map(Node::children) {
             match inputs.data(entry) {
                 Ok(Data::Read(entries)) => {
-                    entries.iter().for_each(|(name, value)| check_name(name, value.origin.or(entry.origin)));
-                    all.variables.extend(entries.into_iter().map(|(name, value)| (name, Some(value))));
+                    for (name, mut value) in entries {
+                        check_name(&name, value.origin.or(entry.origin));
+                        secret::mark_credential(&name, &mut value);
+                        all.variables.insert(name, Some(value));
+                    }
                 }
                 Ok(Data::Unread(keys)) if keys.is_empty() => {
                     all.unknown_source = entry.str_at(&["name"]).map(str::to_owned)

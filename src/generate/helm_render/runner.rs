@@ -32,6 +32,7 @@ impl<'a> Runner<'a> {
             hooks: variant.spec.hooks.unwrap_or_default(),
             includes_crds: true,
             integers: &variant.values.integers,
+            is_private: variant.is_private,
             traces: release.settings.traces,
             limits: release.settings.limits,
         }

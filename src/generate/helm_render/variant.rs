@@ -24,6 +24,8 @@ pub(super) struct Variant<'a> {
     /// Those that bind the chart or a subchart.
     pub policies: Vec<Policy>,
     pub values: Composed,
+    /// As [`Invocation::is_private`](helm::Invocation::is_private).
+    pub is_private: bool,
     /// In the same order for any length.
     pub tokens: Vec<Token>,
     /// How much longer than usual its tokens are.
@@ -108,7 +110,11 @@ impl<'a> Builder<'a> {
         let mut values = values?;
         unescape_generated(&mut values.supplied, &self.tokens);
         unescape_generated(&mut values.merged, &self.tokens);
+        // A token under a password's key is no password.
+        let is_private =
+            !secret::is_all_open(&manifest) || (self.tokens.is_empty() && secret::has_credential(&values.supplied));
         Ok(Variant {
+            is_private,
             values,
             spec,
             chart,
@@ -221,7 +227,7 @@ impl<'a> Builder<'a> {
                 let value = params.get(&name).map(|declared| {
                     let mut value = declared.with_value(declared.value.clone());
                     value.origin = origin;
-                    secret::mark_credential(path.last_key().unwrap_or_default(), &mut value);
+                    secret::mark_credential_at(path, &mut value);
                     value
                 });
                 value.ok_or_else(|| {

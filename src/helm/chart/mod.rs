@@ -35,7 +35,7 @@ pub(crate) struct Chart {
     placements: Vec<Placement>,
     missing: Vec<String>,
     stale: Vec<Diagnostic>,
-    /// The output of its releases, as the cache would have it. Only for one of the [`KeptCharts`].
+    /// The output of its releases that the cache did not take. Only for one of the [`KeptCharts`].
     pub(super) outputs: Option<Mutex<FxHashMap<CacheKey, Arc<[u8]>>>>,
     // The rest is made on first use.
     parsed: [OnceLock<Result<engine::Chart, Diagnostic>>; 2],

@@ -45,8 +45,18 @@ fn parse_crds(file: &CrdFile, traces: bool) -> Result<Vec<Node>, Diagnostic> {
     let text = yaml::decode_text(name, &file.text)?.into_owned() + "\n";
     let mut documents = yaml::parse_last_wins(name, &text)?;
     let schemas = documents.iter_mut().filter_map(|document| document.get_mut("spec")?.get_mut("versions"));
-    schemas.filter(|_| !traces).for_each(|versions| set_origin(versions, Origin::new(name, 0, 0)));
+    schemas.filter(|_| !traces).for_each(drop_lines);
     Ok(documents)
+}
+
+/// A rule keeps its line, which is all that a message about it has to name it by.
+fn drop_lines(node: &mut Node) {
+    (node.origin.line, node.origin.column) = (0, 0);
+    let Some(map) = node.as_map_mut() else { return node.for_each_child(drop_lines) };
+    for entry in map.entries_mut().iter_mut().filter(|entry| entry.key.as_str() != Some("x-kubernetes-validations")) {
+        drop_lines(&mut entry.key);
+        drop_lines(&mut entry.value);
+    }
 }
 
 /// Its origins are lines of the output until they are replaced here, by the template's lines or the template as a whole.

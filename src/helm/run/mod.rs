@@ -46,6 +46,8 @@ pub(crate) struct Invocation<'a> {
     pub includes_crds: bool,
     /// The values that are integers, and not floats.
     pub integers: &'a [FieldPath],
+    /// Whether a secret may be in its name, its chart or its values without being marked there.
+    pub is_private: bool,
     /// Whether to find the template line and the values behind each field, which takes several times as long.
     pub traces: bool,
     pub limits: &'a Limits,

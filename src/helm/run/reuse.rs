@@ -6,7 +6,7 @@ use std::time::Instant;
 use super::{Invocation, Output};
 use crate::host::{Cache, CacheKey, cache_key};
 use crate::resource::secret;
-use crate::yaml::{self, Exposure, Form, Node};
+use crate::yaml::{self, Form, Node};
 
 impl Invocation<'_> {
     /// Fills the empty `output` as `make` would, which may leave part of it on failure.
@@ -25,16 +25,10 @@ impl Invocation<'_> {
         let Some(key) = settings.filter(|_| has_store).and_then(|settings| self.key(values, settings)) else {
             return make(output);
         };
-        let keep_in_memory = |bytes: Vec<u8>| memory().map(|mut outputs| outputs.insert(key, bytes.into()));
-
         let kept = memory().and_then(|outputs| outputs.get(&key).cloned());
         let earlier = match kept {
             Some(bytes) => Output::from_bytes(&bytes),
-            None => disk.and_then(|disk| disk.get(&key)).and_then(|bytes| {
-                let earlier = Output::from_bytes(&bytes);
-                keep_in_memory(bytes);
-                earlier
-            }),
+            None => disk.and_then(|disk| Output::from_bytes(&disk.get(&key)?)),
         };
         tracing::debug!(release = self.release.name.as_str(), is_reused = earlier.is_some(), "the chart's output");
         if let Some(earlier) = earlier {
@@ -44,22 +38,35 @@ impl Invocation<'_> {
         let start = Instant::now();
         make(output)?;
         // A trial that ran out of time counts as a difference, which need not hold for a later command.
-        if let Some(bytes) = output.to_bytes().filter(|_| start.elapsed() < self.limits.template_time) {
-            disk.inspect(|disk| disk.put(&key, &bytes));
-            keep_in_memory(bytes);
+        if let Some(bytes) = output.to_bytes().filter(|_| start.elapsed() < self.limits.template_time)
+            && !disk.is_some_and(|disk| disk.put(&key, &bytes))
+            && let Some(mut outputs) = memory()
+        {
+            outputs.insert(key, bytes.into());
         }
         Ok(())
     }
 
-    /// `None` if a value is secret: with a weak password among the inputs, even an encrypted entry would help to guess it.
+    /// `None` if an input is secret: with a weak password among the inputs, even an encrypted entry would help to guess it.
     pub(super) fn cache_for(&self, values: &Node) -> Option<&dyn Cache> {
-        self.helm.host.chart_output.as_deref().filter(|_| is_open(values))
+        self.helm.host.chart_output.as_deref().filter(|_| !self.is_private && secret::is_all_open(values))
     }
 
     /// `None` for a traced run, and for one by the user's helm, which has a cache of its own.
     fn key(&self, values: &Node, settings: &str) -> Option<CacheKey> {
-        let Self { helm: _, engine, chart, release, capabilities, hooks, includes_crds, integers, traces, limits } =
-            *self;
+        let Self {
+            helm: _,
+            is_private: _,
+            engine,
+            chart,
+            release,
+            capabilities,
+            hooks,
+            includes_crds,
+            integers,
+            traces,
+            limits,
+        } = *self;
         if traces || engine.is_binary {
             return None;
         }
@@ -69,8 +76,4 @@ impl Invocation<'_> {
         let apis = postcard::to_allocvec(&capabilities.api_versions).ok()?;
         Some(cache_key(texts.map(str::as_bytes).into_iter().chain([&chart.digest()[..], &values, &apis])))
     }
-}
-
-fn is_open(node: &Node) -> bool {
-    secret::exposure_with_keys(node) == Exposure::Open && node.children().all(is_open)
 }

@@ -1,5 +1,6 @@
 //! Recognises a credential outside a Secret, in params and values: by the name of its key, or as a URL with a password.
 
+use crate::resource::{FieldPath, Segment};
 use crate::yaml::{Exposure, Node, Value};
 
 /// A key that ends in one of these, in any case and with or without a plural `s`, holds a credential.
@@ -97,9 +98,34 @@ pub(crate) fn mark_credentials(values: &mut Node) {
 
 /// Like [`mark_credentials`], for a value that is given for `key`.
 pub(crate) fn mark_credential(key: &str, value: &mut Node) {
+    mark_if_any(value, is_password_name(key));
+}
+
+/// Like [`mark_credentials`], for a value that will stand at `path`.
+pub(crate) fn mark_credential_at(path: &FieldPath, value: &mut Node) {
+    let keys = path.0.iter().filter_map(Segment::key);
+    mark_if_any(value, keys.fold(false, |is_named, key| is_field_named(&Node::default(), key, is_named)));
+}
+
+/// Like [`mark_credentials`], for a map whose keys are dotted paths.
+pub(crate) fn mark_dotted_credentials(values: &mut Node) {
+    mark_credentials(values);
+    for entry in values.as_map_mut().into_iter().flat_map(|map| map.entries_mut()) {
+        if let Some(path) = entry.key.as_str().and_then(|key| FieldPath::parse(key).ok()) {
+            mark_credential_at(&path, &mut entry.value);
+        }
+    }
+}
+
+/// Whether [`mark_credentials`] would mark anything.
+pub(crate) fn has_credential(values: &Node) -> bool {
+    holds_credential(values, false)
+}
+
+fn mark_if_any(value: &mut Node, is_named: bool) {
     // Most trees have none, and editing one would copy it.
-    if holds_credential(value, is_password_name(key)) {
-        mark(value, is_password_name(key));
+    if holds_credential(value, is_named) {
+        mark(value, is_named);
     }
 }
 

@@ -38,6 +38,11 @@ pub(crate) fn exposure_with_keys(node: &Node) -> Exposure {
     node.exposure.max(key_exposure(node))
 }
 
+/// Whether no value or key, at any depth, is restricted.
+pub(crate) fn is_all_open(node: &Node) -> bool {
+    exposure_with_keys(node) == Exposure::Open && node.children().all(is_all_open)
+}
+
 /// Restricts each value of a Secret as `exposure_of` says. The names of its keys stay open.
 ///
 /// A typing slip must not show a value, so a misspelt kind counts, and so does any field that a Secret does not have.

@@ -33,6 +33,18 @@ fn values_files_take_the_place_of_the_defaults() {
 }
 
 #[test]
+fn a_password_in_a_values_file_is_written_but_not_shown() {
+    let repo = adopted(&[helm_release("").replace("sourceRef", "valuesFiles: [charts/live.yaml], sourceRef")]);
+    repo.chart("site", "", &config("shop", "made", "{login: '{{ .Values.password }}', zone: '{{ .Values.zone }}'}"));
+    repo.write("charts/live.yaml", format!("password: {CANARY}\nzone: west"));
+    let difference = repo.run("diff", 1).stdout;
+    assert_mentions(&difference, &["login: (hidden)", "zone: west"]);
+    assert_no_leak(&difference);
+    repo.run("render", 0);
+    assert_eq!(unit(&repo, "helmrelease_shop_web").0[0]["data"]["login"], CANARY);
+}
+
+#[test]
 fn a_release_is_named_and_placed_as_by_flux() {
     let long = "a".repeat(60);
     let cases = [

@@ -77,3 +77,14 @@ fn without_any_variable_even_defaults_stay() {
     assert_eq!(built(&repo, "apps").0[0]["data"]["a"], "${A:=b}");
     assert!(!is_for_review(&repo, "kustomization_flux-system_apps"));
 }
+
+#[test]
+fn a_password_from_a_config_map_is_hidden_where_it_lands() {
+    let from = "postBuild: {substituteFrom: [{kind: ConfigMap, name: settings}]}";
+    let settings = config("flux-system", "settings", &format!("{{DB_PASSWORD: {CANARY}}}"));
+    let repo = adopted(&[settings, kustomization("apps", "apps", from)]);
+    repo.write("apps/all.yaml", config("shop", "a", "{word: 'is ${DB_PASSWORD}'}"));
+    let difference = repo.run("diff --bundle kustomization_flux-system_apps", 1).stdout;
+    assert_mentions(&difference, &["(hidden)"]);
+    assert_no_leak(&difference);
+}
