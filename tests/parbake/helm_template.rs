@@ -94,6 +94,29 @@ fn a_schema_reaches_only_the_files_of_its_chart() {
 }
 
 #[test]
+fn a_schema_follows_the_references_in_every_fragment_of_a_file() {
+    let repo = chart("a: 1");
+    repo.write(
+        "web/values.schema.json",
+        r#"{"$id": "values.schema.json", "size": {"$ref": "size.json"}, "properties": {
+            "port": {"$ref": "parts.json#/port"}, "host": {"$ref": "parts.json#/host"}, "size": {"$ref": "parts.json#/size"}
+        }}"#,
+    );
+    repo.write(
+        "web/parts.json",
+        r#"{"port": {"$ref": "port.json"}, "host": {"$ref": "host.json"}, "size": {"$ref": "values.schema.json#/size"},
+            "unused": {"$ref": "https://schemas.example/unused.json"}}"#,
+    );
+    for (file, kind) in [("port", "integer"), ("host", "string"), ("size", "integer")] {
+        repo.write(&format!("web/{file}.json"), format!(r#"{{"type": "{kind}"}}"#));
+    }
+    let warnings = repo.run("helm template web --set port=80,host=a,size=1", 0).stderr;
+    assert!(!warnings.contains("unused.json"), "{warnings}");
+    let refusal = repo.run("helm template web --set port=a,host=1,size=a", 1).stderr;
+    assert_mentions(&refusal, &["`port`", "`host`", "`size`"]);
+}
+
+#[test]
 fn chance_is_real_and_can_be_traced() {
     let repo = chart("a: {{ .Values.password | default (randAlphaNum 20) }}");
     let (first, second) = (repo.run("helm template web", 0), repo.run("helm template web --trace", 0));

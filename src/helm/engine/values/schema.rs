@@ -1,5 +1,6 @@
 //! Checks each chart's values against its values.schema.json. A `$ref` reaches only the chart's own files.
 
+use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use jsonschema::error::ValidationErrorKind as Kind;
@@ -51,6 +52,7 @@ struct ChartFiles {
     files: Vec<(String, Str)>,
     /// Where the schema's `$id` says that the chart's directory is published.
     published_at: String,
+    fragments: BTreeSet<String>,
     outside: Arc<Mutex<Vec<String>>>,
 }
 
@@ -58,7 +60,8 @@ impl Retrieve for ChartFiles {
     fn retrieve(&self, uri: &Uri<String>) -> Result<Json, Box<dyn std::error::Error + Send + Sync>> {
         let own = |directory: &str| {
             let name = percent::decode(uri.as_str().strip_prefix(directory)?, Part::Path).ok()?;
-            self.files.iter().find(|(known, _)| *known == name).map(|(_, text)| parse(text))
+            let (_, text) = self.files.iter().find(|(known, _)| *known == name)?;
+            Some(parse(text).map(|schema| referring_to(&self.fragments, schema)))
         };
         match uri.scheme().as_str() {
             "file" => Ok(own(ROOT).ok_or("the chart has no such file")??),
@@ -76,6 +79,34 @@ fn parse(text: &[u8]) -> serde_json::Result<Json> {
     let mut schema = serde_json::from_slice(text)?;
     adapt(&mut schema, regexp::translate);
     Ok(schema)
+}
+
+/// Adds the `#/b` of each `$ref: a.json#/b` in `schema`. That of a whole file is empty.
+fn collect_fragments(schema: &Json, fragments: &mut BTreeSet<String>) {
+    match schema {
+        Json::Array(items) => items.iter().for_each(|inner| collect_fragments(inner, fragments)),
+        Json::Object(keywords) => {
+            if let Some(target) = schema["$ref"].as_str().filter(|target| !target.starts_with('#')) {
+                fragments.insert(target.find('#').map_or("", |start| &target[start..]).to_owned());
+            }
+            keywords.values().for_each(|inner| collect_fragments(inner, fragments));
+        }
+        _ => {}
+    }
+}
+
+/// The validator looks for further files in only one of the fragments that other files name, chosen by chance, but in
+/// all that the file itself names. So the file gets a definition that names them all, and that nothing uses.
+fn referring_to(fragments: &BTreeSet<String>, mut schema: Json) -> Json {
+    let pointers = fragments.iter().filter(|fragment| fragment.starts_with("#/"));
+    let references: Vec<_> = pointers.map(|pointer| serde_json::json!({"$ref": pointer})).collect();
+    if !references.is_empty()
+        && let Json::Object(keywords) = &mut schema
+        && let Json::Object(definitions) = keywords.entry("definitions").or_insert(serde_json::json!({}))
+    {
+        definitions.insert("parbake.dev/fragments".to_owned(), serde_json::json!({"allOf": references}));
+    }
+    schema
 }
 
 /// Rewrites what helm reads in a way of its own: patterns are Go's, and `$schema` may have either scheme, or no draft.
@@ -131,13 +162,20 @@ impl Schema {
             );
         }
         let schema = parse(&self.text).map_err(|error| invalid(error.line(), error.to_string()))?;
+        let mut fragments = BTreeSet::new();
+        collect_fragments(&schema, &mut fragments);
+        if !fragments.is_empty() {
+            let others = files.iter().filter_map(|(_, text)| serde_json::from_slice(text).ok());
+            others.for_each(|other| collect_fragments(&other, &mut fragments));
+        }
+        let schema = referring_to(&fragments, schema);
         let published_at =
             schema["$id"].as_str().and_then(|id| Some(&id[..=id.rfind('/')?])).unwrap_or(ROOT).to_owned();
         let (own_name, outside) = ("values.schema.json".to_owned(), Arc::default());
         let files = [files, &[(own_name.clone(), self.text.clone())]].concat();
         let options = jsonschema::options()
             .with_base_uri(ROOT)
-            .with_retriever(ChartFiles { files, published_at, outside: Arc::clone(&outside) })
+            .with_retriever(ChartFiles { files, published_at, fragments, outside: Arc::clone(&outside) })
             .with_pattern_options(PatternOptions::regex().syntax(PatternSyntax::Engine));
         // Up to draft 7, the check of a schema wants ECMA's patterns. One that is reached by `$ref` is not checked.
         let validator = options
